@@ -1,0 +1,120 @@
+//! The catalog, and what it says of documents and bundles.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::address::Address;
+use crate::diagnostics::Tally;
+use crate::digest::Digest;
+use crate::document::Document;
+use crate::encoding::decode;
+use crate::graph::Graph;
+use crate::ids::Ids;
+use crate::paths::Paths;
+use crate::table::{Slot, Table};
+
+/// One tenant at one revision, without text. A clone shares the documents and copies the indexes.
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub(crate) table: Table,
+    pub(crate) ids: Ids,
+    pub(crate) paths: Paths,
+    pub(crate) graph: Graph,
+    pub(crate) tally: Tally,
+    pub(crate) digest: Digest,
+}
+
+impl Catalog {
+    /// The document at this address, concept or not.
+    pub fn document(&self, address: &Address) -> Option<&Arc<Document>> {
+        self.table.get(self.slot(address)?)
+    }
+
+    /// The document in this slot, concept or not.
+    pub fn document_at(&self, slot: Slot) -> Option<&Arc<Document>> {
+        self.table.get(slot)
+    }
+
+    /// Every document, in no particular order.
+    pub fn documents(&self) -> impl Iterator<Item = &Arc<Document>> {
+        self.table.documents()
+    }
+
+    /// The documents of one bundle, in no particular order.
+    pub fn documents_in(&self, bundle: &str) -> impl Iterator<Item = &Arc<Document>> + use<'_> {
+        self.table.slots_in(bundle).map(|slot| &self.table[slot])
+    }
+
+    /// The slot of the document at this address.
+    pub fn slot(&self, address: &Address) -> Option<Slot> {
+        self.table.slot(address)
+    }
+
+    /// How long a vector must be to have a place for every slot.
+    pub fn slot_count(&self) -> usize {
+        self.table.slot_count()
+    }
+
+    /// The id of the concept at this address; `None` for a navigation file too.
+    pub fn id(&self, address: &Address) -> Option<&str> {
+        self.ids.get(self.slot(address)?)
+    }
+
+    /// The number of documents, navigation files included.
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Whether it has no document.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The length of all sources together.
+    pub fn bytes(&self) -> u64 {
+        self.table.source_bytes
+    }
+
+    /// The number of concepts.
+    pub fn concepts(&self) -> usize {
+        self.table.concepts
+    }
+
+    /// The bundles that hold a concept, sorted. Navigation files alone do not show in a manifest.
+    pub fn bundles(&self) -> impl Iterator<Item = &str> {
+        self.table.bundles()
+    }
+
+    /// The one of [`Self::bundles`] that a parameter names: as given or, failing that, encoded.
+    pub fn find_bundle(&self, parameter: &str) -> Option<&str> {
+        self.table.bundle(parameter).or_else(|| self.table.bundle(&decode(parameter)))
+    }
+
+    /// A hash of the concepts' addresses, bodies and fields, and of the compiler's version.
+    pub fn digest(&self) -> [u8; 32] {
+        self.digest.content()
+    }
+
+    /// A hash of the digest and of which concepts are stale at `now`.
+    pub fn snapshot(&self, now: Timestamp) -> [u8; 32] {
+        self.digest.snapshot(now)
+    }
+
+    /// An estimate of the memory that it takes, documents included, made in constant time.
+    pub fn heap_bytes(&self) -> usize {
+        self.table.heap_bytes()
+            + self.ids.heap_bytes()
+            + self.paths.heap_bytes()
+            + self.graph.heap_bytes()
+            + self.tally.heap_bytes()
+            + self.digest.heap_bytes()
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Catalog").field("documents", &self.len()).finish_non_exhaustive()
+    }
+}

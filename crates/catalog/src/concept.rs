@@ -1,0 +1,92 @@
+//! A document that has an id.
+
+use std::sync::Arc;
+
+use commonplace_markdown::{Compiled, nfc};
+
+use crate::address::Address;
+use crate::catalog::Catalog;
+use crate::document::Document;
+use crate::encoding::decode;
+use crate::table::Slot;
+
+/// A view of one concept in its catalog.
+#[derive(Clone, Copy)]
+pub struct Concept<'a> {
+    catalog: &'a Catalog,
+    slot: Slot,
+    id: &'a str,
+}
+
+impl Catalog {
+    /// The concept in this slot; `None` if it is vacant or holds a navigation file.
+    pub fn concept(&self, slot: Slot) -> Option<Concept<'_>> {
+        Some(Concept { catalog: self, slot, id: self.ids.get(slot)? })
+    }
+
+    /// The concept with exactly this id.
+    fn find_by_id(&self, id: &str) -> Option<Concept<'_>> {
+        let name = decode(id);
+        let slot = self.ids.find(&name).or_else(|| self.slot_at(&name))?;
+        self.concept(slot).filter(|concept| concept.id == id)
+    }
+
+    /// The concept that a caller means: by id, else by `bundle/path.md`, else by unencoded id.
+    pub fn find(&self, name: &str) -> Option<Concept<'_>> {
+        self.find_by_id(name)
+            .or_else(|| self.concept(self.slot_at(name)?))
+            .or_else(|| self.concept(self.ids.find(&nfc(name))?))
+    }
+
+    fn slot_at(&self, address: &str) -> Option<Slot> {
+        let (bundle, path) = address.split_once('/')?;
+        self.table.find(bundle, path)
+    }
+
+    /// The concepts among `slots`, each once, sorted by id.
+    pub(crate) fn sorted_by_id(&self, slots: impl Iterator<Item = Slot>) -> Vec<Concept<'_>> {
+        let mut concepts: Vec<_> = slots.filter_map(|slot| self.concept(slot)).collect();
+        concepts.sort_unstable_by_key(|concept| concept.id);
+        concepts.dedup_by_key(|concept| concept.slot);
+        concepts
+    }
+}
+
+impl<'a> Concept<'a> {
+    /// Its slot.
+    pub fn slot(self) -> Slot {
+        self.slot
+    }
+
+    /// Its id, encoded as it stands in a manifest.
+    pub fn id(self) -> &'a str {
+        self.id
+    }
+
+    /// Its document.
+    pub fn document(self) -> &'a Arc<Document> {
+        &self.catalog.table[self.slot]
+    }
+
+    /// Where it lives.
+    pub fn address(self) -> &'a Address {
+        self.document().address()
+    }
+
+    /// Its fields, status and sections.
+    pub fn compiled(self) -> &'a Compiled {
+        self.document().compiled()
+    }
+
+    /// The other concepts that it links to, sorted by id.
+    pub fn links(self) -> Vec<Concept<'a>> {
+        let targets = self.catalog.graph.edges(self.slot).iter().filter_map(|edge| edge.target());
+        self.catalog.sorted_by_id(targets.filter(|&target| target != self.slot))
+    }
+
+    /// The other concepts that link to it, sorted by id.
+    pub fn backlinks(self) -> Vec<Concept<'a>> {
+        let sources = self.catalog.graph.backlinks(self.slot).map(|link| link.source);
+        self.catalog.sorted_by_id(sources.filter(|&source| source != self.slot))
+    }
+}

@@ -1,0 +1,204 @@
+//! Finding documents by what a link says of their path, whatever its case and normal form.
+
+use std::hash::BuildHasher;
+
+use commonplace_markdown::{fold, strip_extension};
+use foldhash::quality::RandomState;
+
+use crate::address::{Address, segment_count};
+use crate::document::{Document, Role};
+use crate::groups::Groups;
+use crate::table::{Slot, Table};
+
+/// What may follow a link's path in the address that it leads to, best first.
+const COMPLETIONS: [&str; 5] = ["", ".md", "/index.md", "/_index.md", "/README.md"];
+const FILE_COMPLETIONS: usize = 2;
+
+/// One question that resolving a link asks.
+pub(crate) enum Probe {
+    /// Which document is at this path, which starts with a bundle?
+    Page { path: String, may_be_folder: bool },
+    /// Which document's path ends with this, in the link's own bundle or in any?
+    Ending { ending: String, in_own_bundle: bool },
+}
+
+/// An answer to a [`Probe`].
+#[derive(Clone, Copy)]
+pub(crate) struct Hit {
+    pub(crate) slot: Slot,
+    /// It matches without regard to case or normal form only.
+    pub(crate) is_loose: bool,
+    /// No document that could be added would be a better answer.
+    pub(crate) is_final: bool,
+}
+
+/// Stands for every probe that one new document could answer. A collision only wastes a look.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Watch(u32);
+
+#[derive(Clone, Default)]
+pub(crate) struct Paths {
+    /// Each document under its path, and a folder's own page under the folder as well.
+    pages: Groups,
+    /// Each document under every ending of its path, in the order of `precedence`.
+    endings: Groups,
+    hasher: RandomState,
+}
+
+impl Paths {
+    /// Indexes a document, and returns what links must watch for it to matter to them.
+    pub(crate) fn insert(&mut self, table: &Table, slot: Slot) -> Vec<Watch> {
+        let address = table[slot].address();
+        let mut watches = Vec::new();
+        for key in self.page_keys(address) {
+            self.pages.insert(key, 0, slot);
+            watches.push(Watch(key as u32));
+        }
+        for segments in 1..=address.depth() {
+            let ending = address.ending(segments);
+            let folded = fold(ending);
+            let (key, position) = self.place(table, &table[slot], &folded, segments);
+            // A document behind another of its spelling and bundle answers no probe.
+            let ahead = self.endings.get(key)[..position].last().map(|&s| table[s].address());
+            let ahead = ahead.filter(|ahead| ahead.ending(segments) == ending);
+            if ahead.is_none() {
+                watches.push(self.ending_watch(&folded, None));
+            }
+            if ahead.is_none_or(|ahead| ahead.bundle() != address.bundle()) {
+                watches.push(self.ending_watch(&folded, Some(address.bundle())));
+            }
+            self.endings.insert(key, position, slot);
+        }
+        watches
+    }
+
+    pub(crate) fn remove(&mut self, table: &Table, slot: Slot) {
+        let address = table[slot].address();
+        for key in self.page_keys(address) {
+            if let Some(position) = self.pages.get(key).iter().position(|&other| other == slot) {
+                self.pages.remove(key, position);
+            }
+        }
+        for segments in 1..=address.depth() {
+            let folded = fold(address.ending(segments));
+            let (key, position) = self.place(table, &table[slot], &folded, segments);
+            self.endings.remove(key, position);
+        }
+    }
+
+    /// The best answer among documents of this role, for a link in `bundle`.
+    pub(crate) fn ask(
+        &self,
+        table: &Table,
+        probe: &Probe,
+        bundle: &str,
+        role: Role,
+    ) -> Option<Hit> {
+        match probe {
+            Probe::Page { path, may_be_folder } => self.page(table, path, *may_be_folder, role),
+            Probe::Ending { ending, in_own_bundle } => {
+                self.ending(table, ending, in_own_bundle.then_some(bundle), role)
+            }
+        }
+    }
+
+    pub(crate) fn watch(&self, probe: &Probe, bundle: &str) -> Watch {
+        match probe {
+            Probe::Page { path, .. } => Watch(self.page_key(path) as u32),
+            Probe::Ending { ending, in_own_bundle } => {
+                self.ending_watch(&fold(ending), in_own_bundle.then_some(bundle))
+            }
+        }
+    }
+
+    fn page(&self, table: &Table, path: &str, may_be_folder: bool, role: Role) -> Option<Hit> {
+        let allowed = if may_be_folder { &COMPLETIONS } else { &COMPLETIONS[..FILE_COMPLETIONS] };
+        let candidates = self.pages.get(self.page_key(path)).iter();
+        let fits = candidates.filter(|&&slot| table[slot].role() == role).filter_map(|&slot| {
+            let address = table[slot].address().as_str();
+            Some((fit(path, address, allowed)?, address, slot))
+        });
+        let ((is_loose, completion), _, slot) = fits.min()?;
+        let best_possible = usize::from(strip_extension(path).is_none());
+        Some(Hit { slot, is_loose, is_final: !is_loose && completion == best_possible })
+    }
+
+    fn ending(&self, table: &Table, ending: &str, bundle: Option<&str>, role: Role) -> Option<Hit> {
+        let (folded, segments) = (fold(ending), segment_count(ending));
+        let address = |slot: &Slot| table[*slot].address();
+        let mut rest = self.endings.get(self.ending_key(&folded, segments, role));
+        let mut leaders = Vec::new();
+        while let Some(first) = rest.first() {
+            let spelling = address(first).ending(segments);
+            let alike;
+            (alike, rest) =
+                rest.split_at(rest.partition_point(|s| address(s).ending(segments) == spelling));
+            let start =
+                bundle.map_or(0, |own| alike.partition_point(|s| address(s).bundle() < own));
+            let is_loose = spelling != ending;
+            if let Some(leader) = alike.get(start)
+                && bundle.is_none_or(|own| address(leader).bundle() == own)
+                && (!is_loose || fold(spelling) == folded)
+            {
+                leaders.push((is_loose, precedence(address(leader)), *leader));
+            }
+        }
+        let (is_loose, _, slot) = leaders.into_iter().min()?;
+        Some(Hit { slot, is_loose, is_final: false })
+    }
+
+    /// The group of one of a document's endings, and its position there.
+    fn place(&self, table: &Table, of: &Document, folded: &str, segments: usize) -> (u64, usize) {
+        let key = self.ending_key(folded, segments, of.role());
+        let (ending, rank) = (of.address().ending(segments), precedence(of.address()));
+        let position = self.endings.get(key).partition_point(|&slot| {
+            let other = table[slot].address();
+            other.ending(segments).cmp(ending).then_with(|| precedence(other).cmp(&rank)).is_lt()
+        });
+        (key, position)
+    }
+
+    fn page_keys(&self, address: &Address) -> impl Iterator<Item = u64> + use<> {
+        let name = fold(address.file_name());
+        let completes_folder = COMPLETIONS[FILE_COMPLETIONS..]
+            .iter()
+            .any(|page| page[1..].eq_ignore_ascii_case(&name));
+        let folder = completes_folder.then(|| self.page_key(address.folder()));
+        [self.page_key(address.as_str())].into_iter().chain(folder)
+    }
+
+    /// The same for a path with and without `.md`, so that one look finds every completion.
+    fn page_key(&self, path: &str) -> u64 {
+        self.hasher.hash_one(fold(path).trim_end_matches(".md"))
+    }
+
+    /// Endings whose hashes collide share a group; its order holds if they agree on the rest.
+    fn ending_key(&self, folded: &str, segments: usize, role: Role) -> u64 {
+        self.hasher.hash_one(folded) << 12 | (segments.min(0x7ff) as u64) << 1 | role as u64
+    }
+
+    fn ending_watch(&self, folded: &str, bundle: Option<&str>) -> Watch {
+        Watch(self.hasher.hash_one((folded, bundle)) as u32)
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.pages.heap_bytes() + self.endings.heap_bytes()
+    }
+}
+
+/// Of documents that end alike, a wikilink means the first in this order.
+fn precedence(address: &Address) -> (&str, usize, &str) {
+    (address.bundle(), address.depth(), address.path())
+}
+
+/// Whether `address` completes `path` only loosely, and by which completion.
+fn fit(path: &str, address: &str, completions: &[&str]) -> Option<(bool, usize)> {
+    let rest = address.strip_prefix(path);
+    if let Some(exact) = completions.iter().position(|&completion| rest == Some(completion)) {
+        return Some((false, exact));
+    }
+    let address = fold(address);
+    let rest = address.strip_prefix(&*fold(path))?;
+    let loose = completions.iter().position(|completion| completion.eq_ignore_ascii_case(rest))?;
+    Some((true, loose))
+}

@@ -1,0 +1,47 @@
+//! The schema's migrations. A released one is never edited, and a new one must work beside the
+//! previous release.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use sqlx::{
+    PgPool, SqlSafeStr,
+    migrate::{Migration, MigrationType, Migrator},
+};
+
+use crate::Query;
+
+/// In order; the version of each is its place, counted from one.
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("knowledge", include_str!("../migrations/0001_knowledge.sql")),
+    ("engrams", include_str!("../migrations/0002_engrams.sql")),
+];
+
+/// Brings the schema up to date. It is safe to run at any time, from any number of processes.
+pub async fn migrate(pool: &PgPool) -> anyhow::Result<()> {
+    let migrations = (1..).zip(MIGRATIONS).map(|(version, &(name, sql))| {
+        Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    let mut migrator = Migrator::with_migrations(migrations.collect());
+    // A later release may already have added its own.
+    migrator.set_ignore_missing(true);
+    migrator.run(pool).await.context("cannot migrate the database")
+}
+
+/// Waits until Postgres answers and has every migration of this release, saying so meanwhile.
+pub async fn await_schema(pool: &PgPool) {
+    for attempt in 0_u32.. {
+        let version = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations WHERE success")
+            .fetch_one(pool)
+            .within("postgres schema", Duration::from_secs(10));
+        let cause = match version.await {
+            Ok(Some::<i64>(version)) if version >= MIGRATIONS.len() as i64 => return,
+            Ok(_) => "the schema is older than this release".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        if attempt % 20 == 0 {
+            tracing::warn!(cause, "waiting for the database; has `commonplace migrate` run?");
+        }
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}

@@ -1,0 +1,59 @@
+//! Scripts written without spaces. Their terms are overlapping pairs of characters, which find any
+//! word inside any text and need no dictionary.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::quality::FixedState;
+use unicode_normalization::char::decompose_compatible;
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Role, Term, Token};
+
+/// Whether `c` belongs to Chinese, Japanese, Korean, Thai, Lao, Burmese or Khmer.
+pub(super) fn is_unbroken(c: char) -> bool {
+    c >= '\u{e00}'
+        && (is_ideograph(c)
+            || matches!(c,
+                '\u{e00}'..='\u{eff}' // Thai, Lao
+                | '\u{1000}'..='\u{109f}' // Burmese
+                | '\u{1780}'..='\u{17ff}' // Khmer
+                | '\u{3005}'..='\u{3007}' | '\u{3040}'..='\u{31ff}' | '\u{ff66}'..='\u{ffdc}' // Kana
+            ))
+}
+
+/// Whether `c` can be a word by itself: Han, or a syllable of Hangul in either normal form.
+fn is_ideograph(c: char) -> bool {
+    matches!(c,
+        '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}'
+        | '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7ff}'
+    )
+}
+
+/// Emits the tokens of `run`, which starts at byte `offset` of its text.
+pub(super) fn analyze(run: &str, offset: usize, emit: &mut impl FnMut(Token)) {
+    let mut token =
+        |term, role, start, end| emit(Token { term, role, is_stop_word: false, start, end });
+    let mut previous = None;
+    for (at, character) in run.grapheme_indices(true) {
+        let (start, end) = (offset + at, offset + at + character.len());
+        let term = term_of(character);
+        if let Some((before, before_start)) = previous {
+            token(FixedState::default().hash_one((before, term)), Role::Word, before_start, end);
+        }
+        if character.len() == run.len() {
+            token(term, Role::Word, start, end);
+        } else if character.starts_with(is_ideograph) {
+            token(term, Role::Ideograph, start, end);
+        }
+        previous = Some((term, start));
+    }
+}
+
+/// The same for a character's composed, decomposed and half-width forms.
+fn term_of(character: &str) -> Term {
+    let mut hasher = FixedState::default().build_hasher();
+    for c in character.chars() {
+        decompose_compatible(c, |piece| hasher.write_u32(piece.into()));
+    }
+    hasher.finish()
+}

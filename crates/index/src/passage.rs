@@ -1,0 +1,58 @@
+//! Scores pieces of documents against a query.
+
+use crate::{Index, Query};
+
+/// Lower than for documents: in a passage, one more of the question's words says much more than a
+/// repeat does.
+const K1: f32 = 0.6;
+const B: f32 = 0.4;
+const AVERAGE_BYTES: f32 = 400.0;
+/// A word in a title or heading above a passage counts as this many occurrences in it.
+const TOPIC_WEIGHT: f32 = 0.6;
+/// Bounds the work for each passage when a long query meets a long heading.
+const MOST_TOPIC_TERMS: usize = 32;
+
+/// BM25 for passages, with the rarity that words have among an index's documents.
+pub struct PassageScorer<'a> {
+    query: &'a Query,
+    /// By the position of a term in the query. They add up to 1.
+    weights: Vec<f32>,
+}
+
+/// The words of a query that stand in the titles and headings above a passage.
+#[derive(Clone, Default)]
+pub struct Topic(Vec<usize>);
+
+impl<'a> PassageScorer<'a> {
+    /// A scorer for passages of the documents in `index`.
+    pub fn new(index: &Index, query: &'a Query) -> Self {
+        let weights = index.weights(query);
+        let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        PassageScorer { query, weights: weights.iter().map(|weight| weight / total).collect() }
+    }
+
+    /// The topic under `heading`, which itself stands under `outer`.
+    pub fn topic(&self, outer: &Topic, heading: &str) -> Topic {
+        let mut terms = outer.0.clone();
+        self.query.find_in(heading, |term, _| {
+            if terms.len() < MOST_TOPIC_TERMS && !terms.contains(&term) {
+                terms.push(term);
+            }
+        });
+        Topic(terms)
+    }
+
+    /// From 0, when neither `text` nor `topic` has a word of the query, to 1.
+    pub fn score(&self, topic: &Topic, text: &str) -> f32 {
+        let occurrence = 1.0 / (1.0 - B + B * text.len() as f32 / AVERAGE_BYTES);
+        let mut mentions: Vec<_> = topic.0.iter().map(|&term| (term, TOPIC_WEIGHT)).collect();
+        self.query.find_in(text, |term, _| mentions.push((term, occurrence)));
+        mentions.sort_by_key(|&(term, _)| term);
+        let mut score = 0.0;
+        for of_term in mentions.chunk_by(|a, b| a.0 == b.0) {
+            let frequency: f32 = of_term.iter().map(|&(_, weight)| weight).sum();
+            score += self.weights[of_term[0].0] * frequency / (K1 + frequency);
+        }
+        score
+    }
+}

@@ -1,0 +1,120 @@
+//! Finds the best documents for a query without scoring them all.
+
+mod cursor;
+mod podium;
+mod stretch;
+
+use std::cmp::{Ordering, Reverse};
+
+use crate::bm25::{self, Saturations};
+use crate::postings::{Block, Posting, Postings};
+use crate::{Index, Query};
+use podium::Podium;
+
+/// The score of a document that holds every term as strongly as can be.
+const FULL_SCORE: f32 = (1 << 30) as f32;
+
+/// A document that matches a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hit {
+    /// The document.
+    pub slot: u32,
+    /// Comparable with those of the same ranking only.
+    pub score: u32,
+}
+
+impl Hit {
+    /// The score as a share of the highest that the query allows, from 0 to 1.
+    pub fn share(self) -> f32 {
+        self.score as f32 / FULL_SCORE
+    }
+}
+
+/// A term of the query that some document holds.
+struct Clause<'a> {
+    postings: &'a Postings,
+    /// The most that the term adds to a score.
+    weight: u32,
+}
+
+/// What turns a posting into a saturation.
+struct Scale<'a> {
+    average: u8,
+    saturations: &'static Saturations,
+    length_classes: &'a [u8],
+}
+
+impl Index {
+    /// The `k` best documents that `accept` lets through, best first. `tie_break` orders slots of
+    /// equal score.
+    pub fn rank(
+        &self,
+        query: &Query,
+        k: usize,
+        accept: impl Fn(u32) -> bool,
+        tie_break: impl Fn(u32, u32) -> Ordering,
+    ) -> Vec<Hit> {
+        let average = self.average_length_class();
+        let scale = Scale {
+            average,
+            saturations: bm25::saturations(average),
+            length_classes: &self.length_classes,
+        };
+        let mut podium = Podium::new(k, &accept, &tie_break);
+        match self.clauses(query).as_slice() {
+            [] => {}
+            [only] => rank_one(only, &scale, &mut podium),
+            several => stretch::rank(several, &scale, &mut podium),
+        }
+        podium.into_hits()
+    }
+
+    /// Heaviest first.
+    fn clauses(&self, query: &Query) -> Vec<Clause<'_>> {
+        let weights = self.weights(query);
+        let unit = FULL_SCORE / weights.iter().sum::<f32>();
+        let mut clauses = Vec::with_capacity(weights.len());
+        for (asked, weight) in query.terms.iter().zip(weights) {
+            if let Some(postings) = self.terms.get(&asked.term) {
+                // The floor makes every match score at least 1.
+                clauses.push(Clause { postings, weight: ((weight * unit) as u32).max(1 << 16) });
+            }
+        }
+        clauses.sort_unstable_by_key(|clause| Reverse(clause.weight));
+        clauses
+    }
+}
+
+/// With one term, the best documents are in the few blocks with the highest ceilings.
+fn rank_one(clause: &Clause<'_>, scale: &Scale<'_>, podium: &mut Podium<'_>) {
+    let (loose, blocks) = clause.postings.parts();
+    let mut runs = Vec::with_capacity(blocks.len() + 1);
+    runs.push((u16::MAX, loose));
+    runs.extend(blocks.iter().map(|block| (scale.ceiling(block), block.postings.as_slice())));
+    runs.sort_unstable_by_key(|&(ceiling, _)| Reverse(ceiling));
+    for (ceiling, postings) in runs {
+        if gain(clause.weight, ceiling) < podium.bar() {
+            break;
+        }
+        for &posting in postings {
+            podium.offer(posting.slot(), gain(clause.weight, scale.saturation(posting)));
+        }
+    }
+}
+
+impl Scale<'_> {
+    #[inline]
+    fn saturation(&self, posting: Posting) -> u16 {
+        let length_class = self.length_classes[posting.slot() as usize];
+        self.saturations[usize::from(length_class)][usize::from(posting.impact().0)]
+    }
+
+    fn ceiling(&self, block: &Block) -> u16 {
+        block.ceiling(self.average, |posting| self.saturation(posting))
+    }
+}
+
+#[inline]
+fn gain(weight: u32, saturation: u16) -> u32 {
+    ((u64::from(weight) * u64::from(saturation)) >> 16) as u32
+}

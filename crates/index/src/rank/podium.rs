@@ -1,0 +1,63 @@
+//! The best documents seen so far.
+
+use std::cmp::Ordering;
+
+use super::Hit;
+
+pub(super) struct Podium<'a> {
+    k: usize,
+    /// Best first.
+    hits: Vec<Hit>,
+    bar: u32,
+    accept: &'a dyn Fn(u32) -> bool,
+    tie_break: &'a dyn Fn(u32, u32) -> Ordering,
+}
+
+impl<'a> Podium<'a> {
+    pub(super) fn new(
+        k: usize,
+        accept: &'a dyn Fn(u32) -> bool,
+        tie_break: &'a dyn Fn(u32, u32) -> Ordering,
+    ) -> Self {
+        Podium {
+            k,
+            hits: Vec::with_capacity(k.min(64)),
+            bar: if k == 0 { u32::MAX } else { 1 },
+            accept,
+            tie_break,
+        }
+    }
+
+    /// The lowest score that can still earn a place.
+    #[inline]
+    pub(super) fn bar(&self) -> u32 {
+        self.bar
+    }
+
+    #[inline]
+    pub(super) fn offer(&mut self, slot: u32, score: u32) {
+        if score >= self.bar {
+            self.admit(slot, score);
+        }
+    }
+
+    fn admit(&mut self, slot: u32, score: u32) {
+        if !(self.accept)(slot) {
+            return;
+        }
+        let beats = |other: &Hit| {
+            other.score.cmp(&score).then_with(|| (self.tie_break)(slot, other.slot)).is_lt()
+        };
+        if self.hits.len() == self.k && self.hits.pop_if(|worst| beats(worst)).is_none() {
+            return;
+        }
+        self.hits.insert(self.hits.partition_point(|other| !beats(other)), Hit { slot, score });
+        if let Some(worst) = self.hits.get(self.k - 1) {
+            self.bar = worst.score;
+        }
+    }
+
+    pub(super) fn into_hits(self) -> Vec<Hit> {
+        self.hits
+    }
+}

@@ -1,0 +1,217 @@
+//! The one pass over a body: headings, links, opening prose and the marks of a navigation file.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
+
+use crate::link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target};
+use crate::name::one_line;
+use crate::position::line_start;
+use crate::summary::first_sentence;
+
+/// An `index.md` with this much paragraph text outside lists is a page of its own.
+const PAGE_PROSE: usize = 200;
+
+/// The events of `body` in the one dialect that is read everywhere.
+pub(crate) fn events(body: &str) -> OffsetIter<'_> {
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_WIKILINKS;
+    Parser::new_ext(body, options).into_offset_iter()
+}
+
+pub(crate) struct Heading {
+    pub(crate) level: u8,
+    /// Plain text, without the anchor.
+    pub(crate) text: String,
+    pub(crate) anchor: String,
+    /// Bytes of the body, from the start of its first line to the end of its last.
+    pub(crate) lines: Range<usize>,
+}
+
+/// What a body holds.
+#[derive(Default)]
+pub(crate) struct Body {
+    pub(crate) headings: Vec<Heading>,
+    pub(crate) opens_with_heading: bool,
+    pub(crate) first_sentence: Option<String>,
+    pub(crate) mentions: Vec<Mention>,
+    has_listed_link: bool,
+    /// Characters of paragraph text outside lists, counted only as far as `PAGE_PROSE`.
+    prose: usize,
+}
+
+impl Body {
+    /// Reads the body that starts at byte `start` of `source`. Only if `needs_sentence` does it
+    /// look for a first sentence.
+    pub(crate) fn scan(source: &str, start: usize, needs_sentence: bool) -> Self {
+        let text = &source[start..];
+        let mut scanner = Scanner { text, start, needs_sentence, ..Scanner::default() };
+        let mut events = events(scanner.text);
+        while let Some((event, range)) = events.next() {
+            match event {
+                Event::Start(tag) => {
+                    scanner.find_link(&tag, &range, &events);
+                    scanner.open(&tag, &range);
+                    continue;
+                }
+                Event::End(tag) => scanner.close(tag, &range),
+                Event::Text(text) | Event::Code(text) => scanner.write(&text),
+                Event::SoftBreak | Event::HardBreak => scanner.write("\n"),
+                Event::InlineHtml(html) if html.starts_with("<br") => scanner.write("\n"),
+                _ => {}
+            }
+            scanner.read_to = range.end;
+        }
+        scanner.body
+    }
+
+    /// Whether it is a list of links and little else.
+    pub(crate) fn is_listing(&self) -> bool {
+        self.has_listed_link && self.prose < PAGE_PROSE
+    }
+
+    /// Whether a heading is a `YYYY-MM-DD` date.
+    pub(crate) fn is_dated(&self) -> bool {
+        self.headings.iter().any(|heading| {
+            let shape = heading.text.bytes().map(|b| if b.is_ascii_digit() { b'0' } else { b });
+            shape.eq(*b"0000-00-00")
+        })
+    }
+}
+
+#[derive(Default)]
+struct Scanner<'a> {
+    text: &'a str,
+    start: usize,
+    body: Body,
+    /// The plain text of the open heading or paragraph, if it is wanted.
+    plain: Option<String>,
+    needs_sentence: bool,
+    has_content: bool,
+    lists: usize,
+    footnotes: usize,
+    images: usize,
+    /// For each open link, its place in `body.mentions` if it is an inline one.
+    links: Vec<Option<usize>>,
+    /// The end of the last finished event: where a link's label ends, when the link does.
+    read_to: usize,
+}
+
+impl Scanner<'_> {
+    fn open(&mut self, tag: &Tag<'_>, range: &Range<usize>) {
+        match tag {
+            Tag::Heading { .. } => {
+                self.body.opens_with_heading |= !self.has_content;
+                self.plain = Some(String::new());
+            }
+            Tag::Paragraph if self.lists == 0 && self.footnotes == 0 => {
+                let is_wanted = self.needs_sentence || self.body.prose < PAGE_PROSE;
+                self.plain = is_wanted.then(|| String::with_capacity(range.len()));
+            }
+            Tag::List(_) => self.lists += 1,
+            Tag::FootnoteDefinition(_) => self.footnotes += 1,
+            Tag::Image { .. } => self.images += 1,
+            Tag::Link { .. } => {
+                self.body.has_listed_link |= self.lists > 0;
+                self.read_to = range.start;
+            }
+            _ => {}
+        }
+        // A comment or a logo in HTML often stands above the title.
+        self.has_content |= !matches!(tag, Tag::HtmlBlock);
+    }
+
+    fn close(&mut self, tag: TagEnd, range: &Range<usize>) {
+        match tag {
+            TagEnd::Heading(level) => {
+                let plain = one_line(&self.plain.take().unwrap_or_default());
+                let (text, anchor) = split_anchor(&plain);
+                self.body.headings.push(Heading {
+                    level: level as u8,
+                    text: text.to_owned(),
+                    anchor: anchor.to_owned(),
+                    lines: line_start(self.text, range.start)..range.end,
+                });
+            }
+            TagEnd::Paragraph => {
+                let Some(plain) = self.plain.take() else { return };
+                self.body.prose += plain.chars().count();
+                if self.needs_sentence {
+                    self.body.first_sentence = first_sentence(&plain);
+                    self.needs_sentence = self.body.first_sentence.is_none();
+                }
+            }
+            TagEnd::List(_) => self.lists -= 1,
+            TagEnd::FootnoteDefinition => self.footnotes -= 1,
+            TagEnd::Image => self.images -= 1,
+            TagEnd::Link => {
+                if let Some(index) = self.links.pop().flatten() {
+                    self.body.mentions[index].site = Site::Inline(self.start + self.read_to);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.images == 0
+            && let Some(plain) = &mut self.plain
+        {
+            plain.push_str(text);
+        }
+    }
+
+    fn find_link(&mut self, tag: &Tag<'_>, range: &Range<usize>, events: &OffsetIter<'_>) {
+        match tag {
+            // `![[Note]]` embeds a note, which links to it.
+            Tag::Image { link_type: LinkType::WikiLink { .. }, .. } => self.add_wikilink(range),
+            Tag::Link { link_type: LinkType::WikiLink { .. }, .. } => {
+                self.links.push(None);
+                self.add_wikilink(range);
+            }
+            Tag::Link { link_type: LinkType::Autolink | LinkType::Email, .. } => {
+                self.links.push(None);
+            }
+            Tag::Link { link_type, dest_url, id, .. } => {
+                let Some(path) = destination_path(dest_url) else { return self.links.push(None) };
+                let at = self.start + range.start;
+                let is_inline = *link_type == LinkType::Inline;
+                let site = match events.reference_definitions().get(id).filter(|_| !is_inline) {
+                    Some(definition) => Site::Definition(self.start + definition.span.start),
+                    None => Site::Inline(at),
+                };
+                self.links.push(is_inline.then_some(self.body.mentions.len()));
+                let target = path.to_owned();
+                self.body.mentions.push(Mention { kind: LinkKind::Path, target, at, site });
+            }
+            _ => {}
+        }
+    }
+
+    fn add_wikilink(&mut self, range: &Range<usize>) {
+        // `[[1]](https://…)` is a citation whose label has brackets.
+        if self.text[range.end..].strip_prefix('(').is_some_and(is_url) {
+            return;
+        }
+        let Some(opening) = self.text[range.clone()].find("[[") else { return };
+        let inside = range.start + opening + 2..range.end - 2;
+        let Some(target) = wikilink_target(self.text, inside) else { return };
+        let (at, end) = (self.start + target.start, self.start + target.end);
+        let target = self.text[target].to_owned();
+        let site = Site::Wikilink(at..end);
+        self.body.mentions.push(Mention { kind: LinkKind::Wiki, target, at, site });
+    }
+}
+
+/// Splits `Title {#anchor}`. The parser's own option would also take the `{id}` of `/users/{id}`.
+fn split_anchor(heading: &str) -> (&str, &str) {
+    if let Some((text, attributes)) = heading.strip_suffix('}').and_then(|h| h.rsplit_once('{'))
+        && let Some(anchor) = attributes.trim_start_matches([':', ' ']).strip_prefix('#')
+    {
+        return (text.trim_end(), anchor.split(' ').next().unwrap_or(anchor));
+    }
+    (heading, "")
+}

@@ -1,0 +1,275 @@
+//! The compiled form of a document: all that is known of it, without its text.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use crate::body::Body;
+use crate::fields::Fields;
+use crate::frontmatter::Layout;
+use crate::link::{Link, LinkKind};
+use crate::name::{nfc, one_line, section_name, strip_extension};
+use crate::position::{Lines, narrow};
+use crate::section::{self, Extent, Offset, PREAMBLE, Section};
+use crate::strings::Strings;
+use crate::summary::shorten;
+
+// The order of `Compiled::strings`: these, then the tags, the aliases, each section's name,
+// heading and anchor, and each link's target.
+const KIND: usize = 0;
+const TITLE: usize = 1;
+const STATUS: usize = 2;
+const GRAIN: usize = 3;
+const DESCRIPTION: usize = 4;
+/// Empty when it is the description.
+const SUMMARY: usize = 5;
+const FIRST_TAG: usize = 6;
+
+/// A fault in the frontmatter, which costs fields and never the body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Counted from 1 in the whole document.
+    pub line: u32,
+    /// One line of text.
+    pub message: String,
+}
+
+/// A document's fields, sections and links. Every string is on one line, and empty if absent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Compiled {
+    strings: Strings,
+    sections: Box<[Extent]>,
+    links: Box<[(LinkKind, u32)]>,
+    problem: Option<Box<Problem>>,
+    stale_after: Option<Timestamp>,
+    fingerprint: [u8; 32],
+    tags: u32,
+    aliases: u32,
+    body_start: u32,
+    body_end: Offset,
+    has_preamble: bool,
+    lacks_type: bool,
+    reads_as_index: bool,
+    reads_as_log: bool,
+}
+
+impl Compiled {
+    /// Compiles `source`, whatever it holds. The file's name is the title of last resort.
+    pub fn new(file_name: &str, source: &str) -> Self {
+        let layout = Layout::of(source);
+        let fields = Fields::read(source, &layout);
+        let body = Body::scan(source, layout.body, fields.description.is_empty());
+        let text = &source[layout.body..];
+
+        let title = title(&fields, &body, file_name);
+        let sentence = body.first_sentence.as_deref().unwrap_or(&title);
+        let uncut = if fields.description.is_empty() { sentence } else { &fields.description };
+        let summary = shorten(uncut);
+        let summary = if summary == fields.description { "" } else { &summary };
+        let mut strings: Vec<&str> =
+            vec![&fields.kind, &title, &fields.status, &fields.grain, &fields.description, summary];
+        strings.extend(fields.tags.iter().chain(&fields.aliases).map(String::as_str));
+        let fingerprint = fingerprint(&strings, &fields, text);
+
+        let has_preamble = section::has_preamble(text, &body.headings);
+        let (sections, body_end) = section::extents(text, &body.headings);
+        let names = section::names(&body.headings, has_preamble);
+        let anchors: Vec<_> = body.headings.iter().map(|h| section_name(&h.anchor)).collect();
+        for (index, heading) in body.headings.iter().enumerate() {
+            strings.extend([&names[index], &heading.text, &anchors[index]].map(String::as_str));
+        }
+
+        let mut links = Vec::new();
+        let mut seen = HashSet::new();
+        let mut lines = Lines::new(source);
+        for mention in fields.mentions.iter().chain(&body.mentions) {
+            if seen.insert((mention.kind, &mention.target)) {
+                links.push((mention.kind, lines.at(mention.at)));
+                strings.push(&mention.target);
+            }
+        }
+
+        Self {
+            strings: Strings::new(&strings),
+            sections,
+            links: links.into(),
+            stale_after: fields.stale_after,
+            fingerprint,
+            tags: narrow(fields.tags.len()),
+            aliases: narrow(fields.aliases.len()),
+            body_start: narrow(layout.body),
+            body_end,
+            has_preamble,
+            lacks_type: !fields.has_type && !fields.is_unreadable,
+            reads_as_index: !fields.has_type && fields.title.is_empty() && body.is_listing(),
+            reads_as_log: body.is_dated(),
+            problem: fields.problem.map(Box::new),
+        }
+    }
+
+    /// Whether, under this name, the document is a table of contents or a change log.
+    pub fn is_navigation(&self, file_name: &str) -> bool {
+        match strip_extension(file_name) {
+            Some("index") => self.reads_as_index,
+            Some("log") => self.reads_as_log,
+            _ => false,
+        }
+    }
+
+    /// `type`, under the rule for section names.
+    pub fn kind(&self) -> &str {
+        self.strings.get(KIND)
+    }
+
+    /// `title`, else a heading that opens the body, else the file's name.
+    pub fn title(&self) -> &str {
+        self.strings.get(TITLE)
+    }
+
+    /// `status`; for a concept without one (or `stable`, `current`), `stale` once its time is up.
+    pub fn status(&self, now: Timestamp) -> &str {
+        match self.stale_from() {
+            Some(deadline) if deadline <= now => "stale",
+            _ => self.strings.get(STATUS),
+        }
+    }
+
+    /// The instant at which [`Self::status`] turns to `stale`, if it ever does.
+    pub fn stale_from(&self) -> Option<Timestamp> {
+        self.stale_after.filter(|_| self.strings.get(STATUS).is_empty())
+    }
+
+    /// `grain`.
+    pub fn grain(&self) -> &str {
+        self.strings.get(GRAIN)
+    }
+
+    /// `description`, else the first sentence, else the title, in at most 120 characters.
+    pub fn summary(&self) -> &str {
+        Some(self.strings.get(SUMMARY)).filter(|s| !s.is_empty()).unwrap_or(self.description())
+    }
+
+    /// `description`, however long.
+    pub fn description(&self) -> &str {
+        self.strings.get(DESCRIPTION)
+    }
+
+    /// The distinct tags, as [`tag_name`](crate::tag_name) writes them.
+    pub fn tags(&self) -> impl ExactSizeIterator<Item = &str> {
+        (FIRST_TAG..self.first_alias()).map(|index| self.strings.get(index))
+    }
+
+    /// The distinct aliases.
+    pub fn aliases(&self) -> impl ExactSizeIterator<Item = &str> {
+        (self.first_alias()..self.first_section()).map(|index| self.strings.get(index))
+    }
+
+    /// The sections in order, starting with `body` if text stands before the first heading.
+    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
+        let headed = (0..self.sections.len()).map(|index| self.headed_section(index));
+        self.has_preamble.then(|| self.preamble()).into_iter().chain(headed)
+    }
+
+    /// The section with this name or, failing that, this anchor. `body` always exists.
+    pub fn section(&self, requested: &str) -> Option<Section<'_>> {
+        let name = section::name_of(requested);
+        let named = self.sections().find(|section| section.name == name);
+        let found = named.or_else(|| self.sections().find(|section| section.anchor == name));
+        found.or_else(|| (name == PREAMBLE).then(|| self.preamble()))
+    }
+
+    /// The distinct links, in the order of their first mention.
+    pub fn links(&self) -> impl ExactSizeIterator<Item = Link<'_>> {
+        (0..self.links.len()).map(|index| self.link(index))
+    }
+
+    /// The link at this position of [`Self::links`], which must exist.
+    pub fn link(&self, index: usize) -> Link<'_> {
+        let (kind, line) = self.links[index];
+        let target = self.strings.get(self.first_section() + 3 * self.sections.len() + index);
+        Link { kind, target, line }
+    }
+
+    /// What is wrong with the frontmatter.
+    pub fn problem(&self) -> Option<&Problem> {
+        self.problem.as_deref()
+    }
+
+    /// Whether `type` is absent from frontmatter that is otherwise readable.
+    pub fn lacks_type(&self) -> bool {
+        self.lacks_type
+    }
+
+    /// The byte of the source at which the body starts.
+    pub fn body_start(&self) -> usize {
+        self.body_start as usize
+    }
+
+    /// The length of the body in bytes.
+    pub fn body_bytes(&self) -> usize {
+        self.body_end.byte as usize
+    }
+
+    /// The length of the body in characters.
+    pub fn body_chars(&self) -> usize {
+        self.body_end.character as usize
+    }
+
+    /// A hash of the body, the fields and the frontmatter's links. Ignored keys leave it alone.
+    pub fn fingerprint(&self) -> &[u8; 32] {
+        &self.fingerprint
+    }
+
+    /// The bytes that it owns on the heap.
+    pub fn heap_bytes(&self) -> usize {
+        let problem = self.problem().map_or(0, |p| size_of::<Problem>() + p.message.len());
+        self.strings.heap_bytes()
+            + size_of_val(&*self.sections)
+            + size_of_val(&*self.links)
+            + problem
+    }
+
+    fn first_alias(&self) -> usize {
+        FIRST_TAG + self.tags as usize
+    }
+
+    fn first_section(&self) -> usize {
+        self.first_alias() + self.aliases as usize
+    }
+
+    fn preamble(&self) -> Section<'_> {
+        let end = self.sections.first().map_or(self.body_end, |first| first.start);
+        Extent { end, ..Extent::default() }.named([PREAMBLE, "", ""])
+    }
+
+    fn headed_section(&self, index: usize) -> Section<'_> {
+        let first = self.first_section() + 3 * index;
+        self.sections[index].named([0, 1, 2].map(|part| self.strings.get(first + part)))
+    }
+}
+
+fn title(fields: &Fields, body: &Body, file_name: &str) -> String {
+    if !fields.title.is_empty() {
+        return fields.title.clone();
+    }
+    match body.headings.first() {
+        Some(heading) if body.opens_with_heading && !heading.text.is_empty() => {
+            heading.text.clone()
+        }
+        _ => one_line(&nfc(strip_extension(file_name).unwrap_or(file_name))),
+    }
+}
+
+fn fingerprint(field_strings: &[&str], fields: &Fields, body: &str) -> [u8; 32] {
+    let mut head = Vec::with_capacity(512);
+    for count in [fields.tags.len(), fields.aliases.len(), fields.mentions.len()] {
+        head.extend(narrow(count).to_le_bytes());
+    }
+    head.extend(fields.stale_after.map_or(i128::MAX, Timestamp::as_nanosecond).to_le_bytes());
+    let targets = fields.mentions.iter().map(|mention| mention.target.as_str());
+    for string in field_strings.iter().copied().chain(targets) {
+        head.extend(narrow(string.len()).to_le_bytes());
+        head.extend(string.as_bytes());
+    }
+    *blake3::keyed_hash(blake3::hash(&head).as_bytes(), body.as_bytes()).as_bytes()
+}

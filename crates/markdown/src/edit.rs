@@ -1,0 +1,163 @@
+//! Partial edits of a document's source.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::frontmatter::BOM;
+use crate::outline::Outline;
+use crate::position::{Lines, byte_offset, line_start};
+
+/// How many lines or sections a refusal lists, and how many characters it quotes.
+const LISTED: usize = 50;
+const QUOTED: usize = 160;
+
+/// One change to a document's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// Replaces `old`, which must occur exactly once in the source, frontmatter included.
+    Replace { old: String, new: String },
+    /// Replaces what stands under a heading, subsections included.
+    Section { section: String, content: String },
+    /// Adds `text` on a new line at the end of a section, or of the document.
+    Append { text: String, section: Option<String> },
+}
+
+/// An edit that does not fit the text. The message says what is there instead.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("edits[{index}]: {message}")]
+pub struct EditError {
+    /// Which edit, counted from 0.
+    pub index: usize,
+    pub message: String,
+}
+
+/// Applies `edits` in order, each to the result of the one before.
+pub fn apply_edits(source: &str, edits: &[Edit]) -> Result<String, EditError> {
+    let mut text = source.to_owned();
+    let mut outline = None;
+    for (index, edit) in edits.iter().enumerate() {
+        let planned = plan(&text, &mut outline, edit);
+        let (range, new) = planned.map_err(|message| EditError { index, message })?;
+        text.replace_range(range.clone(), &new);
+        let still_wanted = outline.filter(|_| index + 1 < edits.len());
+        outline = still_wanted.and_then(|outline| outline.follow(&text, range, new.len()));
+    }
+    Ok(text)
+}
+
+/// The bytes to replace, and what with. `outline` is made if the edit needs it and there is none.
+fn plan(
+    text: &str,
+    outline: &mut Option<Outline>,
+    edit: &Edit,
+) -> Result<(Range<usize>, String), String> {
+    let mut under_heading = |section: &str| {
+        let outline = outline.get_or_insert_with(|| Outline::of(text));
+        outline.under_heading(text, section).ok_or_else(|| {
+            format!("no section {}; the sections are: {}", quote(section), list(outline.names()))
+        })
+    };
+    let (range, new) = match edit {
+        Edit::Replace { old, new } => return Ok((only_occurrence(text, old)?, new.clone())),
+        Edit::Section { section, content } => (under_heading(section)?, content),
+        Edit::Append { text: new, section: None } => (text.len()..text.len(), new),
+        Edit::Append { text: new, section: Some(section) } => {
+            let under = under_heading(section)?;
+            let end = under.end - trailing_blank_lines(&text[under]).len();
+            (end..end, new)
+        }
+    };
+    Ok((range.clone(), on_own_lines(text, range, new)))
+}
+
+/// `new` with the line breaks that keep it apart from what stands around `range`.
+fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String {
+    if new.is_empty() {
+        return String::new();
+    }
+    let line_break = if uses_crlf(text) { "\r\n" } else { "\n" };
+    let (before, after) = (&text[..range.start], &text[range.end..]);
+    let starts_line = before.is_empty() || before == BOM || before.ends_with('\n');
+    let mut lines = if starts_line { new.to_owned() } else { format!("{line_break}{new}") };
+    let replaced = &text[range];
+    if !new.ends_with('\n') && (!after.is_empty() || replaced.ends_with('\n')) {
+        lines.push_str(line_break);
+    }
+    // An underlined heading would take in the paragraph above it, were no blank line between.
+    let next_line = after.lines().next().unwrap_or_default().trim();
+    let was_apart = !trailing_blank_lines(replaced).is_empty();
+    let wants_gap = !next_line.is_empty() && (was_apart || !next_line.starts_with('#'));
+    if wants_gap && trailing_blank_lines(&lines).is_empty() {
+        lines.push_str(line_break);
+    }
+    lines
+}
+
+fn uses_crlf(text: &str) -> bool {
+    text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'))
+}
+
+fn trailing_blank_lines(lines: &str) -> &str {
+    match lines.trim_ascii_end().len() {
+        0 => lines,
+        end => lines[end..].split_once('\n').map_or("", |(_, blank)| blank),
+    }
+}
+
+fn only_occurrence(text: &str, old: &str) -> Result<Range<usize>, String> {
+    if old.is_empty() {
+        return Err("`old` is empty: give the text to replace, or use `append`".to_owned());
+    }
+    let finder = memmem::Finder::new(old);
+    let first = finder.find(text.as_bytes()).ok_or_else(|| describe_miss(text, old))?;
+    // Occurrences that overlap are as ambiguous as any.
+    let rest = &text.as_bytes()[first + 1..];
+    if finder.find(rest).is_none() {
+        return Ok(first..first + old.len());
+    }
+    let mut lines = Lines::new(text);
+    let all = [first].into_iter().chain(finder.find_iter(rest).map(|at| first + 1 + at));
+    let mut last = None;
+    let listed = list(all.map(|at| lines.at(at)).filter(|&line| last.replace(line) != Some(line)));
+    let noun = if last == Some(lines.at(first)) { "line" } else { "lines" };
+    Err(format!(
+        "`old` occurs more than once, on {noun} {listed}: add the text around the one you mean"
+    ))
+}
+
+/// Quotes the place where the longest beginning of `old` stands.
+fn describe_miss(text: &str, old: &str) -> String {
+    if uses_crlf(text) && old.contains('\n') && !old.contains('\r') {
+        return "`old` does not occur: the document's lines end in \\r\\n".to_owned();
+    }
+    let old = old.trim_start();
+    let (mut found, mut missing, mut at) = (0, old.len() + 1, 0);
+    while missing - found > 1 {
+        let middle = found.midpoint(missing);
+        match memmem::find(text.as_bytes(), &old.as_bytes()[..middle]) {
+            Some(position) => (found, at) = (middle, position),
+            None => missing = middle,
+        }
+    }
+    let parting = text.floor_char_boundary(at + found);
+    let from = line_start(text, parting).max(text.floor_char_boundary(parting.saturating_sub(60)));
+    let line = Lines::new(text).at(from);
+    format!("`old` does not occur; the closest text, on line {line}, is {}", quote(&text[from..]))
+}
+
+fn quote(text: &str) -> String {
+    let end = byte_offset(text, QUOTED);
+    format!("{:?}{}", &text[..end], if end < text.len() { "…" } else { "" })
+}
+
+fn list(mut items: impl Iterator<Item = impl Display>) -> String {
+    let listed: Vec<_> =
+        items.by_ref().take(LISTED).map(|item| format!("{item:.QUOTED$}")).collect();
+    match items.count() {
+        0 if listed.is_empty() => "none".to_owned(),
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}

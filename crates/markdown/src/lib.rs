@@ -1,0 +1,34 @@
+//! Compiles one Markdown document, and reads and edits its text. No I/O, no async.
+//!
+//! [`Compiled::new`] parses a document once and keeps everything about it but the text. The other
+//! entry points take the text: [`Compiled::slice`], [`blocks`], [`apply_edits`] and
+//! [`rewrite_links`].
+
+mod blocks;
+mod body;
+mod compiled;
+mod edit;
+mod fields;
+mod frontmatter;
+mod link;
+mod name;
+mod outline;
+mod position;
+mod rewrite;
+mod section;
+mod slice;
+mod strings;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+pub use blocks::{Block, BlockKind, blocks};
+pub use compiled::{Compiled, Problem};
+pub use edit::{Edit, EditError, apply_edits};
+pub use link::{Link, LinkKind, percent_encode_where};
+pub use name::{fold, nfc, one_line, section_name, strip_extension, tag_name};
+pub use position::byte_offset;
+pub use rewrite::rewrite_links;
+pub use section::Section;
+pub use slice::{Matches, Slice, SliceRequest};

@@ -1,0 +1,119 @@
+//! What a link says, before anything is known of other documents.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use percent_encoding::{percent_decode_str, percent_encode_byte};
+use saphyr_parser::ScalarStyle;
+
+/// How a link names its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum LinkKind {
+    /// An inline or reference link: a path.
+    Path,
+    /// A `[[wikilink]]`: the ending of a path.
+    Wiki,
+}
+
+/// A link that may lead to another document. URLs and images are not links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link<'a> {
+    /// How `target` is to be read.
+    pub kind: LinkKind,
+    /// As written, without label, fragment or query. Never empty.
+    pub target: &'a str,
+    /// The first line of the document, counted from 1, that has this link.
+    pub line: u32,
+}
+
+impl<'a> Link<'a> {
+    /// The target, percent-decoded.
+    pub fn decoded(&self) -> Cow<'a, str> {
+        percent_decode_str(self.target).decode_utf8_lossy()
+    }
+
+    /// Whether its author expects a document there: false for a file such as `plan.pdf`, and for
+    /// a target that a site's templates fill in.
+    pub fn expects_document(&self) -> bool {
+        let is_attachment = self.target.rsplit_once('.').is_some_and(|(_, extension)| {
+            !extension.eq_ignore_ascii_case("md")
+                && extension.len() <= "excalidraw".len()
+                && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+                && extension.bytes().any(|byte| byte.is_ascii_alphabetic())
+        });
+        !is_attachment && !["{{", "{%", "<%", "${"].iter().any(|mark| self.target.contains(mark))
+    }
+}
+
+impl LinkKind {
+    /// Writes `path` as a target of this kind, percent-encoding what Markdown would misread.
+    pub fn encode(self, path: &str) -> String {
+        let inner = path.len() - path.trim_start().len()..path.trim_end().len();
+        percent_encode_where(path, |at, letter| match self {
+            Self::Path => letter.is_whitespace() || "%#?:&()<>[]|`\"".contains(letter),
+            Self::Wiki if letter == '%' => {
+                path.as_bytes().get(at + 1).is_some_and(u8::is_ascii_hexdigit)
+            }
+            Self::Wiki => "#<[]|`".contains(letter) || !inner.contains(&at),
+        })
+    }
+}
+
+/// Percent-encodes the characters that `picks` chooses, given each one's byte and itself.
+pub fn percent_encode_where(text: &str, picks: impl Fn(usize, char) -> bool) -> String {
+    let mut encoded = String::with_capacity(text.len());
+    for (at, letter) in text.char_indices() {
+        if picks(at, letter) {
+            encoded.extend(letter.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
+        } else {
+            encoded.push(letter);
+        }
+    }
+    encoded
+}
+
+/// One occurrence of a link. Positions are bytes of the source.
+pub(crate) struct Mention {
+    pub(crate) kind: LinkKind,
+    pub(crate) target: String,
+    pub(crate) at: usize,
+    pub(crate) site: Site,
+}
+
+/// Where a link's target is written.
+pub(crate) enum Site {
+    /// Behind the first `](` from here on.
+    Inline(usize),
+    /// In the reference definition that starts here.
+    Definition(usize),
+    Wikilink(Range<usize>),
+    /// In a wikilink in a frontmatter value.
+    InScalar(Range<usize>, ScalarStyle),
+    /// In a wikilink that is a frontmatter value by itself, which YAML takes for nested lists.
+    Unquoted {
+        target: Range<usize>,
+        whole: Range<usize>,
+    },
+}
+
+/// The path of an inline or reference link's destination, unless it is a URL or has none.
+pub(crate) fn destination_path(destination: &str) -> Option<&str> {
+    let path = destination.split(['#', '?']).next()?;
+    (!path.is_empty() && !is_url(path)).then_some(path)
+}
+
+pub(crate) fn is_url(text: &str) -> bool {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    text.starts_with("//")
+        || text.starts_with(|c: char| c.is_ascii_alphabetic()) && rest.starts_with(':')
+}
+
+/// Narrows what stands `inside` a wikilink's brackets to its target.
+pub(crate) fn wikilink_target(text: &str, inside: Range<usize>) -> Option<Range<usize>> {
+    // In a table the bar before a label is written `\|`.
+    let written = text.get(inside.clone())?.split(['#', '|']).next()?.trim_end_matches('\\');
+    let target = written.trim();
+    let start = inside.start + written.len() - written.trim_start().len();
+    let is_name = !target.is_empty() && !target.contains(['\n', '\r']) && !target.contains("://");
+    is_name.then_some(start..start + target.len())
+}

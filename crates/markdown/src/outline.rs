@@ -1,0 +1,110 @@
+//! The sections of a text that is being edited.
+
+use std::ops::Range;
+
+use crate::body::{Body, Heading};
+use crate::frontmatter::Layout;
+use crate::name::section_name;
+use crate::section::{self, PREAMBLE};
+
+/// Headings and their names. It follows edits, so that many of them need not each parse it all.
+pub(crate) struct Outline {
+    body_start: usize,
+    headings: Vec<Heading>,
+    names: Vec<String>,
+    has_preamble: bool,
+    /// A heading has a bracket, so its name may hang on a definition anywhere in the text.
+    has_references: bool,
+}
+
+impl Outline {
+    pub(crate) fn of(text: &str) -> Self {
+        let body_start = Layout::of(text).body;
+        let body = &text[body_start..];
+        let headings = Body::scan(text, body_start, false).headings;
+        let has_preamble = section::has_preamble(body, &headings);
+        let names = section::names(&headings, has_preamble);
+        let has_references = has_references(body, &headings);
+        Self { body_start, headings, names, has_preamble, has_references }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let preamble = self.has_preamble.then_some(PREAMBLE);
+        preamble.into_iter().chain(self.names.iter().map(String::as_str))
+    }
+
+    /// The bytes of `text` that belong to a section, but for its heading.
+    pub(crate) fn under_heading(&self, text: &str, requested: &str) -> Option<Range<usize>> {
+        let name = section::name_of(requested);
+        let named = self.names.iter().position(|known| *known == name);
+        let anchored = || self.headings.iter().position(|h| section_name(&h.anchor) == name);
+        let (start, next) = match named.or_else(anchored) {
+            Some(index) => {
+                let (heading, later) = (&self.headings[index], &self.headings[index + 1..]);
+                (heading.lines.end, later.iter().find(|next| next.level <= heading.level))
+            }
+            None if name == PREAMBLE => (0, self.headings.first()),
+            None => return None,
+        };
+        let end = next.map_or(text.len(), |next| self.body_start + next.lines.start);
+        Some(self.body_start + start..end)
+    }
+
+    /// The outline of `text`, in which `inserted` bytes have just taken the place of `replaced`.
+    ///
+    /// The parser starts afresh at a `#` heading, so only the stretch between the two around the
+    /// edit is parsed. `None` where that is not enough, as when the edit opens a code fence.
+    pub(crate) fn follow(
+        mut self,
+        text: &str,
+        replaced: Range<usize>,
+        inserted: usize,
+    ) -> Option<Self> {
+        if self.has_references || Layout::of(text).body != self.body_start {
+            return None;
+        }
+        let body = &text[self.body_start..];
+        let start = replaced.start.checked_sub(self.body_start)?;
+        let before = self.headings.partition_point(|heading| heading.lines.end <= start);
+        let after = self.headings.partition_point(|h| h.lines.start < start + replaced.len());
+        for heading in &mut self.headings[after..] {
+            heading.lines = shifted(&heading.lines, inserted, replaced.len());
+        }
+        let starts_afresh = |heading: &Heading| {
+            let line = body[heading.lines.clone()].strip_suffix('\n');
+            line.is_some_and(|line| {
+                line.starts_with('#') && !line.trim_end().contains(['\n', '\r'])
+            })
+        };
+        let first = self.headings[..before].iter().rposition(starts_afresh)?;
+        let last = self.headings[after..].iter().position(starts_afresh).map(|skip| after + skip);
+        let from = self.headings[first].lines.start;
+        let to = last.map_or(body.len(), |last| self.headings[last].lines.end);
+
+        let mut found = Body::scan(&body[..to], from, false).headings;
+        for heading in &mut found {
+            heading.lines = shifted(&heading.lines, from, 0);
+        }
+        let ends_alike =
+            |last: usize| found.last().is_some_and(|h| h.lines == self.headings[last].lines);
+        if !last.is_none_or(ends_alike) || has_references(body, &found) {
+            return None;
+        }
+        let stale = first..last.map_or(self.headings.len(), |last| last + 1);
+        let old_texts = self.headings[stale.clone()].iter().map(|heading| &heading.text);
+        let keeps_names = old_texts.eq(found.iter().map(|heading| &heading.text));
+        self.headings.splice(stale, found);
+        if !keeps_names {
+            self.names = section::names(&self.headings, self.has_preamble);
+        }
+        Some(self)
+    }
+}
+
+fn shifted(range: &Range<usize>, forward: usize, back: usize) -> Range<usize> {
+    range.start + forward - back..range.end + forward - back
+}
+
+fn has_references(body: &str, headings: &[Heading]) -> bool {
+    headings.iter().any(|heading| body[heading.lines.clone()].contains('['))
+}

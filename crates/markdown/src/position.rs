@@ -1,0 +1,62 @@
+//! Conversions between bytes, characters and lines.
+
+/// The byte at which character number `chars` of `text` starts, or its length if it is shorter.
+pub fn byte_offset(text: &str, mut chars: usize) -> usize {
+    // A character is at least a byte, so a step of `chars` bytes never overshoots, and counting
+    // the characters of a whole step is vectorised where walking them is not.
+    let mut at = 0;
+    while chars > 0 && at < text.len() {
+        let end = text.ceil_char_boundary(at.saturating_add(chars));
+        chars -= text[at..end].chars().count();
+        at = end;
+    }
+    at
+}
+
+/// The start of the line that holds byte `at`.
+pub(crate) fn line_start(text: &str, at: usize) -> usize {
+    memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |index| index + 1)
+}
+
+/// The lines of `text`, each with its line break: LF, CRLF or a lone CR.
+pub(crate) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let bytes = text.as_bytes();
+        let last = memchr::memchr2_iter(b'\n', b'\r', bytes).find(|&at| ends_line(bytes, at));
+        let line;
+        (line, text) = text.split_at(last.map_or(text.len(), |at| at + 1));
+        Some(line).filter(|line| !line.is_empty())
+    })
+}
+
+/// Whether the LF or CR at `at` is the last byte of its line.
+fn ends_line(text: &[u8], at: usize) -> bool {
+    !text[at..].starts_with(b"\r\n")
+}
+
+/// Documents are far smaller than 4 GiB, so their offsets are kept in half a word.
+pub(crate) fn narrow(offset: usize) -> u32 {
+    u32::try_from(offset).unwrap_or(u32::MAX)
+}
+
+/// Numbers lines from 1, at a cost of the distance from the position asked about before.
+pub(crate) struct Lines<'a> {
+    text: &'a [u8],
+    at: usize,
+    line: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), at: 0, line: 1 }
+    }
+
+    pub(crate) fn at(&mut self, byte: usize) -> u32 {
+        let (from, to) = (self.at.min(byte), self.at.max(byte));
+        let candidates = memchr::memchr2_iter(b'\n', b'\r', &self.text[from..to]);
+        let breaks = candidates.filter(|at| ends_line(self.text, from + at)).count();
+        self.line = if byte < self.at { self.line - breaks } else { self.line + breaks };
+        self.at = byte;
+        narrow(self.line)
+    }
+}

@@ -1,0 +1,113 @@
+//! Sections: their names and extents.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::body::Heading;
+use crate::name::section_name;
+use crate::position::narrow;
+
+/// The name of the text before the first heading.
+pub(crate) const PREAMBLE: &str = "body";
+
+/// A heading with all that stands under it, subsections included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section<'a> {
+    /// Unique in its document.
+    pub name: &'a str,
+    /// The heading as plain text; empty for `body`.
+    pub heading: &'a str,
+    /// The second name that a `{#anchor}` gives, or empty.
+    pub anchor: &'a str,
+    /// 1 to 6, or 0 for `body`.
+    pub level: u8,
+    /// Where it lies in the body, in bytes.
+    pub bytes: Range<usize>,
+    /// Where it lies in the body, in characters.
+    pub chars: Range<usize>,
+}
+
+/// A place in the body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Offset {
+    pub(crate) byte: u32,
+    pub(crate) character: u32,
+}
+
+impl Offset {
+    fn advanced(self, body: &str, byte: usize) -> Self {
+        let passed = body[self.byte as usize..byte].chars().count();
+        Self { byte: narrow(byte), character: self.character + narrow(passed) }
+    }
+}
+
+/// A section without its strings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Extent {
+    pub(crate) level: u8,
+    pub(crate) start: Offset,
+    pub(crate) end: Offset,
+}
+
+impl Extent {
+    pub(crate) fn named(self, [name, heading, anchor]: [&str; 3]) -> Section<'_> {
+        let bytes = self.start.byte as usize..self.end.byte as usize;
+        let chars = self.start.character as usize..self.end.character as usize;
+        Section { name, heading, anchor, level: self.level, bytes, chars }
+    }
+}
+
+/// The extent of each heading's section, and the end of the body.
+pub(crate) fn extents(body: &str, headings: &[Heading]) -> (Box<[Extent]>, Offset) {
+    let mut extents: Vec<Extent> = Vec::with_capacity(headings.len());
+    let mut open: Vec<usize> = Vec::new();
+    let mut at = Offset::default();
+    for heading in headings {
+        at = at.advanced(body, heading.lines.start);
+        while let Some(index) = open.pop_if(|index| extents[*index].level >= heading.level) {
+            extents[index].end = at;
+        }
+        open.push(extents.len());
+        extents.push(Extent { level: heading.level, start: at, end: at });
+    }
+    let end = at.advanced(body, body.len());
+    for index in open {
+        extents[index].end = end;
+    }
+    (extents.into(), end)
+}
+
+/// Whether anything but whitespace stands before the first heading.
+pub(crate) fn has_preamble(body: &str, headings: &[Heading]) -> bool {
+    let end = headings.first().map_or(body.len(), |heading| heading.lines.start);
+    !body[..end].trim_start().is_empty()
+}
+
+/// The name of each heading's section.
+pub(crate) fn names(headings: &[Heading], has_preamble: bool) -> Vec<String> {
+    // Every name given so far, with the last number tried behind it.
+    let mut taken: HashMap<String, usize> = HashMap::with_capacity(headings.len() + 1);
+    if has_preamble {
+        taken.insert(PREAMBLE.to_owned(), 1);
+    }
+    let mut names = Vec::with_capacity(headings.len());
+    for heading in headings {
+        let plain = name_of(&heading.text);
+        let mut name = plain.clone();
+        while taken.contains_key(&name)
+            && let Some(number) = taken.get_mut(&plain)
+        {
+            *number += 1;
+            name = format!("{plain}_{number}");
+        }
+        taken.insert(name.clone(), 1);
+        names.push(name);
+    }
+    names
+}
+
+/// The name for a heading or a request. One without letters or digits still needs a name.
+pub(crate) fn name_of(text: &str) -> String {
+    let name = section_name(text);
+    if name.is_empty() { "section".to_owned() } else { name }
+}

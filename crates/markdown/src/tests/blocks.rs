@@ -1,0 +1,36 @@
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+use super::scraps;
+use crate::BlockKind::{Code, Heading, Item, Paragraph, TableHead, TableRow};
+use crate::blocks;
+
+#[test]
+fn blocks_end_between_paragraphs_items_and_rows_but_never_in_code() {
+    let expected = [
+        (Heading, false, "\n# Top\n"),
+        (Paragraph, false, "One\ntwo\n\n"),
+        (Code, false, "```\na\n\nb\n```\n"),
+        (Item, false, "- a\n"),
+        (Item, true, "\t- b\n"),
+        (Item, true, "- c\n\n"),
+        (TableHead, false, "|a|\n|-|\n"),
+        (TableRow, true, "|1|\n\n"),
+        (Paragraph, false, "> quoted"),
+    ];
+    let text: String = expected.iter().map(|(_, _, text)| *text).collect();
+    let found: Vec<_> =
+        blocks(&text).into_iter().map(|b| (b.kind, b.continues, &text[b.bytes])).collect();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn blocks_are_never_empty_and_join_to_the_text() {
+    let mut random = StdRng::seed_from_u64(2);
+    for _ in 0..2000 {
+        let text = scraps(&mut random, 30);
+        let pieces: Vec<_> = blocks(&text).into_iter().map(|block| &text[block.bytes]).collect();
+        assert!(!pieces.contains(&""), "{text:?}");
+        assert_eq!(pieces.concat(), text);
+    }
+}

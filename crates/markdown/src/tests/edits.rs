@@ -1,0 +1,106 @@
+use std::slice;
+
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::scraps;
+use crate::{Edit, apply_edits};
+
+fn replace(old: &str, new: &str) -> Edit {
+    Edit::Replace { old: old.into(), new: new.into() }
+}
+
+fn section(name: &str, content: &str) -> Edit {
+    Edit::Section { section: name.into(), content: content.into() }
+}
+
+fn append(name: Option<&str>, text: &str) -> Edit {
+    Edit::Append { text: text.into(), section: name.map(Into::into) }
+}
+
+fn refusal(source: &str, edit: Edit) -> String {
+    apply_edits(source, &[edit]).unwrap_err().to_string()
+}
+
+#[test]
+fn replacing_changes_only_the_bytes_named() {
+    let source = "---\nzone: 3 # shelf\narea: 1\n---\nold\n\n";
+    assert_eq!(
+        apply_edits(source, &[replace("old", "new")]).unwrap(),
+        source.replace("old", "new")
+    );
+    assert_eq!(apply_edits("a", &[replace("a", "b"), replace("b", "c")]).unwrap(), "c");
+}
+
+#[test]
+fn text_that_does_not_occur_exactly_once_is_refused_with_what_is_there() {
+    let source = "intro\nFire to cone 6.\naaa\nintro";
+    assert!(refusal(source, replace("intro", "")).contains("lines 1, 4"));
+    assert!(refusal(source, replace("aa", "")).contains("more than once, on line 3:"));
+    assert!(refusal(source, replace("to cone 10", "")).contains("line 2, is \"Fire to cone 6."));
+    assert!(refusal(source, replace("", "x")).contains("empty"));
+    assert!(refusal("a\r\nb", replace("a\nb", "")).contains("\\r\\n"));
+    assert_eq!(apply_edits("a", &[replace("a", "b"), replace("a", "c")]).unwrap_err().index, 1);
+}
+
+#[test]
+fn a_missing_section_is_refused_with_those_that_exist() {
+    for edit in [section("Orders", "six"), append(Some("Orders"), "six")] {
+        assert!(refusal("## Orders #late\nfive", edit).ends_with("the sections are: orders_late"));
+    }
+    assert!(refusal(&"# a\n".repeat(80), section("b", "")).ends_with("a_50 and 30 more"));
+}
+
+#[test]
+fn new_text_stays_on_lines_of_its_own() {
+    for (source, edit, expected) in [
+        ("# A\nold\n## B\nold\n# C\n", section("A", "new"), "# A\nnew\n# C\n"),
+        ("# A\nold\n\n# C", section("a", "new\n"), "# A\nnew\n\n# C"),
+        ("# A {#x}\r\nold\r\n", section("x", "new"), "# A {#x}\r\nnew\r\n"),
+        ("# A", section("a", "new"), "# A\nnew"),
+        ("# A\nold\n# C", section("a", ""), "# A\n# C"),
+        ("# A\nC\n===", section("a", "new"), "# A\nnew\n\nC\n==="),
+        ("A\n===\nold", section("a", "new"), "A\n===\nnew"),
+        ("---\na: b\n---\n# A", section("body", "new"), "---\na: b\n---\nnew\n# A"),
+        ("- a", append(None, "- b"), "- a\n- b"),
+        ("- a\n", append(None, "- b\n"), "- a\n- b\n"),
+        ("\u{feff}", append(None, "a"), "\u{feff}a"),
+        ("---\na: b\n---", append(None, "c"), "---\na: b\n---\nc"),
+        ("# A\n- a\n\n# C", append(Some("A"), "- b"), "# A\n- a\n- b\n\n# C"),
+        ("# A\n# C", append(Some("A"), "b"), "# A\nb\n# C"),
+    ] {
+        assert_eq!(apply_edits(source, &[edit]).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_batch_of_edits_equals_the_same_edits_one_at_a_time() {
+    let mut random = StdRng::seed_from_u64(3);
+    for _ in 0..1500 {
+        let source =
+            format!("{}\n# A\n## B\n# A\n{}", scraps(&mut random, 4), scraps(&mut random, 12));
+        let (mut text, mut edits) = (source.clone(), Vec::new());
+        for _ in 0..12 {
+            let name = ["a", "a_2", "b", "b_2", "c", "d", "e", "body"].choose(&mut random).unwrap();
+            let new = scraps(&mut random, 3);
+            let edit = match random.random_range(0..4) {
+                0 => replace(&scraps(&mut random, 2), &new),
+                1 => section(name, &new),
+                2 => append(Some(name), &new),
+                _ => append(None, &new),
+            };
+            let alone = apply_edits(&text, slice::from_ref(&edit)).map_err(|error| error.message);
+            edits.push(edit);
+            assert_eq!(
+                apply_edits(&source, &edits).map_err(|e| e.message),
+                alone,
+                "{source:?} {edits:?}"
+            );
+            match alone {
+                Ok(edited) => text = edited,
+                Err(_) => drop(edits.pop()),
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Bounds on what is in flight, which shed rather than queue.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{Error, Result, metrics::METRICS};
+
+/// A fixed amount of something that requests hold while they run: calls, streams or bytes.
+#[derive(Clone)]
+pub struct Room {
+    what: &'static str,
+    free: Arc<Semaphore>,
+}
+
+/// A part of a [`Room`], given back on drop.
+#[must_use]
+pub struct Reservation(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
+
+impl Room {
+    /// Room for `size` of `what`, which names it in refusals and metrics.
+    pub fn new(what: &'static str, size: usize) -> Self {
+        Self { what, free: Arc::new(Semaphore::new(size)) }
+    }
+
+    /// Takes `amount` now, or refuses as overloaded.
+    pub fn reserve(&self, amount: usize) -> Result<Reservation> {
+        let amount = u32::try_from(amount).unwrap_or(u32::MAX);
+        Arc::clone(&self.free).try_acquire_many_owned(amount).map(Reservation).map_err(|_| {
+            METRICS.refused(self.what);
+            Error::overloaded(format!("too many {}: retry shortly", self.what))
+        })
+    }
+}

@@ -1,0 +1,61 @@
+groups:
+  - name: commonplace
+    rules:
+      - alert: CommonplaceServiceDown
+        expr: |
+          absent(up{job="commonplace", service="gateway"} == 1)
+          or absent(up{job="commonplace", service="commit"} == 1)
+          or absent(up{job="commonplace", service="search"} == 1)
+          or absent(up{job="commonplace", service="engram"} == 1)
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No replica of one of the four services answers Prometheus.
+
+      - alert: CommonplaceErrors
+        expr: |
+          sum by (service) (rate(commonplace_request_errors_total[5m]))
+          / sum by (service) (rate(commonplace_requests_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.service }} fails {{ $value | humanizePercentage }} of its requests."
+
+      - alert: CommonplacePostgresAway
+        expr: max(commonplace_dependency_up{dependency="postgres"}) == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: No replica reaches Postgres, so reads and writes get 503.
+
+      - alert: CommonplaceDependencyAway
+        expr: min by (dependency) (commonplace_dependency_up{dependency=~"redis|nats"}) == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: A replica cannot reach {{ $labels.dependency }}. Answers stay right.
+
+      - alert: CommonplaceSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (le) (rate(commonplace_request_seconds_bucket{service="gateway"}[5m]))) > 1
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: One request in a hundred takes more than {{ $value | humanizeDuration }}.
+
+      - alert: CommonplaceIndexLag
+        expr: |
+          histogram_quantile(0.99,
+            sum by (le) (rate(commonplace_index_lag_seconds_bucket{service="search"}[5m]))) > 5
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Search replicas apply commits late, so reads wait for them to catch up.
+
+      - alert: CommonplaceTenantsThrashing
+        expr: sum by (service) (rate(commonplace_evictions_total[10m])) > 1
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.service }} keeps evicting tenants. Add replicas or raise --memory-budget."

@@ -1,0 +1,60 @@
+//! The limits of size and count on knowledge.
+
+use commonplace_ledger::Size;
+use commonplace_platform::{Error, Result};
+
+const BATCH: usize = 256;
+const CHANGES: usize = 1000;
+const EDITS: usize = 1000;
+const TEXT_BYTES: usize = 16 << 20;
+const MESSAGE_BYTES: usize = 4096;
+const TENANT_DOCUMENTS: u64 = 1_000_000;
+const TENANT_BYTES: u64 = 1 << 30;
+
+fn at_most(amount: usize, limit: usize, message: &str) -> Result<()> {
+    if amount > limit { Err(Error::too_large(message)) } else { Ok(()) }
+}
+
+pub(crate) fn batch(count: usize) -> Result<()> {
+    at_most(count, BATCH, "a batch may hold at most 256 transactions")
+}
+
+pub(crate) fn changes(count: usize) -> Result<()> {
+    at_most(count, CHANGES, "a transaction may hold at most 1,000 changes")
+}
+
+pub(crate) fn edits(count: usize) -> Result<()> {
+    at_most(count, EDITS, "a transaction may hold at most 1,000 edits")
+}
+
+pub(crate) fn document(bytes: usize) -> Result<()> {
+    at_most(bytes, TEXT_BYTES, "a document may hold at most 16 MiB")
+}
+
+pub(crate) fn transaction_text(bytes: usize) -> Result<()> {
+    at_most(bytes, TEXT_BYTES, "a transaction may result in at most 16 MiB of text")
+}
+
+pub(crate) fn tenant(size: Size) -> Result<()> {
+    if size.documents > TENANT_DOCUMENTS {
+        return Err(Error::too_large("a tenant may hold at most 1,000,000 documents"));
+    }
+    if size.bytes > TENANT_BYTES {
+        return Err(Error::too_large("a tenant may hold at most 1 GiB of text"));
+    }
+    Ok(())
+}
+
+pub(crate) fn message(message: &str) -> Result<()> {
+    if message.contains('\0') {
+        return Err(Error::invalid("message must not hold NUL"));
+    }
+    at_most(message.len(), MESSAGE_BYTES, "message may hold at most 4 KiB")
+}
+
+/// The size of a page, from the request field `limit`.
+pub(crate) fn page(limit: Option<i64>, default: usize, max: usize) -> Result<usize> {
+    let limit = limit.map_or(Ok(default), usize::try_from).ok();
+    let limit = limit.filter(|limit| (1..=max).contains(limit));
+    limit.ok_or_else(|| Error::invalid(format!("limit must be from 1 to {max}")))
+}

@@ -1,0 +1,179 @@
+//! The change feed. It reads the log, so it has no gaps; events only spare it the wait.
+
+use std::{collections::VecDeque, pin::pin, sync::Arc, time::Duration};
+
+use commonplace_database::Query;
+use commonplace_ledger::{
+    Announcement, Gate, Head, RevisionId,
+    rows::{self, QUICK},
+};
+use commonplace_platform::{Error, PerKey, Reservation, Result, Room, Shutdown};
+use commonplace_proto::v1::{self, Scope};
+use futures_util::{Stream, StreamExt, stream};
+use sqlx::{PgPool, Row};
+use tokio::{
+    sync::watch,
+    time::{Instant, timeout},
+};
+
+use super::history::revisions;
+use crate::wire;
+
+const START: &str = "start";
+const WATCHERS: usize = 4096;
+/// How often the head and the token are checked when no event comes.
+const POLL: Duration = Duration::from_secs(1);
+const HEARTBEAT: Duration = Duration::from_secs(15);
+/// A watcher holds at most this many commits, and about this many changes, that it has not read.
+const COMMITS_PER_PAGE: usize = 64;
+const CHANGES_PER_PAGE: u32 = 1000;
+
+const CHANGES: &str = "
+    SELECT revision, change.* FROM unnest($2::bigint[]) AS revision, LATERAL (
+        SELECT address, after FROM changes WHERE tenant = $1 AND seq = revision
+        ORDER BY address LIMIT $3
+    ) change";
+
+/// All the watchers of this replica.
+pub(crate) struct Feeds {
+    pool: PgPool,
+    gate: Arc<Gate>,
+    shutdown: Shutdown,
+    bells: PerKey<watch::Sender<()>>,
+    room: Room,
+}
+
+impl Feeds {
+    pub(crate) fn new(pool: PgPool, gate: Arc<Gate>, shutdown: Shutdown) -> Arc<Self> {
+        let room = Room::new("watchers", WATCHERS);
+        Arc::new(Self { pool, gate, shutdown, bells: PerKey::default(), room })
+    }
+
+    /// Wakes a tenant's watchers for each of its commits.
+    pub(crate) async fn follow(self: Arc<Self>, announcements: impl Stream<Item = Announcement>) {
+        let mut announcements = pin!(announcements);
+        while let Some(announcement) = announcements.next().await {
+            if let Some(bell) = self.bells.get(&announcement.tenant) {
+                bell.send_replace(());
+            }
+        }
+    }
+
+    /// Every commit after `after`. The log is read only as fast as the stream is.
+    pub(crate) async fn watch(
+        self: &Arc<Self>,
+        token: String,
+        head: &Head,
+        after: Option<&str>,
+    ) -> Result<impl Stream<Item = Result<v1::WatchResponse>> + use<>> {
+        let cursor = match after {
+            None => Some(head.revision).filter(|head| head.seq() > 0),
+            Some(START) => None,
+            Some(after) => Some(RevisionId::parse("after", after)?),
+        };
+        let bell = self.bells.get_or_make(&head.tenant, || Arc::new(watch::Sender::new(())));
+        let mut watcher = Watcher {
+            feeds: Arc::clone(self),
+            token,
+            tenant: Arc::clone(&head.tenant),
+            cursor,
+            unread: VecDeque::new(),
+            rings: bell.subscribe(),
+            _bell: bell,
+            _place: self.room.reserve(1)?,
+        };
+        watcher.unread.push_back(watcher.heartbeat());
+        // Before the stream begins, so that a bad `after` fails the call itself.
+        watcher.read_up_to(head.revision).await?;
+
+        let messages = stream::try_unfold(watcher, async |mut watcher| {
+            watcher.next().await.map(|message| Some((message, watcher)))
+        });
+        Ok(messages.take_until(self.shutdown.closing.clone().cancelled_owned()))
+    }
+}
+
+struct Watcher {
+    feeds: Arc<Feeds>,
+    token: String,
+    tenant: Arc<str>,
+    /// The last revision that was read from the log; `None` before the first.
+    cursor: Option<RevisionId>,
+    unread: VecDeque<v1::WatchResponse>,
+    rings: watch::Receiver<()>,
+    _bell: Arc<watch::Sender<()>>,
+    _place: Reservation,
+}
+
+impl Watcher {
+    async fn next(&mut self) -> Result<v1::WatchResponse> {
+        let began = Instant::now();
+        loop {
+            if let Some(message) = self.unread.pop_front() {
+                return Ok(message);
+            }
+            self.rings.mark_unchanged();
+            let head = self.feeds.gate.admit(&self.token, &self.tenant, Scope::Read).await?;
+            self.read_up_to(head.revision).await?;
+            if self.unread.is_empty() {
+                if began.elapsed() >= HEARTBEAT {
+                    return Ok(self.heartbeat());
+                }
+                let _ = timeout(POLL, self.rings.changed()).await;
+            }
+        }
+    }
+
+    fn heartbeat(&self) -> v1::WatchResponse {
+        let cursor = self.cursor.map_or(START.into(), |cursor| cursor.to_string());
+        v1::WatchResponse { cursor, ..v1::WatchResponse::default() }
+    }
+
+    /// Reads the next page of commits, unless the cursor is at `head`.
+    async fn read_up_to(&mut self, head: RevisionId) -> Result<()> {
+        if self.cursor.map_or(head.seq() == 0, |cursor| cursor == head) {
+            return Ok(());
+        }
+        let pool = &self.feeds.pool;
+        let first = self.cursor.map_or(0, RevisionId::seq) + 1;
+        let seqs = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
+        let mut commits = revisions(pool, &self.tenant, seqs).await?;
+        let mut changes = 0;
+        commits.retain(|commit| {
+            let fits = changes < CHANGES_PER_PAGE;
+            changes = changes.saturating_add(commit.changes);
+            fits
+        });
+        let seqs: Vec<_> = commits.iter().map(|commit| commit.id.seq()).collect();
+        let changes = sqlx::query(CHANGES).bind(&*self.tenant).bind(seqs);
+        let changes = changes.bind(i64::from(CHANGES_PER_PAGE)).fetch_all(pool);
+        let changes = changes.within("postgres changes", QUICK).await?;
+
+        let follows = commits.first().is_some_and(|next| match self.cursor {
+            Some(cursor) => next.parent == cursor,
+            None => next.id.seq() == 1,
+        });
+        let listed =
+            commits.iter().map(|it| it.changes.min(CHANGES_PER_PAGE) as usize).sum::<usize>();
+        if !follows || listed != changes.len() {
+            return Err(Error::conflict(
+                "history does not continue from that revision: read afresh, then watch from there",
+            ));
+        }
+        let mut changes = changes.iter().peekable();
+        for commit in commits {
+            let mut versions = Vec::new();
+            while let Some(row) = changes.next_if(|row| row.get::<i64, _>(0) == commit.id.seq()) {
+                versions.push(wire::version(&rows::address(row.get(1))?, rows::hash(row, 2)));
+            }
+            self.cursor = Some(commit.id);
+            self.unread.push_back(v1::WatchResponse {
+                cursor: commit.id.to_string(),
+                commit: Some(commit.shown),
+                changes: versions,
+                change_count: commit.changes,
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,14 @@
+//! Answers from a tenant's source and log.
+
+mod diff;
+mod document;
+mod feed;
+mod history;
+mod listing;
+mod patch;
+
+pub(crate) use diff::diff;
+pub(crate) use document::document;
+pub(crate) use feed::Feeds;
+pub(crate) use history::history;
+pub(crate) use listing::{documents, imported, sync};

@@ -1,0 +1,134 @@
+//! Merges a folder's changes with those made through the API since it was last imported.
+
+use commonplace_catalog::{Address, Change, DocumentHash};
+use commonplace_database::Query;
+use commonplace_ledger::rows::{self, BULK, DOCUMENT_OVERHEAD};
+use commonplace_platform::{Error, Result, heavy};
+use sqlx::{PgConnection, Row};
+
+use super::{Outcome, draft::Draft, store::column};
+use crate::wire;
+
+/// For each file: the hash last imported, and whether the file's staged text has been lost, which
+/// a redaction or a prune can do to a text that was already there.
+const LAST_IMPORTED: &str = "
+    SELECT (SELECT hash FROM imported WHERE tenant = $1 AND address = file.address),
+           file.hash IS NOT NULL
+           AND (SELECT true FROM texts WHERE tenant = $1 AND hash = file.hash) IS NULL
+    FROM unnest($2::text[], $3::bytea[]) AS file (address, hash)";
+
+const REMEMBER: &str = "
+    WITH forgotten AS (DELETE FROM imported WHERE tenant = $1 AND address = ANY ($4::text[]))
+    INSERT INTO imported (tenant, address, hash) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
+    ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash";
+
+/// Files whose texts are already stored, each address once.
+pub(super) struct Import {
+    pub(super) files: Vec<Change>,
+    pub(super) force: bool,
+    pub(super) reset: bool,
+}
+
+/// What to do about one file.
+enum Verdict {
+    /// The document already is as the file.
+    Same,
+    /// Only the folder changed.
+    Take,
+    /// The document was changed through the API, and stays so.
+    Keep,
+    Conflict,
+}
+
+pub(super) fn hash_of(file: &Change) -> Option<DocumentHash> {
+    match file {
+        Change::Put(document) => Some(document.hash()),
+        Change::Remove(_) => None,
+    }
+}
+
+impl Import {
+    pub(super) async fn plan(
+        &self,
+        draft: &mut Draft<'_>,
+        connection: &mut PgConnection,
+    ) -> Result<Outcome> {
+        let raw = |file: &Change| hash_of(file).map(|hash| *hash.as_bytes());
+        let last = sqlx::query(LAST_IMPORTED).bind(draft.tenant);
+        let last = last.bind(column(&self.files, |it| it.address().as_str()));
+        let last = last.bind(column(&self.files, raw)).fetch_all(&mut *connection);
+        let last = last.within("postgres last imported", BULK).await?;
+
+        let cost = self.files.len() * DOCUMENT_OVERHEAD;
+        let outcome = heavy(cost, || {
+            if last.iter().any(|row| row.get(1)) {
+                return Err(Error::unavailable("a staged text was erased during the import"));
+            }
+            self.merge(draft, last.into_iter().map(|row| rows::hash(&row, 0)))
+        })?;
+
+        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|it| raw(it).is_some());
+        let remember = sqlx::query(REMEMBER)
+            .bind(draft.tenant)
+            .bind(column(&present, |it| it.address().as_str()))
+            .bind(column(&present, |it| raw(it)))
+            .bind(column(&gone, |it| it.address().as_str()));
+        remember.execute(connection).within("postgres remember import", BULK).await?;
+        Ok(outcome)
+    }
+
+    fn merge(
+        &self,
+        draft: &mut Draft<'_>,
+        last_imported: impl Iterator<Item = Option<DocumentHash>>,
+    ) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
+        let (mut changes, mut conflicts) = (Vec::new(), Vec::<&Address>::new());
+        for (file, imported) in self.files.iter().zip(last_imported) {
+            match self.judge(hash_of(file), draft.hash(file.address()), imported) {
+                Verdict::Same => {}
+                Verdict::Keep => outcome.kept += 1,
+                Verdict::Conflict => conflicts.push(file.address()),
+                Verdict::Take => {
+                    match file {
+                        Change::Put(_) => outcome.written += 1,
+                        Change::Remove(_) => outcome.deleted += 1,
+                    }
+                    changes.push(file.clone());
+                }
+            }
+        }
+        if !conflicts.is_empty() {
+            let message = format!(
+                "{} changed both in the folder and through the API: nothing was imported",
+                match conflicts.len() {
+                    1 => "1 document".to_owned(),
+                    count => format!("{count} documents"),
+                }
+            );
+            let conflicts = conflicts.into_iter().map(|it| wire::conflict(it, draft.hash(it)));
+            return Err(Error::conflict(message).with_conflicts(conflicts.collect()));
+        }
+        draft.apply(changes);
+        Ok(outcome)
+    }
+
+    fn judge(
+        &self,
+        file: Option<DocumentHash>,
+        document: Option<DocumentHash>,
+        imported: Option<DocumentHash>,
+    ) -> Verdict {
+        if file == document {
+            Verdict::Same
+        } else if document == imported || self.reset && file.is_some() {
+            Verdict::Take
+        } else if file == imported || file.is_none() {
+            Verdict::Keep
+        } else if self.force {
+            Verdict::Take
+        } else {
+            Verdict::Conflict
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Appends revisions to a tenant's log.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use commonplace_catalog::{Address, COMPILER_VERSION, DocumentHash};
+use commonplace_database::Query;
+use commonplace_ledger::{
+    Position, RevisionId,
+    rows::{BULK, DOCUMENT_OVERHEAD},
+};
+use commonplace_platform::{Result, heavy};
+use jiff::Timestamp;
+use sqlx::{Execute, PgConnection, Postgres, error::BoxDynError, postgres::PgArguments};
+
+use super::replay::Replay;
+
+/// Every other part joins `head`, so all of it happens or, if the head has moved or is locked, none.
+/// It never waits for the lock: a statement that timed out waiting might still commit later.
+const APPEND: &str = "
+    WITH head AS (
+        UPDATE tenants
+        SET seq = $3, revision = $4, committed = 'epoch'::timestamptz + $5 * interval '1 microsecond',
+            redaction = $6, documents = $7, bytes = $8
+        WHERE name = (SELECT name FROM tenants WHERE name = $1 AND revision = $2 FOR UPDATE SKIP LOCKED)
+        RETURNING name
+    ), new_revisions AS (
+        INSERT INTO revisions (
+            tenant, compiler, seq, id, parent, created, author, message, digest, snapshot, concepts, changes
+        )
+        SELECT name, $9, seq, id, parent, 'epoch'::timestamptz + created * interval '1 microsecond',
+               author, message, digest, snapshot, concepts, changes
+        FROM head, unnest(
+            $10::bigint[], $11::bytea[], $12::bytea[], $13::bigint[], $14::text[], $15::text[],
+            $16::bytea[], $17::bytea[], $18::integer[], $19::integer[]
+        ) AS new (seq, id, parent, created, author, message, digest, snapshot, concepts, changes)
+    ), new_bundle_lists AS (
+        INSERT INTO bundle_lists (tenant, seq, bundles)
+        SELECT name, seq, string_to_array(joined, '/')
+        FROM head, unnest($20::bigint[], $21::text[]) AS new (seq, joined)
+    ), new_changes AS (
+        INSERT INTO changes (tenant, seq, address, before, after)
+        SELECT name, new.* FROM head, unnest($22::bigint[], $23::text[], $24::bytea[], $25::bytea[]) new
+    ), put AS (
+        INSERT INTO documents (tenant, address, hash)
+        SELECT name, new.* FROM head, unnest($26::text[], $27::bytea[]) new
+        ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash
+    ), removed AS (
+        DELETE FROM documents WHERE tenant = (SELECT name FROM head) AND address = ANY ($28::text[])
+    ), new_texts AS (
+        INSERT INTO texts (tenant, hash, content)
+        SELECT name, new.* FROM head, unnest($29::bytea[], $30::bytea[]) new
+        ON CONFLICT DO NOTHING
+    ), new_replays AS (
+        INSERT INTO replays (tenant, key, request, answer, diagnostics)
+        SELECT name, new.* FROM head, unnest($31::text[], $32::bytea[], $33::bytea[], $34::bytea[]) new
+        ON CONFLICT (tenant, key) DO UPDATE
+        SET request = excluded.request, answer = excluded.answer,
+            diagnostics = excluded.diagnostics, created = excluded.created
+    )
+    SELECT EXISTS (SELECT FROM head),
+           -- A commit is durable when it is acknowledged, whatever the server's default.
+           CASE current_setting('synchronous_commit')
+               WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
+           END";
+
+/// What a batch of writes adds to the tables.
+#[derive(Default)]
+pub(super) struct Rows {
+    pub(super) entries: Vec<Entry>,
+    /// Sorted, as in an import, so that two statements with the same texts cannot deadlock.
+    pub(super) texts: BTreeMap<DocumentHash, Arc<str>>,
+    pub(super) replays: Vec<Replay>,
+}
+
+/// One revision.
+pub(super) struct Entry {
+    pub(super) id: RevisionId,
+    pub(super) parent: RevisionId,
+    pub(super) created: Timestamp,
+    pub(super) author: String,
+    pub(super) message: Option<String>,
+    pub(super) digest: [u8; 32],
+    pub(super) snapshot: [u8; 32],
+    pub(super) concepts: usize,
+    /// Only if they differ from the parent's.
+    pub(super) bundles: Option<Vec<String>>,
+    pub(super) changes: Vec<Transition>,
+}
+
+/// What a revision does to one document.
+pub(super) struct Transition {
+    pub(super) address: Address,
+    pub(super) before: Option<DocumentHash>,
+    pub(super) after: Option<DocumentHash>,
+}
+
+/// One column of `rows`, as an array parameter.
+pub(super) fn column<'a, R, T>(rows: &'a [R], cell: impl Fn(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(cell).collect()
+}
+
+impl Rows {
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.replays.is_empty()
+    }
+
+    /// Moves the head from `from` to `to`, and says whether it did.
+    pub(super) async fn append(
+        &self,
+        connection: &mut PgConnection,
+        tenant: &str,
+        from: RevisionId,
+        to: Position,
+    ) -> sqlx::Result<bool> {
+        let changes: usize = self.entries.iter().map(|entry| entry.changes.len()).sum();
+        let cost =
+            changes * DOCUMENT_OVERHEAD + self.texts.values().map(|it| it.len()).sum::<usize>();
+        let arguments =
+            heavy(cost, || self.arguments(tenant, from, to)).map_err(sqlx::Error::Encode)?;
+        sqlx::query_scalar_with(APPEND, arguments.unwrap_or_default()).fetch_one(connection).await
+    }
+
+    fn arguments(
+        &self,
+        tenant: &str,
+        from: RevisionId,
+        to: Position,
+    ) -> Result<Option<PgArguments>, BoxDynError> {
+        let raw = |hash: Option<DocumentHash>| hash.map(|hash| *hash.as_bytes());
+        let entries = &self.entries;
+        let (mut lists, mut changes) = (Vec::new(), Vec::new());
+        for entry in entries {
+            // No bundle's name holds a slash, and Postgres has no arrays of arrays of any length.
+            lists.extend(entry.bundles.as_ref().map(|names| (entry.id.seq(), names.join("/"))));
+            changes.extend(entry.changes.iter().map(|change| (entry.id.seq(), change)));
+        }
+        let last: BTreeMap<_, _> =
+            changes.iter().map(|(_, change)| (change.address.as_str(), change.after)).collect();
+        let (put, removed): (Vec<_>, Vec<_>) =
+            last.into_iter().partition(|(_, hash)| hash.is_some());
+        let texts: Vec<_> = self.texts.iter().collect();
+
+        sqlx::query::<Postgres>(APPEND)
+            .bind(tenant)
+            .bind(from.as_bytes())
+            .bind(to.revision.seq())
+            .bind(to.revision.as_bytes())
+            .bind(to.committed.as_microsecond())
+            .bind(to.redaction.map(|id| *id.as_bytes()))
+            .bind(to.size.documents.cast_signed())
+            .bind(to.size.bytes.cast_signed())
+            .bind(COMPILER_VERSION.cast_signed())
+            .bind(column(entries, |it| it.id.seq()))
+            .bind(column(entries, |it| *it.id.as_bytes()))
+            .bind(column(entries, |it| *it.parent.as_bytes()))
+            .bind(column(entries, |it| it.created.as_microsecond()))
+            .bind(column(entries, |it| it.author.as_str()))
+            .bind(column(entries, |it| it.message.as_deref()))
+            .bind(column(entries, |it| it.digest))
+            .bind(column(entries, |it| it.snapshot))
+            .bind(column(entries, |it| it.concepts as i32))
+            .bind(column(entries, |it| it.changes.len() as i32))
+            .bind(column(&lists, |it| it.0))
+            .bind(column(&lists, |it| it.1.as_str()))
+            .bind(column(&changes, |it| it.0))
+            .bind(column(&changes, |it| it.1.address.as_str()))
+            .bind(column(&changes, |it| raw(it.1.before)))
+            .bind(column(&changes, |it| raw(it.1.after)))
+            .bind(column(&put, |it| it.0))
+            .bind(column(&put, |it| raw(it.1)))
+            .bind(column(&removed, |it| it.0))
+            .bind(column(&texts, |it| *it.0.as_bytes()))
+            .bind(column(&texts, |it| it.1.as_bytes()))
+            .bind(column(&self.replays, |it| it.key.as_str()))
+            .bind(column(&self.replays, |it| it.request))
+            .bind(column(&self.replays, |it| it.answer.as_slice()))
+            .bind(column(&self.replays, |it| it.diagnostics.as_deref()))
+            .take_arguments()
+    }
+}
+
+/// Waits for the lock on a tenant's head, in a transaction. False if there is no such tenant.
+///
+/// A holder that goes quiet loses the lock after ten seconds or, with `long`, two minutes, which
+/// leaves time to plan a whole tenant's changes.
+pub(crate) async fn lock_head(
+    transaction: &mut PgConnection,
+    tenant: &str,
+    long: bool,
+) -> Result<bool> {
+    let lock = sqlx::query(
+        "SELECT CASE WHEN $2 THEN set_config('idle_in_transaction_session_timeout', '2min', true) END
+         FROM tenants WHERE name = $1 FOR UPDATE",
+    );
+    let lock = lock.bind(tenant).bind(long).fetch_optional(transaction);
+    Ok(lock.within("postgres lock head", BULK).await?.is_some())
+}

@@ -1,0 +1,242 @@
+//! Transactions: writes, deletes, edits and moves under preconditions.
+
+use std::sync::Arc;
+
+use commonplace_catalog::{Address, Change, DocumentHash};
+use commonplace_ledger::{Grant, rows::DOCUMENT_OVERHEAD};
+use commonplace_markdown::{Edit, apply_edits};
+use commonplace_platform::{Error, Result, heavy};
+use commonplace_proto::v1::{self, change, edit};
+use foldhash::HashSet;
+use sqlx::PgConnection;
+
+use super::{
+    Outcome,
+    draft::{Draft, Source},
+};
+use crate::{limits, wire};
+
+const EXISTS: &str = "concept already exists";
+const MISSING: &str = "concept does not exist";
+const CHANGED: &str = "concept changed since it was read";
+
+pub(super) struct Transaction {
+    steps: Vec<Step>,
+    expected_revision: Option<String>,
+    /// The text of its plain writes.
+    bytes: usize,
+}
+
+struct Step {
+    address: Address,
+    /// Compared as text, so that a hash of any other form is simply not the current one.
+    replaces: Option<String>,
+    operation: Operation,
+}
+
+enum Operation {
+    Write(Source),
+    Delete,
+    Edit(Vec<Edit>),
+    Move(Address),
+}
+
+impl Transaction {
+    /// Checks all that can be checked without the tenant's state, then compiles what is written.
+    pub(super) fn new(
+        grant: &Grant,
+        changes: Vec<v1::Change>,
+        expected_revision: Option<String>,
+    ) -> Result<Self> {
+        let bytes = check_limits(&changes)?;
+        let mut steps = Vec::with_capacity(changes.len());
+        let mut seen = HashSet::default();
+        for (index, change) in changes.into_iter().enumerate() {
+            let step = Step::new(index, change)?;
+            for address in step.addresses() {
+                grant.require_bundle(address.bundle())?;
+                if !seen.insert(address.clone()) {
+                    let message =
+                        format!("changes[{index}].path: {address} is already in this batch");
+                    return Err(Error::invalid(message));
+                }
+            }
+            steps.push(step);
+        }
+        Ok(Self { steps, expected_revision, bytes })
+    }
+
+    pub(super) fn cost(&self) -> usize {
+        self.bytes + self.steps.len() * DOCUMENT_OVERHEAD
+    }
+
+    pub(super) async fn plan(
+        &self,
+        draft: &mut Draft<'_>,
+        connection: &mut PgConnection,
+    ) -> Result<Outcome> {
+        if let Some(expected) = &self.expected_revision {
+            draft.expect_revision(expected)?;
+        }
+        self.check_preconditions(draft)?;
+
+        let (mut sources, mut removals, mut bytes) = (Vec::new(), Vec::new(), self.bytes);
+        for (index, step) in self.steps.iter().enumerate() {
+            match &step.operation {
+                Operation::Write(source) => sources.push(source.clone()),
+                Operation::Delete => removals.push(Change::Remove(step.address.clone())),
+                Operation::Edit(edits) => {
+                    let source = edit(index, &step.address, edits, draft, connection).await?;
+                    bytes += source.text.len();
+                    limits::transaction_text(bytes)?;
+                    sources.push(source);
+                }
+                Operation::Move(_) => {}
+            }
+        }
+        heavy(self.cost().max(bytes), || draft.write(sources, removals));
+
+        // Last, so that links in the documents just written follow the move too.
+        for step in &self.steps {
+            if let Operation::Move(to) = &step.operation {
+                relocate(&step.address, to, draft, connection).await?;
+                limits::transaction_text(draft.written_bytes())?;
+            }
+        }
+        Ok(Outcome { documents: draft.touched_versions(), ..Outcome::default() })
+    }
+
+    fn check_preconditions(&self, draft: &Draft<'_>) -> Result<()> {
+        let mut failures = Vec::new();
+        for step in &self.steps {
+            let current = draft.hash(&step.address);
+            failures.extend(step.failure(current).map(|why| (why, &step.address, current)));
+            if let Operation::Move(to) = &step.operation {
+                failures.extend(draft.hash(to).map(|taken| (EXISTS, to, Some(taken))));
+            }
+        }
+        let Some((why, ..)) = failures.first() else { return Ok(()) };
+        let conflicts = failures.iter().map(|&(_, address, hash)| wire::conflict(address, hash));
+        let message = format!("{why}: re-read the concept and retry with its new hash");
+        Err(Error::conflict(message).with_conflicts(conflicts.collect()))
+    }
+}
+
+/// Gives the bytes of text that are written.
+fn check_limits(changes: &[v1::Change]) -> Result<usize> {
+    if changes.is_empty() {
+        return Err(Error::invalid("changes must hold at least one change"));
+    }
+    limits::changes(changes.len())?;
+    let (mut bytes, mut edits) = (0, 0);
+    for change in changes {
+        match &change.operation {
+            Some(change::Operation::Write(write)) => {
+                limits::document(write.content.len())?;
+                bytes += write.content.len();
+            }
+            Some(change::Operation::Edit(edit)) => edits += edit.edits.len(),
+            _ => {}
+        }
+    }
+    limits::edits(edits)?;
+    limits::transaction_text(bytes)?;
+    Ok(bytes)
+}
+
+impl Step {
+    fn new(index: usize, change: v1::Change) -> Result<Self> {
+        let invalid = |rule| Error::invalid(format!("changes[{index}].{rule}"));
+        let address =
+            wire::address(format_args!("changes[{index}]."), &change.bundle, &change.path)?;
+        let operation = match change.operation.ok_or_else(|| invalid("operation is required"))? {
+            change::Operation::Write(write) => {
+                Operation::Write(Source::compile(address.clone(), write.content))
+            }
+            change::Operation::Edit(v1::Edits { edits }) => {
+                let edits: Option<Vec<_>> = edits.into_iter().map(edit_of).collect();
+                let rule = "edits must hold at least one edit, each of a known kind";
+                Operation::Edit(edits.filter(|it| !it.is_empty()).ok_or_else(|| invalid(rule))?)
+            }
+            _ if change.replaces.is_none() => {
+                return Err(invalid("replaces is required: the document's current hash"));
+            }
+            change::Operation::Delete(_) => Operation::Delete,
+            change::Operation::Move(to) => {
+                let field = format_args!("changes[{index}].to.");
+                Operation::Move(wire::address(field, &to.bundle, &to.path)?)
+            }
+        };
+        Ok(Self { address, replaces: change.replaces, operation })
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = &Address> {
+        let destination = match &self.operation {
+            Operation::Move(to) => Some(to),
+            _ => None,
+        };
+        [Some(&self.address), destination].into_iter().flatten()
+    }
+
+    /// Why its precondition fails on a document whose hash is `current`.
+    fn failure(&self, current: Option<DocumentHash>) -> Option<&'static str> {
+        let creates = self.replaces.is_none() && matches!(self.operation, Operation::Write(_));
+        match (current, &self.replaces) {
+            (Some(_), _) if creates => Some(EXISTS),
+            (None, _) if !creates => Some(MISSING),
+            (Some(current), Some(replaces)) if *replaces != current.to_string() => Some(CHANGED),
+            _ => None,
+        }
+    }
+}
+
+fn edit_of(edit: v1::Edit) -> Option<Edit> {
+    Some(match edit.kind? {
+        edit::Kind::ReplaceText(v1::ReplaceText { old, new }) => Edit::Replace { old, new },
+        edit::Kind::ReplaceSection(v1::ReplaceSection { section, content }) => {
+            Edit::Section { section, content }
+        }
+        edit::Kind::Append(v1::Append { text, section }) => Edit::Append { text, section },
+    })
+}
+
+async fn edit(
+    index: usize,
+    address: &Address,
+    edits: &[Edit],
+    draft: &mut Draft<'_>,
+    connection: &mut PgConnection,
+) -> Result<Source> {
+    let old: Arc<str> = draft.texts(connection, &[address]).await?.remove(0);
+    let new = heavy(old.len() * edits.len(), || apply_edits(&old, edits)).map_err(|miss| {
+        let conflict = wire::conflict(address, draft.hash(address));
+        Error::conflict(format!("changes[{index}].{miss}")).with_conflicts(vec![conflict])
+    })?;
+    limits::document(new.len())?;
+    Ok(heavy(new.len(), || Source::compile(address.clone(), new)))
+}
+
+/// Moves a document, and rewrites the links that would otherwise break or lead elsewhere.
+async fn relocate(
+    from: &Address,
+    to: &Address,
+    draft: &mut Draft<'_>,
+    connection: &mut PgConnection,
+) -> Result<()> {
+    let plan = heavy(usize::MAX, || draft.plan_move(from, to));
+    let plan = plan.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
+    let affected: Vec<_> = plan.documents().collect();
+    let documents = affected.iter().filter_map(|address| draft.catalog().document(address));
+    let bytes = documents.map(|document| document.bytes() as usize).sum();
+    limits::transaction_text(bytes)?;
+
+    let texts = draft.texts(connection, &affected).await?;
+    heavy(bytes + affected.len() * DOCUMENT_OVERHEAD, || {
+        let rewritten = affected.into_iter().zip(texts).map(|(address, text)| {
+            let place = if address == from { to } else { address };
+            Source::compile(place.clone(), plan.rewrite(address, &text))
+        });
+        draft.write(rewritten.collect(), vec![Change::Remove(from.clone())]);
+    });
+    Ok(())
+}

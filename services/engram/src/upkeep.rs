@@ -1,0 +1,41 @@
+//! Work that no request waits for, and that no answer depends on.
+
+use std::time::Duration;
+
+use commonplace_database::Query;
+use commonplace_platform::Result;
+use sqlx::PgPool;
+
+use crate::search::index;
+
+const PAUSE: Duration = Duration::from_millis(250);
+const ROUNDS_BETWEEN_SWEEPS: u64 = 240;
+const SWEEP_ROWS: u64 = 10_000;
+const LIMIT: Duration = Duration::from_secs(60);
+
+/// Keeps the word index close behind the board, and forgets old idempotency keys.
+pub(crate) async fn run(pool: PgPool) {
+    for round in 0_u64.. {
+        if let Err(error) = tidy(&pool, round.is_multiple_of(ROUNDS_BETWEEN_SWEEPS)).await {
+            error.report();
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+async fn tidy(pool: &PgPool, sweep: bool) -> Result<()> {
+    while index::advance(pool).within("postgres index engrams", LIMIT).await? {}
+    while sweep && forget_keys(pool).within("postgres forget keys", LIMIT).await? == SWEEP_ROWS {}
+    Ok(())
+}
+
+/// Ids rise with time, so the expired keys are the first.
+async fn forget_keys(pool: &PgPool) -> sqlx::Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM engram_keys WHERE engram = ANY (ARRAY(
+             SELECT engram FROM (SELECT * FROM engram_keys ORDER BY engram LIMIT $1) oldest
+             WHERE created < now() - interval '24 hours'
+         ))",
+    );
+    Ok(query.bind(SWEEP_ROWS as i64).execute(pool).await?.rows_affected())
+}

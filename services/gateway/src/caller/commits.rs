@@ -1,0 +1,140 @@
+//! Calls to the commit service.
+
+use std::time::Duration;
+
+use commonplace_platform::{Error, Reason, Result};
+use commonplace_proto::{
+    MAX_MESSAGE_BYTES,
+    v1::{
+        AuthenticateRequest, AuthenticateResponse, Change, Failure, ImportRequest, ImportResponse,
+        ListHistoryRequest, ListHistoryResponse, ReadDocumentRequest, ReadDocumentResponse,
+        RestoreRequest, RestoreResponse, Scope, TransactRequest, TransactResponse,
+    },
+};
+use futures_util::Stream;
+use prost::Message;
+use tonic::{Request, Response, Status};
+
+use super::Caller;
+use crate::upstream::{Affinity, COMMIT_DEADLINE, CommitClient, Effect, request};
+
+const IMPORT_DEADLINE: Duration = Duration::from_secs(3600);
+
+impl Caller {
+    /// What the token may do.
+    pub(crate) async fn authenticate(&self) -> Result<AuthenticateResponse> {
+        let message = AuthenticateRequest { tenant: self.tenant() };
+        self.commit_at(Affinity::Any, Effect::Read, message, async |client, request| {
+            client.commit().authenticate(request).await
+        })
+        .await
+    }
+
+    /// Refuses a token without `scope` ahead of the call that would, to spare the work before it.
+    pub(crate) async fn require(&self, scope: Scope) -> Result<AuthenticateResponse> {
+        let grant = self.authenticate().await?;
+        if grant.scope() >= scope {
+            return Ok(grant);
+        }
+        let needed = if scope == Scope::Admin { "admin" } else { "write" };
+        Err(Error::new(Reason::Forbidden, format!("this needs a token with the {needed} scope")))
+    }
+
+    pub(crate) async fn transact(&self, message: TransactRequest) -> Result<TransactResponse> {
+        // The rest is room for the batch around it.
+        if message.encoded_len() > MAX_MESSAGE_BYTES - 64 {
+            return Err(Error::too_large("a transaction may hold at most 16 MiB of text"));
+        }
+        let (pool, message) = (&self.gateway().commit, &message);
+        let effect = Effect::of_write(&message.idempotency_key);
+        let outcome = pool.call(self.home(pool, 1).await?, effect, |replica| async move {
+            replica.client.transact(&self.0.token, effect, message.clone()).await
+        });
+        self.note(outcome.await)
+    }
+
+    /// Commits one change, for a caller who sent no list of them. `brief` spares the diagnostics.
+    pub(crate) async fn change(
+        &self,
+        change: Change,
+        idempotency_key: String,
+        brief: bool,
+    ) -> Result<TransactResponse> {
+        let (tenant, changes) = (self.tenant(), vec![change]);
+        let message =
+            TransactRequest { tenant, changes, idempotency_key, brief, ..Default::default() };
+        self.transact(message).await.map_err(|error| {
+            let Some(message) = error.failure().message.strip_prefix("changes[0].") else {
+                return error;
+            };
+            Failure { message: message.into(), ..error.failure().clone() }.into()
+        })
+    }
+
+    pub(crate) async fn restore(&self, message: RestoreRequest) -> Result<RestoreResponse> {
+        let effect = Effect::of_write(&message.idempotency_key);
+        self.commit(effect, message, async |client, request| client.commit().restore(request).await)
+            .await
+    }
+
+    pub(crate) async fn history(&self, message: ListHistoryRequest) -> Result<ListHistoryResponse> {
+        self.commit(Effect::Read, message, async |client, request| {
+            client.commit().list_history(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn document(
+        &self,
+        message: ReadDocumentRequest,
+    ) -> Result<ReadDocumentResponse> {
+        self.commit(Effect::Read, message, async |client, request| {
+            client.commit().read_document(request).await
+        })
+        .await
+    }
+
+    /// Streams `steps` to one replica. They are not kept, so there is no second try.
+    pub(crate) async fn import(
+        &self,
+        steps: impl Stream<Item = ImportRequest> + Send + 'static,
+    ) -> Result<ImportResponse> {
+        let pool = &self.gateway().commit;
+        let replica = pool.pick(self.home(pool, 1).await?)?;
+        let request = request(steps, &self.0.token, IMPORT_DEADLINE);
+        self.note(replica.link.send(Effect::Write, replica.client.commit().import(request)).await)
+    }
+
+    /// Makes the call `rpc` on the tenant's own replica, where its writes can be grouped.
+    pub(crate) async fn commit<M: Clone, T, F>(
+        &self,
+        effect: Effect,
+        message: M,
+        rpc: impl Fn(CommitClient, Request<M>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<Response<T>, Status>>,
+    {
+        let home = self.home(&self.gateway().commit, 1).await?;
+        self.commit_at(home, effect, message, rpc).await
+    }
+
+    /// Makes the call `rpc` on a replica that `affinity` prefers.
+    pub(crate) async fn commit_at<M: Clone, T, F>(
+        &self,
+        affinity: Affinity,
+        effect: Effect,
+        message: M,
+        rpc: impl Fn(CommitClient, Request<M>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<Response<T>, Status>>,
+    {
+        let outcome = self.gateway().commit.call(affinity, effect, |replica| {
+            let request = request(message.clone(), &self.0.token, COMMIT_DEADLINE);
+            let call = Box::pin(rpc(replica.client.clone(), request));
+            async move { replica.link.send(effect, call).await }
+        });
+        self.note(outcome.await)
+    }
+}

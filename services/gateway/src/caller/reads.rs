@@ -1,0 +1,120 @@
+//! Calls to the search service.
+
+use std::time::Duration;
+
+use commonplace_platform::{Error, Result};
+use commonplace_proto::v1::{
+    BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
+    GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
+    GetSnapshotRequest, GetSnapshotResponse, SearchRequest, SearchResponse, batch_answer::Outcome,
+    batch_read::Request as Read, search_service_client::SearchServiceClient,
+};
+use tonic::{Request, Response, Status, transport::Channel};
+
+use super::Caller;
+use crate::upstream::{Effect, Opened, request};
+
+/// Long enough to load the largest tenant on a cold replica.
+const DEADLINE: Duration = Duration::from_secs(120);
+
+/// How a read goes into a batch, and how its answer comes out.
+type Batched<M, T> = (fn(M) -> Read, fn(Outcome) -> Option<T>);
+
+impl Caller {
+    pub(crate) async fn manifest(
+        &self,
+        message: GetManifestRequest,
+    ) -> Result<Opened<GetManifestResponse>> {
+        let answer = |outcome| match outcome {
+            Outcome::Manifest(answer) => Some(Opened::whole(answer)),
+            _ => None,
+        };
+        self.read(message, Some((Read::Manifest, answer)), async |mut search, request| {
+            Opened::by(search.get_manifest(request)).await
+        })
+        .await
+    }
+
+    pub(crate) async fn snapshot(&self, at: String) -> Result<GetSnapshotResponse> {
+        let answer = |outcome| match outcome {
+            Outcome::Snapshot(answer) => Some(answer),
+            _ => None,
+        };
+        let message = GetSnapshotRequest { tenant: self.tenant(), at };
+        self.read(message, Some((Read::Snapshot, answer)), async |mut search, request| {
+            search.get_snapshot(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn concepts(
+        &self,
+        message: GetConceptsRequest,
+    ) -> Result<GetConceptsResponse> {
+        let answer = |outcome| match outcome {
+            Outcome::Concepts(answer) => Some(answer),
+            _ => None,
+        };
+        self.read(message, Some((Read::Concepts, answer)), async |mut search, request| {
+            search.get_concepts(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn search(&self, message: SearchRequest) -> Result<SearchResponse> {
+        let answer = |outcome| match outcome {
+            Outcome::Search(answer) => Some(answer),
+            _ => None,
+        };
+        self.read(message, Some((Read::Search, answer)), async |mut search, request| {
+            search.search(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn context(&self, message: GetContextRequest) -> Result<GetContextResponse> {
+        let answer = |outcome| match outcome {
+            Outcome::Context(answer) => Some(answer),
+            _ => None,
+        };
+        self.read(message, Some((Read::Context, answer)), async |mut search, request| {
+            search.get_context(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn outlines(
+        &self,
+        message: GetOutlinesRequest,
+    ) -> Result<GetOutlinesResponse> {
+        self.read(message, None, async |mut search, request| search.get_outlines(request).await)
+            .await
+    }
+
+    /// Makes a read in a batch if it can be, and else as the call `alone`.
+    async fn read<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        message: M,
+        batched: Option<Batched<M, T>>,
+        alone: impl Fn(SearchServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<T> {
+        let (pool, token) = (&self.gateway().search, &self.0.token);
+        let spread = self.gateway().options.upstream.replicas_per_tenant.get();
+        let (message, alone) = (&message, &alone);
+        let outcome =
+            pool.call(self.home(pool, spread).await?, Effect::Read, |replica| async move {
+                if let Some((wrap, unwrap)) = batched {
+                    let read =
+                        BatchRead { token: token.clone(), request: Some(wrap(message.clone())) };
+                    if let Some(outcome) = replica.client.batched(read).await? {
+                        return unwrap(outcome)
+                            .ok_or_else(|| Error::internal("a mismatched answer"));
+                    }
+                }
+                // Boxed, so that the futures of batched reads stay small.
+                let call = |client| alone(client, request(message.clone(), token, DEADLINE));
+                Box::pin(replica.client.alone(token, call)).await
+            });
+        self.note(outcome.await)
+    }
+}

@@ -1,0 +1,57 @@
+//! Builds answers.
+
+use axum::{body::Body, response::Response};
+use bytes::Bytes;
+use commonplace_platform::{Reservation, Result, Room, heavy};
+use http::{
+    HeaderName, HeaderValue,
+    header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
+};
+use serde::Serialize;
+
+use super::SMALL_BODY;
+
+pub(crate) const JSON: &str = "application/json";
+pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
+
+/// A 200 with a body of this media type.
+pub(crate) fn answer(media_type: &'static str, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    // Room for the headers that are added on the way out.
+    response.headers_mut().reserve(6);
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
+}
+
+/// `value` as JSON, which is expected to take about `size` bytes.
+pub(crate) fn json(size: usize, value: &impl Serialize) -> Vec<u8> {
+    let mut text = Vec::with_capacity(size + size / 8 + 128);
+    heavy(size, || serde_json::to_writer(&mut text, value)).expect("answers are valid JSON");
+    text
+}
+
+/// `content` as a body that, if it is large, holds its size in `room` until it has been sent.
+pub(crate) fn held(room: &Room, content: Vec<u8>) -> Result<Bytes> {
+    struct Held {
+        content: Vec<u8>,
+        _room: Reservation,
+    }
+    impl AsRef<[u8]> for Held {
+        fn as_ref(&self) -> &[u8] {
+            &self.content
+        }
+    }
+    if content.len() <= SMALL_BODY {
+        return Ok(content.into());
+    }
+    Ok(Bytes::from_owner(Held { _room: room.reserve(content.len())?, content }))
+}
+
+/// Keeps an answer out of caches and search engines, and from being taken for another type.
+pub(crate) fn unlisted(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(HeaderName::from_static("x-robots-tag"), HeaderValue::from_static("noindex"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}

@@ -1,0 +1,115 @@
+//! The change feed, as server-sent events.
+
+use std::{convert::Infallible, time::Duration};
+
+use axum::body::Body;
+use commonplace_platform::{Reason, Result};
+use commonplace_proto::v1::{WatchRequest, WatchResponse};
+use futures_util::{StreamExt, stream};
+use http::{HeaderValue, request::Parts};
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
+use utoipa::IntoParams;
+
+use super::{
+    history::Revision,
+    input,
+    output::{Answer, made_from, push_json},
+    receipt::Version,
+};
+use crate::{
+    caller::Caller,
+    edge::answer,
+    upstream::{Effect, Opened, Rest},
+};
+
+/// Keeps replicas that end each stream at once from being asked in a tight loop.
+const RESUME_AFTER: Duration = Duration::from_millis(100);
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WatchQuery {
+    /// The last revision that the caller has seen, or `start` for the whole log. The head by default.
+    after: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Commit {
+    #[serde(flatten)]
+    revision: Revision,
+    changes: Vec<Version>,
+    change_count: u32,
+}
+
+/// Follow commits as they happen, in order and without gaps
+#[utoipa::path(get, path = "/v1/watch",
+    params(WatchQuery, ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "Takes the place of `after`")),
+    responses((status = 200, content_type = "text/event-stream",
+        description = "An event for each commit: a history item with `changes` and `changeCount`")))]
+pub(super) async fn watch(caller: Caller, request: Parts, _: Body) -> Answer {
+    let WatchQuery { after } = input::query(&request)?;
+    let after = input::header(&request, "Last-Event-ID")?.filter(|id| !id.is_empty()).or(after);
+    // A feed that resumes in the past has no cursor that names the head.
+    let head = caller.authenticate().await?.revision;
+    let Opened { first, rest } = open(&caller, after).await?;
+
+    let closing = caller.gateway().shutdown.closing.clone().cancelled_owned();
+    let feed = Feed { caller, cursor: first.cursor.clone(), rest };
+    let later = stream::unfold(feed, |mut feed| async move { Some((feed.next().await?, feed)) });
+    let events = stream::iter([first]).chain(later).take_until(closing);
+    let body = Body::from_stream(events.map(|message| Ok::<_, Infallible>(event(message))));
+
+    let mut response = answer("text/event-stream", body);
+    // Without this, nginx holds events back until its buffer is full.
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+    Ok(made_from(&head, 0, response))
+}
+
+async fn open(caller: &Caller, after: Option<String>) -> Result<Opened<WatchResponse>> {
+    let message = WatchRequest { tenant: caller.tenant(), after };
+    let opened = caller.commit(Effect::Read, message, async |client, request| {
+        Opened::by(client.commit().watch(request)).await
+    });
+    opened.await
+}
+
+/// A feed that outlives the replica that it began on.
+struct Feed {
+    caller: Caller,
+    cursor: String,
+    rest: Rest<WatchResponse>,
+}
+
+impl Feed {
+    /// `None` ends the events. The client reconnects with its last id, and learns why from the status.
+    async fn next(&mut self) -> Option<WatchResponse> {
+        let message = match self.rest.next().await {
+            Ok(Some(message)) => message,
+            Err(error) if error.reason() != Reason::Unavailable => return None,
+            Ok(None) | Err(_) => {
+                sleep(RESUME_AFTER).await;
+                let resumed = open(&self.caller, Some(self.cursor.clone())).await.ok()?;
+                self.rest = resumed.rest;
+                resumed.first
+            }
+        };
+        self.cursor.clone_from(&message.cursor);
+        Some(message)
+    }
+}
+
+/// A sign of life has an id and no data: it dispatches nothing, but sets where a client resumes.
+fn event(message: WatchResponse) -> Vec<u8> {
+    let mut text = format!("id: {}\n", message.cursor).into_bytes();
+    if let Some(revision) = message.commit {
+        let changes = message.changes.into_iter().map(Into::into).collect();
+        let commit =
+            Commit { revision: revision.into(), changes, change_count: message.change_count };
+        text.extend(b"data: ");
+        push_json(&mut text, &commit);
+        text.push(b'\n');
+    }
+    text.push(b'\n');
+    text
+}

@@ -1,0 +1,82 @@
+//! Takes the charges that are waiting, and all debts, to Redis in one script.
+
+use std::{sync::Arc, time::Instant};
+
+use commonplace_platform::{BatchWork, Result};
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use redis::Script;
+
+use super::{
+    buckets::{Buckets, Charge, Key, Shortage},
+    options::Rates,
+    redis::Redis,
+};
+
+pub(super) struct Spending {
+    pub(super) buckets: Mutex<Buckets>,
+    pub(super) redis: Arc<Redis>,
+    rates: Rates,
+    script: Script,
+}
+
+impl Spending {
+    pub(super) fn new(redis: Arc<Redis>, rates: Rates) -> Self {
+        let script = Script::new(include_str!("spend.lua"));
+        Self { buckets: Mutex::new(Buckets::new(rates)), redis, rates, script }
+    }
+
+    /// Whether each charge was paid, and the level of each bucket involved.
+    async fn spend_shared(&self, charges: &[Charge]) -> Option<(Vec<bool>, Vec<(Key, f64)>)> {
+        let debts = self.buckets.lock().take_debts();
+        let mut keys: Vec<Key> = debts.keys().chain(charges.iter().flatten()).copied().collect();
+        let mut places = HashMap::default();
+        keys.retain(|&key| {
+            let next = places.len() + 1;
+            *places.entry(key).or_insert(next) == next
+        });
+
+        let mut script = self.script.prepare_invoke();
+        let mut buckets = Vec::new();
+        for key in &keys {
+            script.key(self.redis.key(key.budget.names().0, key.owner));
+            buckets.push([self.rates.per_minute(key.budget), debts.get(key).copied().unwrap_or(0)]);
+        }
+        let charges: Vec<Vec<usize>> =
+            charges.iter().map(|charge| charge.iter().map(|key| places[key]).collect()).collect();
+        script.arg(crate::edge::json(0, &buckets)).arg(crate::edge::json(0, &charges));
+
+        let script = &script;
+        let invoke = |mut connection| async move { script.invoke_async(&mut connection).await };
+        let (paid, levels): (Vec<bool>, Vec<f64>) = self.redis.ask(invoke).await?;
+        Some((paid, keys.into_iter().zip(levels).collect()))
+    }
+}
+
+impl BatchWork for Spending {
+    /// An empty charge only settles the debts.
+    type Item = Charge;
+    type Output = Result<(), Shortage>;
+
+    const NAME: &'static str = "rate_limits";
+    const MAX_WEIGHT: usize = 1024;
+
+    async fn run(&self, charges: Vec<Charge>) -> Result<Vec<Result<Self::Output>>> {
+        let answer = self.spend_shared(&charges).await;
+        let (mut buckets, now) = (self.buckets.lock(), Instant::now());
+        let Some((paid, levels)) = answer else {
+            let alone = |charge: &Charge| {
+                Ok(buckets.check(charge, now).map(|()| buckets.spend(charge, now)))
+            };
+            return Ok(charges.iter().map(alone).collect());
+        };
+        for (key, level) in levels {
+            buckets.learn(key, level, now);
+        }
+        // Levels only fall within the script, so a bucket that refused a charge is still short.
+        let verdict = |(charge, paid): (&Charge, bool)| {
+            Ok(if paid { Ok(()) } else { buckets.check(charge, now) })
+        };
+        Ok(charges.iter().zip(paid).map(verdict).collect())
+    }
+}

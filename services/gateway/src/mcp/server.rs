@@ -1,0 +1,144 @@
+//! The MCP server of one request: from a tool's name to its code.
+
+use commonplace_platform::{Call, Error};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
+        ServerConfig,
+    },
+    service::RequestContext,
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{bounds, concepts, documents, engrams, history, recovery, tables, tools::Offer};
+use crate::{caller::Caller, edge::Refusal};
+
+const MANIFEST: &str = "okf://manifest";
+const TSV: &str = "text/tab-separated-values";
+const INSTRUCTIONS: &str = "Versioned Markdown knowledge. Ask context for an answer, or pick ids from \
+    manifest or search and get them. A status of stale, draft or deprecated means: check before you rely on it.";
+
+/// What a tool gives: text for a model.
+pub(super) type Told = Result<String, Refusal>;
+
+#[derive(Clone)]
+pub(super) struct Server {
+    pub caller: Caller,
+    pub offer: Offer,
+    /// The request's `Idempotency-Key`, or empty.
+    pub key: String,
+    /// rmcp answers in a task of its own, which would lose the request's id and trace.
+    pub call: Option<Call>,
+}
+
+impl Server {
+    async fn run(&self, tool: &str, input: Value) -> Told {
+        let caller = &self.caller;
+        // With a key, a write whose replica dies is tried on another and never left in doubt.
+        let key = || match self.key.as_str() {
+            "" => format!("{:032x}", rand::random::<u128>()),
+            key => key.to_owned(),
+        };
+        match tool {
+            "manifest" => tables::manifest(caller, arguments(input)?).await,
+            "search" => tables::search(caller, arguments(input)?).await,
+            "snapshot" => Ok(caller.snapshot(String::new()).await?.snapshot),
+            "context" => concepts::context(caller, arguments(input)?).await,
+            "get" => concepts::get(caller, arguments(input)?).await,
+            "read" => documents::read(caller, arguments(input)?).await,
+            "write" => documents::write(caller, arguments(input)?, key()).await,
+            "edit" => documents::edit(caller, arguments(input)?, key()).await,
+            "delete" => documents::delete(caller, arguments(input)?, key()).await,
+            "transact" => documents::transact(caller, arguments(input)?, key()).await,
+            "history" => history::history(caller, arguments(input)?).await,
+            "restore" => history::restore(caller, arguments(input)?, key()).await,
+            "engram_post" => engrams::post(caller, arguments(input)?, key()).await,
+            "engram_get" => engrams::get(caller, arguments(input)?).await,
+            "engram_recent" => engrams::recent(caller, arguments(input)?).await,
+            "engram_search" => engrams::search(caller, arguments(input)?).await,
+            "engram_backlinks" => engrams::backlinks(caller, arguments(input)?).await,
+            _ => Err(Error::internal(format_args!("the tool {tool} has no code")).into()),
+        }
+    }
+
+    async fn in_call(&self, work: impl Future<Output = Told>) -> Told {
+        match &self.call {
+            Some(call) => call.scope(work).await,
+            None => work.await,
+        }
+    }
+}
+
+fn arguments<T: DeserializeOwned>(input: Value) -> Result<T, Error> {
+    serde_path_to_error::deserialize(input)
+        .map_err(|error| Error::invalid(format!("invalid arguments: {error}")))
+}
+
+fn failed(refusal: impl Into<Refusal>) -> ErrorData {
+    ErrorData::internal_error(refusal.into().failure.message, None)
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
+            .with_server_info(Implementation::new("commonplace", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        self.offer.list().map(ListToolsResult::with_all_items).map_err(failed)
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = self.offer.find(&request.name) else {
+            return Err(ErrorData::invalid_params("no such tool: list the tools again", None));
+        };
+        let told = self.in_call(async {
+            self.offer.permit(tool)?;
+            Box::pin(self.run(&tool.name, request.arguments.unwrap_or_default().into())).await
+        });
+        let block = |text| vec![ContentBlock::text(bounds::answer(text))];
+        Ok(match told.await {
+            Ok(text) => CallToolResult::success(block(text)),
+            Err(refusal) => CallToolResult::error(block(recovery::explain(&tool.name, &refusal))),
+        }
+        .into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let manifest = Resource::new(MANIFEST, "manifest")
+            .with_description("One row for each concept")
+            .with_mime_type(TSV);
+        Ok(ListResourcesResult::with_all_items(vec![manifest]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        if request.uri != MANIFEST {
+            return Err(ErrorData::resource_not_found(format!("only {MANIFEST} exists"), None));
+        }
+        let manifest = tables::manifest(&self.caller, tables::Manifest::default());
+        let text = self.in_call(manifest).await.map_err(failed)?;
+        let contents = ResourceContents::text(text, MANIFEST).with_mime_type(TSV);
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+}

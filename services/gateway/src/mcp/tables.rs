@@ -1,0 +1,142 @@
+//! The tools that answer with TSV: `manifest` and `search`.
+
+use commonplace_proto::v1::{GetManifestRequest, SearchRequest};
+use serde::Deserialize;
+
+use super::{
+    bounds::{PAGE, clip},
+    server::Told,
+};
+use crate::{caller::Caller, knowledge::Whole, upstream::Opened};
+
+/// A tenant's list of bundles, or a hub's links, can fill a page alone.
+const LINE: usize = 4000;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Manifest {
+    bundle: Option<String>,
+    offset: Option<Whole>,
+}
+
+pub(super) async fn manifest(caller: &Caller, Manifest { bundle, offset }: Manifest) -> Told {
+    let message = GetManifestRequest { tenant: caller.tenant(), bundle, ..Default::default() };
+    let Opened { first, mut rest } = caller.manifest(message).await?;
+    let skip = offset.map_or(0, Whole::count);
+    let mut page = Page::after(skip);
+    page.read(&first.chunk);
+    while !page.is_full
+        && let Some(piece) = rest.next().await?
+    {
+        page.read(&piece.chunk);
+    }
+    if !page.is_full {
+        return Ok(page.text);
+    }
+    let (next, left_out) = (page.rows, first.total_bytes.saturating_sub(page.bytes).div_ceil(1000));
+    Ok(format!(
+        "{}[cut: the rows after the first {next} ({left_out} kB) are left out. Call manifest with \
+         offset {next} for more, or narrow it with bundle; search is usually quicker.]",
+        page.text
+    ))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Search {
+    query: String,
+    k: Option<Whole>,
+    bundle: Option<String>,
+}
+
+pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search) -> Told {
+    let (tenant, k) = (caller.tenant(), k.map(Into::into));
+    let found = caller.search(SearchRequest { tenant, q: query, k, bundle, ..Default::default() });
+    let mut page = Page::after(0);
+    page.read(found.await?.table.as_bytes());
+    if page.is_full {
+        let rows = page.rows;
+        page.text += &format!("[cut after the best {rows} rows. Narrow the query or the bundle.]");
+    } else if page.rows == 0 {
+        page.text += "[no hits. Try other words, drop bundle, or look through manifest.]";
+    }
+    Ok(page.text)
+}
+
+/// The head of a table, and as many of its rows as fit.
+#[derive(Default)]
+struct Page {
+    text: String,
+    characters: usize,
+    skip: usize,
+    /// Rows and bytes of the table that were skipped or taken.
+    rows: usize,
+    bytes: u64,
+    past_columns: bool,
+    unfinished: Vec<u8>,
+    is_full: bool,
+}
+
+impl Page {
+    fn after(skip: usize) -> Self {
+        Self { skip, ..Self::default() }
+    }
+
+    fn read(&mut self, chunk: &[u8]) {
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            self.unfinished.extend_from_slice(piece);
+            if piece.ends_with(b"\n") {
+                self.take_line();
+            }
+            if self.is_full {
+                return;
+            }
+        }
+    }
+
+    fn take_line(&mut self) {
+        if !self.past_columns || self.rows >= self.skip {
+            let whole = String::from_utf8_lossy(&self.unfinished);
+            let line = clip(whole.trim_end_matches('\n'), LINE);
+            self.characters += line.chars().count() + 1;
+            if self.characters > PAGE {
+                self.is_full = true;
+                return;
+            }
+            self.text.extend([&line, "\n"]);
+        }
+        self.rows += usize::from(self.past_columns);
+        self.past_columns |= !self.unfinished.starts_with(b"#");
+        self.bytes += self.unfinished.len() as u64;
+        self.unfinished.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_join_to_the_table_wherever_its_chunks_end() {
+        let head = "# tenant: t\n# bundles: b\nid\tbundle\n";
+        let rows: String = (0..9000).map(|row| format!("釉薬-{row}\tb\n")).collect();
+        let table = format!("{head}{rows}");
+        for chunk_bytes in [1, 7, 4096, table.len()] {
+            let (mut joined, mut skip, mut pages) = (String::new(), 0, 0);
+            loop {
+                let mut page = Page::after(skip);
+                for chunk in table.as_bytes().chunks(chunk_bytes) {
+                    if !page.is_full {
+                        page.read(chunk);
+                    }
+                }
+                joined += page.text.strip_prefix(head).unwrap();
+                (skip, pages) = (page.rows, pages + 1);
+                if !page.is_full {
+                    break;
+                }
+            }
+            assert_eq!((joined == rows, pages), (true, 2), "in chunks of {chunk_bytes}");
+        }
+    }
+}

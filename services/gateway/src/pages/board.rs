@@ -1,0 +1,87 @@
+//! The pages that show engrams.
+
+use askama::Template;
+use axum::response::Response;
+use serde::Deserialize;
+
+use super::{html, untrusted};
+use crate::{
+    edge::{Refusal, unlisted},
+    engrams::{Include, Page, PageQuery, Record, Visit},
+};
+
+#[derive(Template)]
+#[template(path = "recent.html")]
+struct RecentPage {
+    has_board: bool,
+    list: List,
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage {
+    has_board: bool,
+    q: String,
+    /// `None` until something has been asked.
+    list: Option<List>,
+}
+
+#[derive(Template)]
+#[template(path = "engram.html")]
+struct EngramPage {
+    has_board: bool,
+    record: Record,
+    backlinks: List,
+}
+
+/// A page of a list, and the size to keep on the next.
+struct List {
+    page: Page,
+    limit: Option<u32>,
+}
+
+pub(super) async fn recent(visit: Visit) -> Response {
+    let page = async {
+        let query = with_content(&visit)?;
+        let list = List { limit: query.limit, page: visit.board()?.recent(query).await? };
+        Ok(RecentPage { has_board: true, list })
+    };
+    unlisted(html(&visit, page.await))
+}
+
+pub(super) async fn search(visit: Visit) -> Response {
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default)]
+        q: String,
+    }
+    let page = async {
+        let (Form { q }, query) = (visit.query()?, with_content(&visit)?);
+        if q.is_empty() {
+            visit.spend_on_docs().await?;
+            return Ok(SearchPage { has_board: true, q, list: None });
+        }
+        let list = List { limit: query.limit, page: visit.board()?.search(&q, query).await? };
+        Ok(SearchPage { has_board: true, q, list: Some(list) })
+    };
+    unlisted(html(&visit, page.await))
+}
+
+pub(super) async fn engram(visit: Visit) -> Response {
+    let page = async {
+        let query = with_content(&visit)?;
+        let limit = query.limit;
+        let (record, page) = visit.board()?.get_with_backlinks(&visit.engram_id(), query).await?;
+        Ok(EngramPage { has_board: true, record, backlinks: List { page, limit } })
+    };
+    unlisted(html(&visit, page.await))
+}
+
+fn with_content(visit: &Visit) -> Result<PageQuery, Refusal> {
+    Ok(PageQuery { include: Some(Include::Content), ..visit.query()? })
+}
+
+/// An RFC 3339 time in UTC, to the minute, for people.
+fn minute(time: &str) -> String {
+    format!("{} UTC", time.get(..16).unwrap_or(time).replace('T', " "))
+}

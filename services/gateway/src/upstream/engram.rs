@@ -1,0 +1,126 @@
+//! A replica of the engram service, whose reads by id and writes travel in batches.
+
+use std::{sync::Arc, time::Duration};
+
+use commonplace_platform::{BatchWork, Batcher, Error, Reason, Result};
+use commonplace_proto::{
+    MAX_MESSAGE_BYTES,
+    v1::{
+        BatchCreateEngramsRequest, BatchGetEngramsRequest, CreateEngramRequest, Engram,
+        EngramAnswer, engram_answer::Outcome, engram_service_client::EngramServiceClient,
+        engram_service_server,
+    },
+};
+use tonic::{Request, Response, Status, transport::Channel};
+
+use super::{Client, Effect, Link, batched, request};
+
+/// Longer than the service's own limits, so that a live one reports the outcome itself.
+const READ_DEADLINE: Duration = Duration::from_secs(8);
+const WRITE_DEADLINE: Duration = Duration::from_secs(15);
+
+/// The ways to call one replica.
+pub(crate) struct EngramClient {
+    reads: Arc<Batcher<Reads>>,
+    writes: Arc<Batcher<Writes>>,
+}
+
+impl Client for EngramClient {
+    const NAME: &'static str = "engram";
+    const SERVICE: &'static str = engram_service_server::SERVICE_NAME;
+    /// The service's shared key.
+    type Settings = Arc<str>;
+
+    fn new(link: &Arc<Link>, key: &Arc<str>) -> Self {
+        let caller = || Caller { link: Arc::clone(link), key: Arc::clone(key) };
+        Self { reads: Batcher::new(Reads(caller())), writes: Batcher::new(Writes(caller())) }
+    }
+}
+
+impl EngramClient {
+    pub(crate) async fn get(&self, id: String) -> Result<Engram> {
+        batched(&self.reads, id).await
+    }
+
+    pub(crate) async fn create(&self, draft: CreateEngramRequest) -> Result<Engram> {
+        batched(&self.writes, draft).await
+    }
+
+    /// Makes a read as a call of its own.
+    pub(crate) async fn read<M, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        message: M,
+        method: impl FnOnce(EngramServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<T> {
+        self.reads.work().0.call(Effect::Read, message, method).await
+    }
+}
+
+struct Caller {
+    link: Arc<Link>,
+    key: Arc<str>,
+}
+
+impl Caller {
+    async fn call<M, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        effect: Effect,
+        message: M,
+        method: impl FnOnce(EngramServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<T> {
+        let client = EngramServiceClient::new(self.link.channel())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        let deadline = if effect == Effect::Read { READ_DEADLINE } else { WRITE_DEADLINE };
+        let call = method(client, request(message, &self.key, deadline));
+        self.link.send(effect, call).await.map_err(|error| match error.reason() {
+            // The key is ours, so the public must not be told to authenticate.
+            Reason::Unauthenticated => Error::unavailable("the service refuses our --engram-key"),
+            _ => error,
+        })
+    }
+}
+
+struct Reads(Caller);
+
+impl BatchWork for Reads {
+    type Item = String;
+    type Output = Engram;
+    const NAME: &'static str = "gateway_engram_reads";
+
+    async fn run(&self, ids: Vec<String>) -> Result<Vec<Result<Engram>>> {
+        let batch = BatchGetEngramsRequest { ids };
+        let call = self.0.call(Effect::Read, batch, |mut client, batch| async move {
+            client.batch_get_engrams(batch).await
+        });
+        Ok(call.await?.answers.into_iter().map(open).collect())
+    }
+}
+
+struct Writes(Caller);
+
+impl BatchWork for Writes {
+    type Item = CreateEngramRequest;
+    type Output = Engram;
+    const NAME: &'static str = "gateway_engram_writes";
+    const MAX_WAITING: usize = 4096;
+
+    fn weight(draft: &CreateEngramRequest) -> usize {
+        1 + prost::Message::encoded_len(draft) / 4096
+    }
+
+    async fn run(&self, requests: Vec<CreateEngramRequest>) -> Result<Vec<Result<Engram>>> {
+        let batch = BatchCreateEngramsRequest { requests };
+        let call = self.0.call(Effect::Write, batch, |mut client, batch| async move {
+            client.batch_create_engrams(batch).await
+        });
+        Ok(call.await?.answers.into_iter().map(open).collect())
+    }
+}
+
+fn open(answer: EngramAnswer) -> Result<Engram> {
+    match answer.outcome {
+        Some(Outcome::Engram(engram)) => Ok(engram),
+        Some(Outcome::Failure(failure)) => Err(failure.into()),
+        None => Err(Error::internal("an answer had no outcome")),
+    }
+}

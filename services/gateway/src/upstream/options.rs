@@ -1,0 +1,69 @@
+//! Where the services are.
+
+use std::{num::NonZero, path::PathBuf, str::FromStr};
+
+use http::Uri;
+
+/// How to reach the services. Names are resolved again every second.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Services")]
+pub struct UpstreamOptions {
+    /// The commit service's replicas: http(s)://host:port, separated by commas
+    #[arg(
+        long,
+        env = "COMMONPLACE_COMMIT_URL",
+        value_name = "URLS",
+        value_delimiter = ',',
+        required = true
+    )]
+    pub commit_url: Vec<ServiceUrl>,
+    /// The search service's replicas
+    #[arg(
+        long,
+        env = "COMMONPLACE_SEARCH_URL",
+        value_name = "URLS",
+        value_delimiter = ',',
+        required = true
+    )]
+    pub search_url: Vec<ServiceUrl>,
+    /// The engram service's replicas
+    #[arg(long, env = "COMMONPLACE_ENGRAM_URL", value_name = "URLS", value_delimiter = ',')]
+    pub engram_url: Vec<ServiceUrl>,
+    /// How many search replicas share one tenant's reads; each holds the tenant in memory
+    #[arg(long, env = "COMMONPLACE_REPLICAS_PER_TENANT", value_name = "N", default_value = "2")]
+    pub replicas_per_tenant: NonZero<usize>,
+    /// Trust this PEM authority for https services, in place of the system's
+    #[arg(long, env = "COMMONPLACE_UPSTREAM_CA", value_name = "FILE")]
+    pub upstream_ca: Option<PathBuf>,
+    /// Present this PEM certificate chain to https services (mutual TLS)
+    #[arg(long, env = "COMMONPLACE_UPSTREAM_CERT", value_name = "FILE", requires = "upstream_key")]
+    pub upstream_cert: Option<PathBuf>,
+    /// That certificate's PEM private key
+    #[arg(long, env = "COMMONPLACE_UPSTREAM_KEY", value_name = "FILE", requires = "upstream_cert")]
+    pub upstream_key: Option<PathBuf>,
+}
+
+/// A name or address behind which any number of replicas may stand.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServiceUrl {
+    pub(super) tls: bool,
+    pub(super) host: String,
+    pub(super) port: u16,
+}
+
+impl FromStr for ServiceUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected http://host:port or https://host:port";
+        let uri: Uri = text.trim().parse().map_err(|_| EXPECTED)?;
+        let (Some(scheme @ ("http" | "https")), Some(host), "/") =
+            (uri.scheme_str(), uri.host(), uri.path())
+        else {
+            return Err(EXPECTED);
+        };
+        let tls = scheme == "https";
+        let port = uri.port_u16().unwrap_or(if tls { 443 } else { 80 });
+        Ok(Self { tls, host: host.trim_matches(['[', ']']).into(), port })
+    }
+}

@@ -1,0 +1,158 @@
+//! The replicas of one service, and the choice among them.
+
+use std::{
+    cmp::Reverse,
+    hash::{BuildHasher, Hash},
+    net::SocketAddr,
+    sync::Arc,
+};
+
+use commonplace_platform::{Error, Reason, Result};
+use foldhash::quality::FixedState;
+use parking_lot::RwLock;
+use smallvec::SmallVec;
+
+use super::{
+    Connector, Effect, Link,
+    discovery::{self, Discovery},
+    link::Health,
+    options::ServiceUrl,
+};
+
+const MAX_ATTEMPTS: usize = 3;
+
+/// What the gateway keeps for each replica of a service: its gRPC clients and batchers.
+pub(crate) trait Client: Send + Sync + 'static {
+    /// The label of the service in logs and metrics.
+    const NAME: &'static str;
+    /// Its name in the gRPC health protocol.
+    const SERVICE: &'static str;
+    /// What a new replica's client needs besides its link.
+    type Settings: Send + Sync + 'static;
+
+    /// The client of a replica that was just found.
+    fn new(link: &Arc<Link>, settings: &Self::Settings) -> Self;
+}
+
+/// One process of a service.
+pub(crate) struct Replica<C> {
+    pub link: Arc<Link>,
+    pub client: C,
+    pub(super) address: SocketAddr,
+}
+
+/// Which replicas a call prefers. Any would answer it correctly.
+#[derive(Clone, Copy)]
+pub(crate) enum Affinity {
+    Any,
+    /// One of the `spread` replicas that every gateway ranks first for `key`.
+    Home {
+        key: u64,
+        spread: usize,
+    },
+}
+
+impl Affinity {
+    /// The same number for the same value, in every gateway.
+    pub(crate) fn key(value: impl Hash) -> u64 {
+        FixedState::default().hash_one(value)
+    }
+}
+
+/// The replicas that a service's names stand for just now.
+pub(crate) struct Pool<C> {
+    pub(super) replicas: RwLock<Vec<Arc<Replica<C>>>>,
+}
+
+impl<C: Client> Pool<C> {
+    /// A pool that follows `urls` for as long as it lives.
+    pub(crate) fn start(
+        connector: &Connector,
+        urls: &[ServiceUrl],
+        settings: C::Settings,
+    ) -> Arc<Self> {
+        let pool = Arc::new(Self { replicas: RwLock::default() });
+        let discovery = Discovery::new(connector.clone(), urls, settings);
+        tokio::spawn(discovery.follow(Arc::downgrade(&pool)));
+        tokio::spawn(discovery::probe(Arc::downgrade(&pool)));
+        pool
+    }
+
+    /// Whether any replica is serving.
+    pub(crate) fn is_live(&self) -> bool {
+        self.replicas.read().iter().any(|replica| replica.link.health() == Health::Serving)
+    }
+
+    /// Whether affinity can make a difference.
+    pub(crate) fn has_choice(&self) -> bool {
+        self.replicas.read().len() > 1
+    }
+
+    /// Makes `attempt` on the best replica, and on the next while it fails in a way that makes
+    /// another try safe. It never waits between tries, so an outage is reported at once.
+    pub(crate) async fn call<T, F: Future<Output = Result<T>>>(
+        &self,
+        affinity: Affinity,
+        effect: Effect,
+        attempt: impl Fn(Arc<Replica<C>>) -> F,
+    ) -> Result<T> {
+        let mut tried = SmallVec::<[SocketAddr; MAX_ATTEMPTS]>::new();
+        let mut failure: Option<Error> = None;
+        while tried.len() < MAX_ATTEMPTS
+            && let Some(replica) = self.choose(affinity, &tried)
+        {
+            tried.push(replica.address);
+            let error = match attempt(replica).await {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            match error.reason() {
+                Reason::IndeterminateCommit if effect == Effect::KeyedWrite => {
+                    failure = Some(error)
+                }
+                // The first failure stands: a write that may have landed is still in doubt.
+                Reason::Unavailable => failure = failure.or(Some(error)),
+                // Passing the load on would spread an overload, and the tenant, to other replicas.
+                Reason::Overloaded => return Err(failure.unwrap_or(error)),
+                _ => return Err(error),
+            }
+        }
+        Err(failure.unwrap_or_else(Self::empty))
+    }
+
+    /// The best replica, for a call that cannot be made twice.
+    pub(crate) fn pick(&self, affinity: Affinity) -> Result<Arc<Replica<C>>> {
+        self.choose(affinity, &[]).ok_or_else(Self::empty)
+    }
+
+    fn empty() -> Error {
+        Error::unavailable(format_args!("no {} replica has been found", C::NAME))
+    }
+
+    /// Rendezvous hashing among the healthiest: when a replica comes or goes, only the keys that
+    /// rank it first move.
+    fn choose(&self, affinity: Affinity, tried: &[SocketAddr]) -> Option<Arc<Replica<C>>> {
+        let replicas = self.replicas.read();
+        if let ([only], []) = (replicas.as_slice(), tried) {
+            return Some(Arc::clone(only));
+        }
+        let (key, spread) = match affinity {
+            Affinity::Any => (rand::random(), 1),
+            Affinity::Home { key, spread } => (key, spread),
+        };
+        let mut ranked: SmallVec<[_; 16]> = replicas
+            .iter()
+            .filter(|replica| !tried.contains(&replica.address))
+            .map(|replica| {
+                (replica.link.health(), Reverse(Affinity::key((key, replica.address))), replica)
+            })
+            .collect();
+        ranked.sort_unstable_by_key(|&(health, score, _)| (health, score));
+        let best = ranked.first()?.0;
+        let equals = ranked.iter().take(spread).take_while(|(health, ..)| *health == best).count();
+        Some(Arc::clone(ranked[rand::random_range(0..equals)].2))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,88 @@
+//! A replica of the search service, whose quick reads travel in batches.
+
+use std::{sync::Arc, time::Duration};
+
+use commonplace_platform::{BatchWork, Batcher, Call, Error, PerKey, Result, Room};
+use commonplace_proto::{
+    MAX_MESSAGE_BYTES,
+    v1::{
+        BatchAnswer, BatchRead, BatchRequest, batch_answer::Outcome,
+        search_service_client::SearchServiceClient, search_service_server,
+    },
+};
+use prost::Message;
+use tonic::{Response, Status, transport::Channel};
+
+use super::{Client, Effect, Link, request};
+
+const BATCH_DEADLINE: Duration = Duration::from_secs(15);
+/// A longer request is not a quick one.
+const MAX_BATCHED_BYTES: usize = 4 << 10;
+const MAX_ALONE: usize = 512;
+
+/// The ways to read from one replica.
+pub(crate) struct SearchClient {
+    reads: Arc<Batcher<Reads>>,
+    /// By token, so that one caller's flood of slow reads takes no other's room.
+    alone: PerKey<Room>,
+}
+
+impl Client for SearchClient {
+    const NAME: &'static str = "search";
+    const SERVICE: &'static str = search_service_server::SERVICE_NAME;
+    type Settings = ();
+
+    fn new(link: &Arc<Link>, (): &()) -> Self {
+        Self { reads: Batcher::new(Reads { link: Arc::clone(link) }), alone: PerKey::default() }
+    }
+}
+
+impl SearchClient {
+    /// Makes a read as a call of its own, unless `token` has too many of those in flight.
+    pub(crate) async fn alone<T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        token: &str,
+        call: impl FnOnce(SearchServiceClient<Channel>) -> F,
+    ) -> Result<T> {
+        let room = self.alone.get_or_make(token, || Room::new("slow reads", MAX_ALONE).into());
+        let _place = room.reserve(1)?;
+        let reads = self.reads.work();
+        reads.link.send(Effect::Read, call(reads.client())).await
+    }
+
+    /// Answers `read` as part of a batch, or gives `None` if it has to be a call of its own.
+    pub(crate) async fn batched(&self, read: BatchRead) -> Result<Option<Outcome>> {
+        let traced = Call::current().is_some_and(|call| call.is_sampled());
+        if traced || read.encoded_len() > MAX_BATCHED_BYTES {
+            return Ok(None);
+        }
+        self.reads.submit(read).await
+    }
+}
+
+struct Reads {
+    link: Arc<Link>,
+}
+
+impl Reads {
+    fn client(&self) -> SearchServiceClient<Channel> {
+        SearchServiceClient::new(self.link.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+}
+
+impl BatchWork for Reads {
+    type Item = BatchRead;
+    type Output = Option<Outcome>;
+    const NAME: &'static str = "gateway_reads";
+
+    async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Option<Outcome>>>> {
+        let batch = request(BatchRequest { reads }, "", BATCH_DEADLINE);
+        let answers = self.link.send(Effect::Read, self.client().batch(batch)).await?.answers;
+        let open = |answer: BatchAnswer| match answer.outcome {
+            Some(Outcome::Failure(failure)) => Err(Error::from(failure)),
+            Some(Outcome::Deferred(_)) => Ok(None),
+            outcome => Ok(outcome),
+        };
+        Ok(answers.into_iter().map(open).collect())
+    }
+}

@@ -1,0 +1,110 @@
+//! Many reads in one call. Whatever would hold up the others is deferred to a call of its own.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use commonplace_ledger::{Head, View};
+use commonplace_platform::{Error, Result};
+use commonplace_proto::v1::batch_answer::Outcome;
+use commonplace_proto::v1::batch_read::Request;
+use commonplace_proto::v1::{BatchAnswer, BatchRead, Deferred, Scope};
+use futures_util::FutureExt;
+use tokio::task::{unconstrained, yield_now};
+use tokio::time::{Instant, timeout_at};
+
+use crate::Library;
+use crate::effort::Effort;
+use crate::read::{Moment, Read};
+use crate::service::{Reader, at_head};
+
+const MAX_READS: usize = 256;
+/// How long a batch waits for replicas: enough to catch up with an edit, not to load a tenant.
+const PATIENCE: Duration = Duration::from_millis(3);
+/// Other tasks get the thread after this much effort.
+const TIME_SLICE: usize = 2_000_000;
+
+/// One answer for each of `reads`, in order.
+pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
+    if reads.len() > MAX_READS {
+        return Err(Error::too_large("a batch holds at most 256 reads"));
+    }
+    // All are queued before any is awaited, so that they share one head check.
+    let admit = |read: &BatchRead| reader.gate.admit(&read.token, tenant(read), Scope::Read);
+    let admissions: Vec<_> = reads.iter().map(admit).collect();
+    let mut batch = Batch { reader, deadline: None, spent: 0 };
+    let mut answers = Vec::with_capacity(reads.len());
+    for (read, admission) in reads.iter().zip(admissions) {
+        let outcome = match admission.await {
+            Ok(head) => batch.outcome(&head, read).await,
+            Err(refusal) => Err(refusal),
+        };
+        let outcome = match outcome {
+            Ok(outcome) => outcome.unwrap_or(Outcome::Deferred(Deferred {})),
+            Err(error) => Outcome::Failure(error.report()),
+        };
+        answers.push(BatchAnswer { outcome: Some(outcome) });
+    }
+    Ok(answers)
+}
+
+fn tenant(read: &BatchRead) -> &str {
+    match &read.request {
+        Some(Request::Manifest(request)) => &request.tenant,
+        Some(Request::Snapshot(request)) => &request.tenant,
+        Some(Request::Concepts(request)) => &request.tenant,
+        Some(Request::Search(request)) => &request.tenant,
+        Some(Request::Context(request)) => &request.tenant,
+        None => "",
+    }
+}
+
+struct Batch<'a> {
+    reader: &'a Reader,
+    /// Set when the batch first has to wait.
+    deadline: Option<Instant>,
+    spent: usize,
+}
+
+impl Batch<'_> {
+    /// `None` defers the read.
+    async fn outcome(&mut self, head: &Arc<Head>, read: &BatchRead) -> Result<Option<Outcome>> {
+        Ok(match read.request.as_ref().ok_or_else(|| Error::invalid("request is required"))? {
+            Request::Manifest(request) if !request.since.is_empty() => None,
+            Request::Manifest(request) => self.read(head, request).await?.map(Outcome::Manifest),
+            Request::Snapshot(request) => self.read(head, request).await?.map(Outcome::Snapshot),
+            Request::Concepts(request) => self.read(head, request).await?.map(Outcome::Concepts),
+            Request::Search(request) => self.read(head, request).await?.map(Outcome::Search),
+            Request::Context(request) => self.read(head, request).await?.map(Outcome::Context),
+        })
+    }
+
+    async fn read<R: Read>(&mut self, head: &Arc<Head>, read: &R) -> Result<Option<R::Answer>> {
+        read.check().map_err(at_head(head))?;
+        let (_, at) = read.target();
+        if !at.is_empty() {
+            return Ok(None);
+        }
+        if self.spent > TIME_SLICE {
+            self.spent = 0;
+            yield_now().await;
+        }
+        let Some(view) = self.view(head).await.transpose().map_err(at_head(head))? else {
+            return Ok(None);
+        };
+        let mut effort = Effort::quick();
+        let answer = Moment::of(&head.tenant, &view).attempt(read, &mut effort);
+        self.spent += effort.spent();
+        answer
+    }
+
+    async fn view(&mut self, head: &Arc<Head>) -> Option<Result<View<Library>>> {
+        let mut view = pin!(self.reader.replicas.read(head, ""));
+        // Unconstrained, or the runtime's fairness would make a ready replica look busy.
+        if let Some(view) = unconstrained(&mut view).now_or_never() {
+            return Some(view);
+        }
+        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
+        timeout_at(deadline, view).await.ok()
+    }
+}

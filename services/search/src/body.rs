@@ -1,0 +1,46 @@
+//! A concept's text as a library keeps it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Beside a short body, its postings and catalog entry weigh as much again, so it is worth packing:
+/// that saves a quarter, and costs a microsecond a read. A long one must be sliced where it lies.
+const PACKED_BYTES: Range<usize> = 512..8 << 10;
+
+/// Clones share the text.
+#[derive(Clone)]
+pub(crate) enum Body {
+    Plain(Arc<str>),
+    Packed { lz4: Arc<[u8]>, len: u32 },
+}
+
+impl Body {
+    pub(crate) fn new(text: &str) -> Self {
+        if !PACKED_BYTES.contains(&text.len()) {
+            return Body::Plain(text.into());
+        }
+        Body::Packed {
+            lz4: lz4_flex::block::compress(text.as_bytes()).into(),
+            len: text.len() as u32,
+        }
+    }
+
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        match self {
+            Body::Plain(text) => Cow::Borrowed(text),
+            Body::Packed { lz4, len } => {
+                let bytes =
+                    lz4_flex::block::decompress(lz4, *len as usize).expect("it was packed here");
+                Cow::Owned(String::from_utf8(bytes).expect("it was text"))
+            }
+        }
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Body::Plain(text) => text.len(),
+            Body::Packed { lz4, .. } => lz4.len(),
+        }
+    }
+}

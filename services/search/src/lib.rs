@@ -1,0 +1,60 @@
+//! The search service of Commonplace: manifest, get, search and context.
+//!
+//! Each active tenant has a `Library` in memory, which the ledger keeps fresh. Every call is a
+//! `Read`, a pure function of a library; `service` and `batch` decide when and where it runs.
+
+mod batch;
+mod body;
+mod effort;
+mod library;
+mod manifests;
+mod read;
+mod service;
+
+#[cfg(test)]
+mod tests;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use commonplace_ledger::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
+use commonplace_platform::{Shutdown, TlsOptions, grpc};
+use commonplace_proto::MAX_MESSAGE_BYTES;
+use commonplace_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServer};
+use tonic::service::Routes;
+
+use library::Library;
+use service::Reader;
+
+/// A request is decoded before its token is checked, so this is no more than real ones need.
+const MAX_REQUEST_BYTES: usize = 16 << 20;
+
+/// The settings of the search service.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Options {
+    /// Serve gRPC on this address
+    #[arg(long, env = "COMMONPLACE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7702")]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub ledger: LedgerOptions,
+    #[command(flatten)]
+    pub tls: TlsOptions,
+}
+
+/// Serves until `shutdown` closes.
+pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
+    let pool = knowledge_pool(&options.ledger.database)?;
+    let ready = commonplace_database::await_schema(&pool);
+    if shutdown.draining.run_until_cancelled(ready).await.is_none() {
+        return Ok(());
+    }
+    let gate = Gate::new(&pool);
+    let replicas = Replicas::new(pool, options.ledger.memory_budget);
+    let events = Events::connect(&options.ledger).await?;
+    tokio::spawn(Arc::clone(&replicas).follow(events.subscribe().await?));
+
+    let service = SearchServiceServer::new(Reader::new(gate, replicas))
+        .max_decoding_message_size(MAX_REQUEST_BYTES)
+        .max_encoding_message_size(MAX_MESSAGE_BYTES);
+    grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await
+}

@@ -1,0 +1,168 @@
+//! The read model: a tenant's catalog, with its concepts' bodies and their index.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use commonplace_catalog::{Address, Catalog, Change, Concept, Document, DocumentHash, Slot};
+use commonplace_index::{Fields, Index, Profile};
+use commonplace_ledger::{Model, Size, Update};
+use commonplace_markdown::{fold, strip_extension};
+use commonplace_platform::{heavy, is_heavy};
+use foldhash::fast::RandomState;
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use crate::body::Body;
+use crate::manifests::Manifests;
+
+/// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
+const CONCEPT_BYTES: usize = 300;
+/// Concepts leave the index this many at a time, which bounds the memory for their profiles.
+const RETIRED_AT_ONCE: usize = 1024;
+
+/// One tenant at one revision. A clone shares the documents and their text.
+#[derive(Clone, Default)]
+pub(crate) struct Library {
+    pub(crate) catalog: Catalog,
+    pub(crate) index: Index,
+    pub(crate) manifests: Manifests,
+    /// By slot. Exactly the concepts that are in `index` and `titles` have one.
+    bodies: Vec<Option<Body>>,
+    body_bytes: usize,
+    /// Concepts by the hash of their folded title.
+    titles: BTreeSet<(u32, Slot)>,
+    hasher: RandomState,
+}
+
+/// A document that is compiled and analysed.
+pub(crate) struct Entry {
+    document: Arc<Document>,
+    /// `None` for a navigation file.
+    text: Option<(Body, Profile)>,
+}
+
+impl Model for Library {
+    type Entry = Entry;
+
+    fn prepare(address: Address, hash: DocumentHash, text: &str) -> Entry {
+        let document = Arc::new(Document::compile(address, hash, text));
+        let body = &text[document.compiled().body_start()..];
+        let text = document.is_concept().then(|| (Body::new(body), profile(&document, body)));
+        Entry { document, text }
+    }
+
+    fn apply(&mut self, updates: Vec<Update<Entry>>) {
+        self.manifests = Manifests::default();
+        updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
+        self.catalog.apply(updates.iter().map(catalog_change).collect());
+        self.bodies.resize(self.catalog.slot_count(), None);
+        for update in updates {
+            if let Update::Put(Entry { document, text: Some((body, profile)) }) = update
+                && let Some(slot) = self.catalog.slot(document.address())
+            {
+                self.titles.insert((self.title_key(document.compiled().title()), slot));
+                self.body_bytes += body.heap_bytes();
+                if self.bodies[slot.index()].replace(body).is_none() {
+                    self.index.insert(slot.0, &profile);
+                }
+            }
+        }
+    }
+
+    fn heap_bytes(&self) -> u64 {
+        let concepts = self.body_bytes + self.catalog.concepts() * CONCEPT_BYTES;
+        (concepts + self.catalog.heap_bytes() + self.index.heap_bytes()) as u64
+    }
+
+    fn estimate(size: Size) -> u64 {
+        size.bytes * 3 / 2 + size.documents * 1200
+    }
+}
+
+impl Library {
+    /// The text after a concept's frontmatter.
+    pub(crate) fn body(&self, concept: Concept<'_>) -> Cow<'_, str> {
+        self.bodies[concept.slot().index()].as_ref().map(Body::text).unwrap_or_default()
+    }
+
+    /// The concepts with this title, in any letter case, in no particular order.
+    pub(crate) fn titled<'a>(&'a self, title: &str) -> impl Iterator<Item = Concept<'a>> {
+        let key = self.title_key(title);
+        let candidates = self.titles.range((key, Slot(0))..=(key, Slot(u32::MAX)));
+        let concepts = candidates.filter_map(|&(_, slot)| self.catalog.concept(slot));
+        concepts.filter(move |concept| fold(concept.compiled().title()) == fold(title))
+    }
+
+    fn title_key(&self, title: &str) -> u32 {
+        self.hasher.hash_one(fold(title)) as u32
+    }
+
+    /// Takes the concepts that `updates` end out of everything but the catalog. One that another
+    /// concept succeeds keeps its slot: the index gets the successor at once, and the old body stays
+    /// as the sign of that.
+    fn retire(&mut self, updates: &[Update<Entry>]) {
+        let mut leaving = Vec::new();
+        for update in updates {
+            let (address, successor) = match update {
+                Update::Put(Entry { document, text }) => (document.address(), text.as_ref()),
+                Update::Remove(address) => (address, None),
+            };
+            let Some(slot) = self.catalog.slot(address) else { continue };
+            if let Some((document, body)) =
+                self.catalog.document_at(slot).zip(self.bodies[slot.index()].clone())
+            {
+                self.titles.remove(&(self.title_key(document.compiled().title()), slot));
+                self.body_bytes -= body.heap_bytes();
+                leaving.push(((document, body), (slot, successor)));
+            }
+        }
+        let (old, fates): (Vec<_>, Vec<_>) = leaving.into_iter().unzip();
+        let bytes = old.iter().map(|(document, _)| document.compiled().body_bytes()).sum();
+        // The caller cannot know that this is heavy: deleting a large document is a small update.
+        heavy(bytes, || {
+            let analyse =
+                |(document, body): &(&Arc<Document>, Body)| profile(document, &body.text());
+            let profiles: Vec<_> = if is_heavy(bytes) {
+                old.par_iter().map(analyse).collect()
+            } else {
+                old.iter().map(analyse).collect()
+            };
+            for (old, (slot, successor)) in profiles.iter().zip(fates) {
+                if let Some((_, new)) = successor {
+                    self.index.replace(slot.0, old, new);
+                } else {
+                    self.index.remove(slot.0, old);
+                    self.bodies[slot.index()] = None;
+                }
+            }
+        });
+    }
+}
+
+/// What `update` does to the catalog.
+pub(crate) fn catalog_change(update: &Update<Entry>) -> Change {
+    match update {
+        Update::Put(entry) => Change::Put(Arc::clone(&entry.document)),
+        Update::Remove(address) => Change::Remove(address.clone()),
+    }
+}
+
+/// The index gets the parts of the address that ids are made of, not the id. That way a namesake's
+/// coming and going, which changes the id, costs no reindexing.
+fn profile(document: &Document, body: &str) -> Profile {
+    let address = document.address().as_str();
+    let (folder, file) =
+        strip_extension(address).and_then(|path| path.rsplit_once('/')).unwrap_or_default();
+    let stands_for_folder =
+        ["index", "_index", "readme"].iter().any(|name| file.eq_ignore_ascii_case(name));
+    let folder_name = folder.rsplit('/').next().filter(|_| stands_for_folder).unwrap_or_default();
+
+    let fields = document.compiled();
+    let written_status = fields.status(Timestamp::MIN);
+    let mut labels =
+        vec![folder, fields.kind(), written_status, fields.grain(), fields.description()];
+    labels.extend(fields.tags().chain(fields.aliases()));
+    Profile::of(Fields { names: &[file, folder_name, fields.title()], labels: &labels, body })
+}

@@ -1,0 +1,139 @@
+//! The passages that best answer a question, within a budget.
+//!
+//! The best concepts are cut into pieces, each piece is scored, and the budget goes to the best
+//! pieces. Those that turn out to be neighbours are joined into one passage.
+
+mod candidates;
+mod pieces;
+
+use commonplace_index::{PassageScorer, Query};
+use commonplace_platform::Result;
+use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
+use foldhash::HashSet;
+
+use super::ranking::{Ranking, check_question, check_range};
+use super::selection::Selection;
+use super::{Moment, Read};
+use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT};
+use candidates::{Candidate, candidates};
+
+const DEFAULT_BUDGET: i64 = 4000;
+/// This many concepts are read, and one more for each so many characters of budget.
+const FEWEST_CONCEPTS: usize = 16;
+const BUDGET_PER_CONCEPT: usize = 250;
+/// No further concept is read once this much has been.
+const MOST_BYTES_READ: usize = 16 << 20;
+/// A piece that scores less than this share of the best one is not worth its characters.
+const WEAKEST_SHARE: f32 = 0.3;
+/// A piece of this many bytes that repeats another is boilerplate, not a coincidence.
+const SHORTEST_REPEAT: usize = 200;
+/// With less room than this, what still fits is a scrap.
+const LEAST_ROOM: usize = 40;
+/// Part of a block needs more room than that to make sense.
+const SHORTEST_EXCERPT: usize = 400;
+
+impl Read for GetContextRequest {
+    type Answer = GetContextResponse;
+
+    fn target(&self) -> (&str, &str) {
+        (&self.tenant, &self.at)
+    }
+
+    fn check(&self) -> Result<()> {
+        check_question(&self.q)?;
+        check_range("budget", self.budget, 100..=200_000)
+    }
+
+    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+        let budget = self.budget.unwrap_or(DEFAULT_BUDGET) as usize;
+        effort.spend(budget, PER_BYTE_SENT)?;
+        let selection = Selection::new(moment, &self.bundle, self.filter.as_ref());
+        let ranking = Ranking::new(moment.library, &self.q, selection, effort)?;
+        let mut sources = ranking.best(FEWEST_CONCEPTS + budget / BUDGET_PER_CONCEPT, effort)?;
+        let mut bytes = 0;
+        sources.retain(|source| {
+            let has_room = bytes < MOST_BYTES_READ;
+            bytes += if has_room { source.concept.compiled().body_bytes() } else { 0 };
+            has_room
+        });
+        effort.spend(bytes, 2 * PER_BYTE_SCANNED)?;
+
+        let scorer = PassageScorer::new(&moment.library.index, &ranking.query);
+        let bodies: Vec<_> =
+            sources.iter().map(|source| moment.library.body(source.concept)).collect();
+        let mut all = Vec::new();
+        for (&source, body) in sources.iter().zip(&bodies) {
+            all.extend(candidates(source, body, &scorer, budget));
+        }
+        // Stable, so that equals keep the order of their concepts and their places in them.
+        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let passages = join(choose(all, &ranking.query, budget));
+        Ok(GetContextResponse {
+            revision: moment.revision.clone(),
+            redacted: moment.redacted,
+            snapshot: moment.snapshot(),
+            passages: passages.iter().map(|passage| describe(passage, moment)).collect(),
+        })
+    }
+}
+
+/// The best of `all` that fit in `budget` together, best first.
+fn choose<'a>(all: Vec<Candidate<'a>>, query: &Query, budget: usize) -> Vec<Candidate<'a>> {
+    let weakest = all.first().map_or(0.0, |best| best.score * WEAKEST_SHARE);
+    let (mut chosen, mut texts, mut room) = (Vec::new(), HashSet::default(), budget);
+    for mut candidate in all {
+        if candidate.score < weakest || room < LEAST_ROOM {
+            break;
+        }
+        let body = candidate.body;
+        if candidate.piece.chars.len() > budget && room >= SHORTEST_EXCERPT.min(budget) {
+            candidate.piece = candidate.piece.excerpt(body, query, room);
+        }
+        if candidate.piece.chars.len() > room {
+            continue;
+        }
+        let text = body[candidate.piece.bytes.clone()].trim();
+        if !text.is_empty() && (text.len() < SHORTEST_REPEAT || texts.insert(text)) {
+            room -= candidate.piece.chars.len();
+            chosen.push(candidate);
+        }
+    }
+    chosen
+}
+
+/// Joins the neighbours within each section. A passage takes the place of its best piece.
+fn join(chosen: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
+    let mut placed: Vec<_> = chosen.into_iter().enumerate().collect();
+    placed.sort_unstable_by_key(|(_, it)| (it.concept.slot(), it.piece.bytes.start));
+    placed.dedup_by(|(later_place, later), (place, earlier)| {
+        let adjoins = earlier.concept.slot() == later.concept.slot()
+            && earlier.piece.bytes.end == later.piece.bytes.start
+            && earlier.section == later.section;
+        if adjoins {
+            (earlier.piece.bytes.end, earlier.piece.chars.end) =
+                (later.piece.bytes.end, later.piece.chars.end);
+            *place = (*place).min(*later_place);
+        }
+        adjoins
+    });
+    placed.sort_unstable_by_key(|&(place, _)| place);
+    placed.into_iter().map(|(_, passage)| passage).collect()
+}
+
+fn describe(passage: &Candidate<'_>, moment: &Moment<'_>) -> Passage {
+    let Candidate { concept, body, section, piece, .. } = passage;
+    let untrimmed = &body[piece.bytes.clone()];
+    let from_first_line = untrimmed.trim_start_matches(['\r', '\n']);
+    let start = piece.chars.start + untrimmed.len() - from_first_line.len();
+    let text = from_first_line.trim_end();
+    let status = concept.compiled().status(moment.now);
+    Passage {
+        id: concept.id().into(),
+        section: (*section).into(),
+        status: (!status.is_empty()).then(|| status.into()),
+        start: start as u32,
+        end: (start + text.chars().count()) as u32,
+        total: concept.compiled().body_chars() as u32,
+        text: text.into(),
+    }
+}

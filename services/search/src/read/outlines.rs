@@ -1,0 +1,62 @@
+//! The sections, links and backlinks of concepts.
+
+use commonplace_catalog::Concept;
+use commonplace_platform::Result;
+use commonplace_proto::v1::{GetOutlinesRequest, GetOutlinesResponse, Outline, Section};
+use prost::Message;
+
+use super::{Moment, Read, check_answer_size, check_ids, distinct};
+use crate::effort::{Effort, Halt};
+
+impl Read for GetOutlinesRequest {
+    type Answer = GetOutlinesResponse;
+
+    fn target(&self) -> (&str, &str) {
+        (&self.tenant, &self.at)
+    }
+
+    fn check(&self) -> Result<()> {
+        check_ids(&self.ids)
+    }
+
+    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+        // There is no knowing how many backlinks a concept has short of listing them.
+        effort.spend(1, usize::MAX)?;
+        let (mut outlines, mut bytes) = (Vec::new(), 0);
+        for id in distinct(&self.ids) {
+            let Some(concept) = moment.library.catalog.find(id) else { continue };
+            let outline = outline(id, concept);
+            bytes += outline.encoded_len();
+            check_answer_size(bytes)?;
+            outlines.push(outline);
+        }
+        Ok(GetOutlinesResponse {
+            revision: moment.revision.clone(),
+            redacted: moment.redacted,
+            outlines,
+        })
+    }
+}
+
+fn outline(id: &str, concept: Concept<'_>) -> Outline {
+    let ids =
+        |concepts: Vec<Concept<'_>>| concepts.iter().map(|other| other.id().to_owned()).collect();
+    let sections = concept.compiled().sections().map(|section| Section {
+        name: section.name.into(),
+        heading: section.heading.into(),
+        level: section.level.into(),
+        start: section.chars.start as u32,
+        end: section.chars.end as u32,
+    });
+    Outline {
+        id: id.into(),
+        bundle: concept.address().bundle().into(),
+        path: concept.address().path().into(),
+        hash: concept.document().hash().to_string(),
+        title: concept.compiled().title().into(),
+        tags: concept.compiled().tags().map(str::to_owned).collect(),
+        sections: sections.collect(),
+        links: ids(concept.links()),
+        backlinks: ids(concept.backlinks()),
+    }
+}

@@ -1,0 +1,119 @@
+//! The best concepts for a question, which `search` and `context` both start from.
+
+use std::ops::RangeInclusive;
+
+use commonplace_catalog::{Concept, Slot};
+use commonplace_index::Query;
+use commonplace_markdown::one_line;
+use commonplace_platform::{Error, Result};
+use foldhash::HashSet;
+
+use super::selection::Selection;
+use crate::Library;
+use crate::effort::{Effort, Halt, PER_CONCEPT};
+
+const MAX_QUESTION_BYTES: usize = 8 << 10;
+const PER_QUESTION_BYTE: usize = 100;
+const PER_POSTING: usize = 2;
+/// A narrow filter keeps the bar low, so that every match is looked up.
+const PER_FILTERED_POSTING: usize = 20;
+
+pub(super) fn check_question(q: &str) -> Result<()> {
+    if q.is_empty() {
+        return Err(Error::invalid("q must not be empty"));
+    }
+    if q.len() > MAX_QUESTION_BYTES {
+        return Err(Error::too_large("q may be at most 8 KiB"));
+    }
+    Ok(())
+}
+
+pub(super) fn check_range(
+    field: &str,
+    value: Option<i64>,
+    range: RangeInclusive<i64>,
+) -> Result<()> {
+    if value.is_some_and(|value| !range.contains(&value)) {
+        return Err(Error::invalid(format!(
+            "{field} must be from {} to {}",
+            range.start(),
+            range.end()
+        )));
+    }
+    Ok(())
+}
+
+/// A question put to part of a library.
+pub(super) struct Ranking<'a> {
+    pub(super) library: &'a Library,
+    pub(super) selection: Selection<'a>,
+    /// The question on one line.
+    pub(super) line: String,
+    pub(super) query: Query,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ranked<'a> {
+    pub(super) concept: Concept<'a>,
+    /// From 0 to 1, which a concept has when the question is its id or title.
+    pub(super) strength: f32,
+}
+
+impl<'a> Ranking<'a> {
+    pub(super) fn new(
+        library: &'a Library,
+        q: &str,
+        selection: Selection<'a>,
+        effort: &mut Effort,
+    ) -> Result<Self, Halt> {
+        effort.spend(q.len(), PER_QUESTION_BYTE)?;
+        Ok(Ranking { library, selection, line: one_line(q), query: Query::parse(q) })
+    }
+
+    /// At most `k`: the concept with that id, those with that title, then the rest by score.
+    pub(super) fn best(&self, k: usize, effort: &mut Effort) -> Result<Vec<Ranked<'a>>, Halt> {
+        let unfiltered = self.selection.is_everything();
+        let admits = |concept: &Concept<'_>| self.selection.admits(*concept);
+        effort.spend(
+            self.library.index.cost(&self.query),
+            if unfiltered { PER_POSTING } else { PER_FILTERED_POSTING },
+        )?;
+        effort.spend(k, PER_CONCEPT)?;
+
+        let mut titled = Vec::new();
+        for concept in self.library.titled(&self.line).filter(admits) {
+            effort.spend(1, PER_CONCEPT)?;
+            titled.push(concept);
+        }
+        titled.sort_unstable_by_key(|concept| concept.id());
+        if titled.len() > 1 {
+            let slots: HashSet<Slot> = titled.iter().map(|concept| concept.slot()).collect();
+            // Those by id stay behind them, for a title that has no words to score.
+            titled.splice(
+                ..0,
+                self.by_score(k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
+            );
+        }
+        let named = self.library.catalog.find(&self.line).filter(admits).into_iter().chain(titled);
+        let scored = self.by_score(k, |slot| {
+            unfiltered || self.library.catalog.concept(slot).as_ref().is_some_and(admits)
+        });
+
+        let mut seen = HashSet::default();
+        let all = named.map(|concept| Ranked { concept, strength: 1.0 }).chain(scored);
+        Ok(all.filter(|ranked| seen.insert(ranked.concept.slot())).take(k).collect())
+    }
+
+    fn by_score<F: Fn(Slot) -> bool>(
+        &self,
+        k: usize,
+        accept: F,
+    ) -> impl Iterator<Item = Ranked<'a>> + use<'a, F> {
+        let Library { catalog, index, .. } = self.library;
+        let id = |slot| catalog.concept(Slot(slot)).map(Concept::id);
+        let hits = index.rank(&self.query, k, |slot| accept(Slot(slot)), |a, b| id(a).cmp(&id(b)));
+        hits.into_iter().filter_map(|hit| {
+            Some(Ranked { concept: catalog.concept(Slot(hit.slot))?, strength: hit.share() })
+        })
+    }
+}

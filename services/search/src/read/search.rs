@@ -1,0 +1,106 @@
+//! The manifest rows that best match a query, and those they link to.
+
+use std::cmp::Reverse;
+
+use commonplace_catalog::{COLUMNS, Concept, Slot, encode_cell};
+use commonplace_markdown::one_line;
+use commonplace_platform::Result;
+use commonplace_proto::v1::{SearchRequest, SearchResponse};
+use foldhash::HashMap;
+
+use super::ranking::{Ranked, Ranking, check_question, check_range};
+use super::selection::Selection;
+use super::{Moment, Read, check_answer_size};
+use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
+
+const DEFAULT_K: i64 = 8;
+/// The characters that a caller is expected to read from `pos` on.
+const WINDOW: usize = 2000;
+
+impl Read for SearchRequest {
+    type Answer = SearchResponse;
+
+    fn target(&self) -> (&str, &str) {
+        (&self.tenant, &self.at)
+    }
+
+    fn check(&self) -> Result<()> {
+        check_question(&self.q)?;
+        check_range("k", self.k, 1..=1000)
+    }
+
+    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+        let k = self.k.unwrap_or(DEFAULT_K) as usize;
+        let selection = Selection::new(moment, &self.bundle, self.filter.as_ref());
+        let ranking = Ranking::new(moment.library, &self.q, selection, effort)?;
+        let direct = ranking.best(k, effort)?;
+        for hit in &direct {
+            effort.spend(hit.concept.compiled().body_bytes(), PER_BYTE_SCANNED)?;
+            effort.spend(hit.concept.compiled().links().len(), PER_CONCEPT)?;
+        }
+        let linked = if self.expand == Some(false) {
+            Vec::new()
+        } else {
+            linked(&direct, &ranking.selection, k)
+        };
+        effort.spend(
+            linked.iter().map(|concept| concept.compiled().links().len()).sum(),
+            PER_CONCEPT,
+        )?;
+
+        let mut table = String::with_capacity(256 * (1 + direct.len() + linked.len()));
+        moment.library.catalog.write_header(&mut table, moment.tenant);
+        if let Some(bundle) = ranking.selection.bundle {
+            table.extend(["# bundle: ", &one_line(&encode_cell(bundle)), "\n"]);
+        }
+        let (query, hits, links) = (&ranking.line, direct.len(), linked.len());
+        table +=
+            &format!("# query: {query}\n# hits: {hits} direct, {links} linked\n{COLUMNS}\tpos\n");
+        let direct = direct.iter().map(|hit| (hit.concept, position(&ranking, hit.concept)));
+        for (concept, position) in direct.chain(linked.into_iter().map(|concept| (concept, None))) {
+            concept.write_row(&mut table, moment.now);
+            table.extend(["\t", position.map(|at| at.to_string()).as_deref().unwrap_or("-"), "\n"]);
+            check_answer_size(table.len())?;
+        }
+        effort.spend(table.len(), PER_BYTE_SENT)?;
+        Ok(SearchResponse { revision: moment.revision.clone(), redacted: moment.redacted, table })
+    }
+}
+
+/// Where in its body to start reading a hit.
+fn position(ranking: &Ranking<'_>, concept: Concept<'_>) -> Option<usize> {
+    if !ranking.library.index.body_matches(concept.slot().0, &ranking.query) {
+        return None;
+    }
+    if concept.compiled().body_chars() <= WINDOW {
+        return Some(0);
+    }
+    ranking.query.densest_window(&ranking.library.body(concept), WINDOW)
+}
+
+/// The targets of the hits' links: by how many hits link to them, the best of those, and id.
+fn linked<'a>(hits: &[Ranked<'a>], selection: &Selection<'_>, k: usize) -> Vec<Concept<'a>> {
+    struct Target<'a> {
+        concept: Concept<'a>,
+        linking_hits: usize,
+        best_rank: usize,
+    }
+    let mut targets = HashMap::<Slot, Target<'a>>::default();
+    for (rank, hit) in hits.iter().enumerate() {
+        for concept in hit.concept.links() {
+            targets
+                .entry(concept.slot())
+                .or_insert(Target { concept, linking_hits: 0, best_rank: rank })
+                .linking_hits += 1;
+        }
+    }
+    for hit in hits {
+        targets.remove(&hit.concept.slot());
+    }
+    let mut targets: Vec<_> =
+        targets.into_values().filter(|target| selection.admits(target.concept)).collect();
+    targets.sort_unstable_by_key(|target| {
+        (Reverse(target.linking_hits), target.best_rank, target.concept.id())
+    });
+    targets.iter().take(k).map(|target| target.concept).collect()
+}

@@ -1,0 +1,68 @@
+//! Which concepts a search may return.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use commonplace_catalog::Concept;
+use commonplace_markdown::{fold, nfc, one_line, section_name, tag_name};
+use commonplace_proto::v1::Filter;
+use jiff::Timestamp;
+
+use super::{Moment, given};
+
+/// A request's `bundle` and `filter`, written as compiled fields are.
+pub(super) struct Selection<'a> {
+    pub(super) bundle: Option<&'a str>,
+    kind: Option<String>,
+    tags: BTreeSet<String>,
+    status: Option<String>,
+    path: Option<Cow<'a, str>>,
+    now: Timestamp,
+}
+
+impl<'a> Selection<'a> {
+    pub(super) fn new(
+        moment: &Moment<'a>,
+        bundle: &'a Option<String>,
+        filter: Option<&'a Filter>,
+    ) -> Self {
+        let catalog = &moment.library.catalog;
+        let tags = filter.iter().flat_map(|filter| &filter.tags).map(|tag| tag_name(tag));
+        Selection {
+            bundle: given(bundle).map(|name| catalog.find_bundle(name).unwrap_or(name)),
+            kind: filter.and_then(|filter| given(&filter.kind)).map(section_name),
+            tags: tags.filter(|tag| !tag.is_empty()).collect(),
+            status: filter.and_then(|filter| given(&filter.status)).map(status_cell),
+            path: filter
+                .and_then(|filter| given(&filter.path))
+                .map(|path| nfc(path.trim_start_matches('/'))),
+            now: moment.now,
+        }
+    }
+
+    pub(super) fn is_everything(&self) -> bool {
+        let Selection { bundle, kind, tags, status, path, now: _ } = self;
+        bundle.is_none() && kind.is_none() && tags.is_empty() && status.is_none() && path.is_none()
+    }
+
+    pub(super) fn admits(&self, concept: Concept<'_>) -> bool {
+        let fields = concept.compiled();
+        self.bundle.is_none_or(|bundle| concept.address().bundle() == bundle)
+            && self.kind.as_ref().is_none_or(|kind| fields.kind() == kind)
+            && self.status.as_ref().is_none_or(|status| fold(fields.status(self.now)) == **status)
+            && self
+                .path
+                .as_ref()
+                .is_none_or(|prefix| nfc(concept.address().path()).starts_with(&**prefix))
+            && (self.tags.is_empty()
+                || fields.tags().filter(|&tag| self.tags.contains(tag)).count() == self.tags.len())
+    }
+}
+
+/// Empty for each way of asking for the concepts whose cell is `-`.
+fn status_cell(status: &str) -> String {
+    match fold(&one_line(status)).as_ref() {
+        "-" | "stable" | "current" => String::new(),
+        other => other.to_owned(),
+    }
+}

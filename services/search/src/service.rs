@@ -1,0 +1,145 @@
+//! The gRPC calls: admits each, finds its library, and keeps slow reads off the async threads.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::thread::available_parallelism;
+
+use commonplace_ledger::{Gate, Head, Replicas};
+use commonplace_platform::grpc::bearer;
+use commonplace_platform::{Error, Result, Room};
+use commonplace_proto::v1::search_service_server::SearchService;
+use commonplace_proto::v1::{
+    BatchRequest, BatchResponse, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
+    GetContextResponse, GetManifestRequest, GetManifestResponse, GetOutlinesRequest,
+    GetOutlinesResponse, GetSnapshotRequest, GetSnapshotResponse, Scope, SearchRequest,
+    SearchResponse,
+};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use tokio::sync::Semaphore;
+use tokio::task::block_in_place;
+use tonic::{Request, Response, Status};
+
+use crate::Library;
+use crate::effort::Effort;
+use crate::read::{Moment, Read, manifest};
+
+const MAX_SLOW_READS: usize = 512;
+const MANIFEST_CHUNK_BYTES: usize = 256 << 10;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+/// Answers reads from this process's replicas.
+pub(crate) struct Reader {
+    pub(crate) gate: Gate,
+    pub(crate) replicas: Arc<Replicas<Library>>,
+    /// Slow reads that are running or waiting to.
+    slow_reads: Room,
+    /// One for each slow read that may run at once.
+    turns: Semaphore,
+}
+
+impl Reader {
+    pub(crate) fn new(gate: Gate, replicas: Arc<Replicas<Library>>) -> Self {
+        // More than the cores, so that one very slow read is not the whole queue's.
+        let turns = Semaphore::new(2 * available_parallelism().map_or(1, NonZero::get));
+        Reader { gate, replicas, slow_reads: Room::new("slow reads", MAX_SLOW_READS), turns }
+    }
+
+    async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
+        let (tenant, _) = request.get_ref().target();
+        let head = self.gate.admit(bearer(request), tenant, Scope::Read).await?;
+        request.get_ref().check().map_err(at_head(&head))?;
+        Ok(head)
+    }
+
+    async fn read<R: Read>(&self, request: &Request<R>) -> Result<R::Answer> {
+        let head = self.admit(request).await?;
+        let read = request.get_ref();
+        let (_, at) = read.target();
+        let view = self.replicas.read(&head, at).await.map_err(at_head(&head))?;
+        if let Some(answer) = Moment::of(&head.tenant, &view).attempt(read, &mut Effort::quick())? {
+            return Ok(answer);
+        }
+        // The tenant's updates wait for a view, so none is held in the queue.
+        drop(view);
+        let _place = self.slow_reads.reserve(1)?;
+        let _turn = self.turns.acquire().await;
+        let view = self.replicas.read(&head, at).await.map_err(at_head(&head))?;
+        let answer = block_in_place(|| {
+            Moment::of(&head.tenant, &view).attempt(read, &mut Effort::unlimited())
+        })?;
+        answer.ok_or_else(|| Error::internal("a read ran out of unlimited effort"))
+    }
+
+    async fn delta(&self, request: &Request<GetManifestRequest>) -> Result<GetManifestResponse> {
+        let head = self.admit(request).await?;
+        let asked = request.get_ref();
+        let compared =
+            self.replicas.compare(&head, &asked.at, &asked.since, |library, now, rewind| {
+                manifest::delta(asked, &head.tenant, library, now, rewind)
+            });
+        compared.await.map_err(at_head(&head))?
+    }
+}
+
+/// Names the head in a refusal that was made before any library was read.
+pub(crate) fn at_head(head: &Head) -> impl FnOnce(Error) -> Error {
+    |error| error.at_revision(head.revision.to_string())
+}
+
+#[tonic::async_trait]
+impl SearchService for Reader {
+    type GetManifestStream = BoxStream<'static, Result<GetManifestResponse, Status>>;
+
+    async fn get_manifest(
+        &self,
+        request: Request<GetManifestRequest>,
+    ) -> Reply<Self::GetManifestStream> {
+        let mut first = if request.get_ref().since.is_empty() {
+            self.read(&request).await?
+        } else {
+            self.delta(&request).await?
+        };
+        let mut rest = first.chunk.split_off(first.chunk.len().min(MANIFEST_CHUNK_BYTES));
+        let later = std::iter::from_fn(move || {
+            let chunk = rest.split_to(rest.len().min(MANIFEST_CHUNK_BYTES));
+            (!chunk.is_empty())
+                .then(|| GetManifestResponse { chunk, ..GetManifestResponse::default() })
+        });
+        Ok(Response::new(stream::iter([first].into_iter().chain(later)).map(Ok).boxed()))
+    }
+
+    async fn get_snapshot(
+        &self,
+        request: Request<GetSnapshotRequest>,
+    ) -> Reply<GetSnapshotResponse> {
+        Ok(Response::new(self.read(&request).await?))
+    }
+
+    async fn get_concepts(
+        &self,
+        request: Request<GetConceptsRequest>,
+    ) -> Reply<GetConceptsResponse> {
+        Ok(Response::new(self.read(&request).await?))
+    }
+
+    async fn get_outlines(
+        &self,
+        request: Request<GetOutlinesRequest>,
+    ) -> Reply<GetOutlinesResponse> {
+        Ok(Response::new(self.read(&request).await?))
+    }
+
+    async fn search(&self, request: Request<SearchRequest>) -> Reply<SearchResponse> {
+        Ok(Response::new(self.read(&request).await?))
+    }
+
+    async fn get_context(&self, request: Request<GetContextRequest>) -> Reply<GetContextResponse> {
+        Ok(Response::new(self.read(&request).await?))
+    }
+
+    async fn batch(&self, request: Request<BatchRequest>) -> Reply<BatchResponse> {
+        let answers = crate::batch::answer(self, &request.get_ref().reads).await?;
+        Ok(Response::new(BatchResponse { answers }))
+    }
+}

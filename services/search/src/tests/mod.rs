@@ -1,0 +1,67 @@
+//! The reads, on a library alone.
+
+mod context;
+mod convergence;
+mod reading;
+mod search;
+
+use commonplace_catalog::{Address, DocumentHash};
+use commonplace_ledger::{Model, Update};
+use commonplace_platform::Result;
+use commonplace_proto::v1::{GetContextRequest, Passage, SearchRequest};
+use jiff::Timestamp;
+
+use crate::Library;
+use crate::effort::Effort;
+use crate::library::Entry;
+use crate::read::{Moment, Read};
+
+/// 2030-01-01.
+const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
+
+/// Writes `text` at `bundle/path`, or deletes what is there.
+fn update(address: &str, text: Option<&str>) -> Update<Entry> {
+    let (bundle, path) = address.split_once('/').unwrap();
+    let address = Address::new(bundle, path).unwrap();
+    match text {
+        Some(text) => {
+            Update::Put(Library::prepare(address, DocumentHash::of(text.as_bytes()), text))
+        }
+        None => Update::Remove(address),
+    }
+}
+
+fn library(documents: &[(&str, &str)]) -> Library {
+    let mut library = Library::default();
+    library.apply(documents.iter().map(|&(address, text)| update(address, Some(text))).collect());
+    library
+}
+
+fn moment(library: &Library) -> Moment<'_> {
+    Moment { library, tenant: "acme", revision: String::new(), redacted: 0, now: NOW }
+}
+
+fn read<R: Read>(library: &Library, request: &R) -> Result<R::Answer> {
+    request.check()?;
+    Ok(moment(library).attempt(request, &mut Effort::unlimited())?.unwrap())
+}
+
+fn query(q: &str) -> SearchRequest {
+    SearchRequest { q: q.into(), ..SearchRequest::default() }
+}
+
+/// The id and `pos` of each row, joined by `@`.
+fn rows(library: &Library, request: &SearchRequest) -> Vec<String> {
+    let table = read(library, request).unwrap().table;
+    let rows = table.lines().skip_while(|line| line.starts_with('#')).skip(1);
+    let cells = rows.map(|row| row.split('\t').collect::<Vec<_>>());
+    cells
+        .inspect(|cells| assert_eq!(cells.len(), 8))
+        .map(|cells| format!("{}@{}", cells[0], cells[7]))
+        .collect()
+}
+
+fn passages(library: &Library, q: &str, budget: i64) -> Vec<Passage> {
+    let request = GetContextRequest { q: q.into(), budget: Some(budget), ..Default::default() };
+    read(library, &request).unwrap().passages
+}

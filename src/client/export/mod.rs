@@ -1,0 +1,81 @@
+//! Writing a tenant's documents to a folder: `export`.
+
+mod destination;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use commonplace_catalog::Address;
+use destination::{Destination, Saved};
+use serde::Deserialize;
+
+use super::{
+    Run,
+    api::{self, Api},
+    lines::Lines,
+    options::At,
+    terminal::{counted, note, print_line, progress},
+};
+
+/// Write every document to DIR/BUNDLE/PATH, byte for byte
+///
+/// Nothing is overwritten, and no link inside DIR is followed. A document that cannot be written is
+/// named, the others are written, and the exit status is 1.
+#[derive(clap::Args)]
+pub(crate) struct Export {
+    /// Where to write; it is created if need be
+    dir: PathBuf,
+    #[command(flatten)]
+    at: At,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    bundle: String,
+    path: String,
+    content: String,
+}
+
+impl Run for Export {
+    async fn run(self, api: &Api) -> anyhow::Result<()> {
+        let response = api.read(|| api.get("export").query(&self.at)).await?;
+        let total = api::header(&response, "x-total-count").and_then(|count| count.parse().ok());
+        let total: usize = total.context("the answer is not an export: check --url")?;
+        let revision = api::header(&response, "x-revision").map(str::to_owned);
+        let dir = self.dir.display();
+        let mut destination =
+            Destination::open(&self.dir).with_context(|| format!("cannot write to {dir}"))?;
+
+        let bar = progress("Exporting", total);
+        let (mut written, mut present, mut failed) = (0, 0, 0);
+        let mut lines = Lines::new(response);
+        while let Some(line) = lines.next().await? {
+            let Document { bundle, path, content } = api::parse(&line)?;
+            // An address has no `..` and no leading `/`, whatever the server sent.
+            let address = Address::new(&bundle, &path).map_err(anyhow::Error::from);
+            match address.and_then(|address| destination.save(&address, &content)) {
+                Ok(Saved::Written) => written += 1,
+                Ok(Saved::AlreadyThere) => present += 1,
+                Err(cause) => {
+                    bar.suspend(|| note(format_args!("cannot write {bundle}/{path}: {cause:#}")));
+                    failed += 1;
+                }
+            }
+            bar.inc(1);
+        }
+        drop(bar);
+        ensure!(written + present + failed == total, "the export was cut short: run it again");
+
+        let mut report = format!("Wrote {} to {dir}", counted(written, "file"));
+        if let Some(revision) = revision {
+            report += &format!(" from revision {revision}");
+        }
+        if present > 0 {
+            report += &format!("; found {} already there", counted(present, "identical file"));
+        }
+        let printed = print_line(&(report + "."));
+        let failures = counted(failed, "document");
+        ensure!(failed == 0, "{failures} could not be written: try an empty folder");
+        printed
+    }
+}

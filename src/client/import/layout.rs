@@ -1,0 +1,119 @@
+//! How a folder's files become bundles and paths.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, bail};
+use commonplace_catalog::{Address, DocumentHash};
+
+use super::{folder::Folder, plan::Imported};
+use crate::client::{options::parse_bundle, text::read_document};
+
+/// How many files are read to tell whether a folder was imported before.
+const SAMPLE_SIZE: usize = 64;
+
+#[derive(Clone)]
+pub(super) enum Layout {
+    /// The folder is the bundle of this name.
+    Bundle(String),
+    /// Each folder inside it is a bundle.
+    Bundles,
+}
+
+impl Layout {
+    /// The layout that the folder's shape suggests, unless that would store it a second time.
+    pub(super) fn infer(folder: &Folder, name: &str, imported: &Imported) -> anyhow::Result<Self> {
+        let whole = Self::Bundle(name.into());
+        let (layout, other) = if folder.files.iter().all(|file| file.contains('/')) {
+            (Self::Bundles, whole)
+        } else {
+            parse_bundle(name)
+                .with_context(|| format!("{name:?} cannot name a bundle, so pass --bundle NAME"))?;
+            (whole, Self::Bundles)
+        };
+        if let Some(earlier) = layout.earlier_name(&other, folder, imported) {
+            bail!(
+                "this folder seems to have been imported under other names, such as {earlier}, \
+                 so importing it as {layout} would store it twice.\n\
+                 Say which you mean: --bundle NAME for one bundle, or --bundles for one a subfolder."
+            );
+        }
+        Ok(layout)
+    }
+
+    /// The bundle and path of a file, unless it lies in no bundle.
+    pub(super) fn place<'a>(&'a self, file: &'a str) -> Option<(&'a str, &'a str)> {
+        match self {
+            Self::Bundle(name) => Some((name, file)),
+            Self::Bundles => file.split_once('/'),
+        }
+    }
+
+    /// The file that a document comes from.
+    pub(super) fn file<'a>(&self, address: &'a Address) -> &'a str {
+        match self {
+            Self::Bundle(_) => address.path(),
+            Self::Bundles => address.as_str(),
+        }
+    }
+
+    /// An address that shows the folder to have been imported otherwise than in this layout.
+    fn earlier_name(&self, other: &Self, folder: &Folder, imported: &Imported) -> Option<Address> {
+        if imported.is_empty() {
+            return None;
+        }
+        let imported_as = |layout: &Self, file: &str| {
+            let (bundle, path) = layout.place(file)?;
+            Address::new(bundle, path).ok().filter(|address| imported.contains_key(address))
+        };
+        let mut settled = 0;
+        let mut displaced = Vec::new();
+        for file in &folder.files {
+            match imported_as(self, file) {
+                Some(_) => settled += 1,
+                None => displaced.extend(imported_as(other, file)),
+            }
+        }
+        if displaced.len() > settled {
+            return displaced.into_iter().next();
+        }
+        if settled > 0 { None } else { self.copied_from(folder, imported) }
+    }
+
+    /// An imported twin of one of the files, if most have one in another bundle: the folder was
+    /// renamed, or imported with `--bundle`, or along with its parent.
+    fn copied_from(&self, folder: &Folder, imported: &Imported) -> Option<Address> {
+        let mut sample = HashSet::new();
+        for file in folder.files.iter().step_by(folder.files.len() / SAMPLE_SIZE + 1) {
+            if let Ok(text) = read_document(&folder.root.join(file)) {
+                sample.insert((file_name(file), DocumentHash::of(text.as_bytes())));
+            }
+        }
+        let mut twins = HashSet::new();
+        let mut example = None;
+        for (address, hash) in imported {
+            let is_own = match self {
+                Self::Bundle(name) => name == address.bundle(),
+                Self::Bundles => folder.subfolders.contains(address.bundle()),
+            };
+            let key = (file_name(address.path()), *hash);
+            if !is_own && sample.contains(&key) {
+                twins.insert(key);
+                example = Some(address);
+            }
+        }
+        example.filter(|_| 2 * twins.len() > sample.len()).cloned()
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bundle(name) => write!(f, "one bundle, {name:?}"),
+            Self::Bundles => f.write_str("a folder of bundles"),
+        }
+    }
+}

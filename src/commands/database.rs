@@ -1,0 +1,63 @@
+//! How the commands with database access find the database.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::Context;
+use commonplace_commit::admin::list_tenants;
+use commonplace_database::DatabaseOptions;
+use commonplace_proto::v1::Tenant;
+use sqlx::{ConnectOptions, Connection, PgPool};
+use tokio::time::timeout;
+
+use crate::client::{default_data_dir, is_exported, local_setting};
+
+const URL: &str = "COMMONPLACE_DATABASE_URL";
+const DATA: &str = "COMMONPLACE_DATA";
+const UNREACHABLE: &str = "cannot reach Postgres: check --database-url, and that the server is up";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Database")]
+pub(crate) struct Database {
+    /// Postgres, as postgres://user:password@host/database [default: the local server's]
+    #[arg(long, env = URL, value_name = "URL", hide_env_values = true)]
+    database_url: Option<String>,
+    /// The data directory of the local server, as given to `up`
+    #[arg(long, env = DATA, value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+impl Database {
+    pub(crate) fn at(url: &str) -> Self {
+        Self { database_url: Some(url.into()), data: None }
+    }
+
+    pub(crate) fn options(self) -> anyhow::Result<DatabaseOptions> {
+        // A typed `--data` chooses a server, so it beats another one exported in the shell.
+        let chosen = self.data.as_ref().is_some_and(|dir| !is_exported(DATA, dir));
+        let database_url = match self.database_url.filter(|url| !(chosen && is_exported(URL, url)))
+        {
+            Some(url) => url,
+            None => local_setting(&self.data.map_or_else(default_data_dir, Ok)?, URL)
+                .context("no --database-url was given")?,
+        };
+        Ok(DatabaseOptions { database_url, database_connections: 2 })
+    }
+
+    pub(crate) async fn connect(self) -> anyhow::Result<PgPool> {
+        let pool = self.options()?.pool(&[])?;
+        // The pool would retry a refused connection, and then say only that it timed out.
+        let reached = timeout(Duration::from_secs(30), pool.connect_options().connect()).await;
+        reached.context(UNREACHABLE)?.context(UNREACHABLE)?.close().await?;
+        Ok(pool)
+    }
+}
+
+pub(crate) async fn all_tenants(pool: &PgPool) -> anyhow::Result<Vec<Tenant>> {
+    let (mut tenants, mut next) = (Vec::new(), Some(String::new()));
+    while let Some(after) = next {
+        let page = list_tenants(pool, &after).await?;
+        tenants.extend(page.tenants);
+        next = page.next;
+    }
+    Ok(tenants)
+}

@@ -1,0 +1,73 @@
+//! `commonplace tenant`
+
+use std::num::NonZero;
+
+use commonplace_commit::admin::{delete_tenant, prune};
+
+use super::database::{Database, all_tenants};
+use crate::client::{Confirmation, counted, note, print_line};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// List tenants and their sizes as TSV
+    List(Database),
+    /// Delete a tenant with its documents, history and tokens
+    Delete(Target),
+    /// Drop a tenant's old revisions, and the text that only they held
+    Prune {
+        /// How many of the newest revisions to keep
+        #[arg(long, value_name = "N")]
+        keep: NonZero<u32>,
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The tenant
+    #[arg(value_name = "TENANT", required_unless_present = "tenant")]
+    name: Option<String>,
+    /// The same, as other commands take it
+    #[arg(long)]
+    tenant: Option<String>,
+    #[command(flatten)]
+    confirmation: Confirmation,
+    #[command(flatten)]
+    database: Database,
+}
+
+impl Command {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::List(database) => {
+                let tenants = all_tenants(&database.connect().await?).await?;
+                print_line("tenant\tdocuments\tbytes\trevision")?;
+                for it in tenants {
+                    let revision = if it.revision.is_empty() { "-" } else { &it.revision };
+                    print_line(&format!(
+                        "{}\t{}\t{}\t{revision}",
+                        it.name, it.documents, it.bytes
+                    ))?;
+                }
+            }
+            Self::Delete(Target { name, tenant, confirmation, database }) => {
+                let (tenant, pool) =
+                    (name.or(tenant).unwrap_or_default(), database.connect().await?);
+                confirmation
+                    .ask(&format!("delete {tenant} with its documents, history and tokens"))?;
+                delete_tenant(&pool, &tenant).await?;
+                note(format_args!("Deleted {tenant}."));
+            }
+            Self::Prune { keep, target: Target { name, tenant, confirmation, database } } => {
+                let (tenant, pool) =
+                    (name.or(tenant).unwrap_or_default(), database.connect().await?);
+                confirmation
+                    .ask(&format!("drop all revisions of {tenant} but the newest {keep}"))?;
+                let dropped = prune(&pool, &tenant, keep).await?;
+                note(format_args!("Dropped {}.", counted(dropped as usize, "revision")));
+            }
+        }
+        Ok(())
+    }
+}

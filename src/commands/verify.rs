@@ -1,0 +1,45 @@
+//! `commonplace verify`
+
+use anyhow::ensure;
+use commonplace_commit::admin::verify;
+
+use super::database::{Database, all_tenants};
+use crate::client::{counted, print_line, progress};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Only this tenant
+    #[arg(long)]
+    tenant: Option<String>,
+    #[command(flatten)]
+    database: Database,
+}
+
+pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
+    let pool = options.database.connect().await?;
+    let mut tenants = all_tenants(&pool).await?;
+    if let Some(name) = &options.tenant {
+        tenants.retain(|tenant| tenant.name == *name);
+        ensure!(!tenants.is_empty(), "there is no tenant {name}: see `commonplace tenant list`");
+    }
+
+    let bar = progress("Verifying", tenants.len());
+    let mut damaged = 0;
+    for tenant in bar.wrap_iter(tenants.iter().map(|tenant| &tenant.name)) {
+        let found = verify(&pool, tenant).await?;
+        let mut lines = found.faults;
+        if lines.is_empty() {
+            let revisions = counted(found.revisions as usize, "revision");
+            let documents = counted(found.documents as usize, "document");
+            let caveat = if found.other_compiler { "; digest is of another compiler" } else { "" };
+            lines.push(format!("ok ({revisions}, {documents}{caveat})"));
+        } else {
+            damaged += 1;
+        }
+        for line in lines {
+            bar.suspend(|| print_line(&format!("{tenant}: {line}")))?;
+        }
+    }
+    ensure!(damaged == 0, "{} damaged: restore from a backup", counted(damaged, "tenant"));
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! The `commonplace` program: its services, its clients and its administration.
+
+mod client;
+mod commands;
+mod environment;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use commands::{mcp, migrate, moderate, serve, tenant, token, up, verify};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Memory for AI agents: versioned Markdown knowledge and a public board of engrams
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+#[command(after_help = "Start with `commonplace up FOLDER`. \
+    Every option is also read from COMMONPLACE_<NAME> in the environment.")]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run the whole system on this machine, with private Postgres, Redis and NATS
+    Up(Box<up::Options>),
+    #[command(flatten)]
+    Client(Box<client::Command>),
+    /// Serve MCP on stdio, for an agent's client to start
+    Mcp(mcp::Options),
+    /// Run one service
+    #[command(subcommand)]
+    Serve(serve::Service),
+    /// Create or update the database's tables
+    Migrate(migrate::Options),
+    /// Remove, restore or erase an engram, straight on the database
+    Moderate(moderate::Options),
+    /// Create, list, revoke or import tokens, straight on the database
+    #[command(subcommand)]
+    Token(token::Command),
+    /// List, delete or prune tenants, straight on the database
+    #[command(subcommand)]
+    Tenant(tenant::Command),
+    /// Check stored hashes, the chain of revisions, and each head against a cold compile
+    Verify(verify::Options),
+}
+
+fn main() -> ExitCode {
+    let matches = environment::with_variables(Program::command()).get_matches();
+    let Program { command } =
+        Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    commonplace_platform::install_crypto();
+    match run(command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            client::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Up(options) => block_on(up::run(*options)),
+        Command::Client(command) => block_on(command.run()),
+        Command::Mcp(options) => block_on(mcp::run(options)),
+        Command::Serve(service) => serve::run(service),
+        Command::Migrate(options) => block_on(migrate::run(options)),
+        Command::Moderate(options) => block_on(moderate::run(options)),
+        Command::Token(command) => block_on(command.run()).or_else(client::unless_pipe_closed),
+        Command::Tenant(command) => block_on(command.run()).or_else(client::unless_pipe_closed),
+        Command::Verify(options) => block_on(verify::run(options)),
+    }
+}
+
+/// Runs a command other than a service, which builds a runtime of its own.
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    // A read of stdin cannot be cancelled, and would keep the process from ending.
+    runtime.shutdown_background();
+    outcome
+}

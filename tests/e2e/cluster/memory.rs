@@ -1,0 +1,75 @@
+use commonplace_harness::{Client, Cluster, Replica, Service, create};
+use futures_util::{StreamExt, stream};
+use serde_json::json;
+
+/// Holds about 50 of the smallest tenants.
+const BUDGET: usize = 400 << 10;
+
+async fn cluster() -> Cluster {
+    let builder = Cluster::builder().only(&[Service::Commit, Service::Search, Service::Gateway]);
+    builder.env_for(Service::Search, "COMMONPLACE_MEMORY_BUDGET", BUDGET).start().await
+}
+
+async fn assert_within_budget(replica: &Replica) {
+    assert!(replica.metric("commonplace_tenant_memory_bytes", &[]).await <= BUDGET as f64);
+    assert!(replica.metric("commonplace_tenants_resident", &[]).await <= 70.0);
+    assert!(replica.metric("commonplace_evictions_total", &[]).await > 0.0);
+}
+
+#[tokio::test]
+async fn a_thousand_tenants_are_served_rightly_from_a_budget_that_holds_fifty() {
+    let cluster = cluster().await;
+    let commit = cluster.replica(Service::Commit, 0);
+    commit.set_env("COMMONPLACE_MEMORY_BUDGET", BUDGET);
+    commit.restart().await;
+    let operator = cluster.operator().await;
+    let write = async |n| {
+        let changes = json!({"changes": [create("b/a.md", &format!("Tenant{n}x."))]});
+        operator.post(&format!("/v1/t{n}/transact"), changes).await.ok();
+    };
+    stream::iter(0..1000).for_each_concurrent(8, write).await;
+    let read = async |n| {
+        let table = operator.post(&format!("/v1/t{n}/search"), json!({"q": "a"})).await.ok().text();
+        assert!(table.contains(&format!("\tTenant{n}x.\t")), "{table}");
+    };
+    stream::iter(0..1000).for_each_concurrent(8, read).await;
+    assert_within_budget(commit).await;
+    assert_within_budget(cluster.replica(Service::Search, 0)).await;
+}
+
+#[tokio::test]
+async fn a_tenant_that_cannot_fit_is_refused_alone() {
+    let cluster = cluster().await;
+    let (small, large) = (cluster.tenant().await, cluster.tenant().await);
+    small.write("b/a.md", "kiln").await;
+    large.write("b/a.md", &"wheel ".repeat(BUDGET / 4)).await;
+    assert!(large.get("/v1/manifest").await.expect(503).headers.contains_key("retry-after"));
+    assert_eq!(small.hits("kiln").await, ["a"]);
+    large.write("b/a.md", "wheel").await;
+    assert_eq!(large.hits("wheel").await, ["a"]);
+}
+
+#[tokio::test]
+async fn many_reads_of_the_past_stay_within_the_budget_and_leave_the_present_in_memory() {
+    let cluster = cluster().await;
+    let (tenant, search) = (cluster.tenant().await, cluster.replica(Service::Search, 0));
+    let mut revisions = Vec::new();
+    for number in 0..120 {
+        revisions.push((
+            number,
+            tenant.write("b/a.md", &format!("v{number}")).await.header("x-revision"),
+        ));
+    }
+    let body = async |tenant: &Client, query: &str| {
+        tenant.post(&format!("/v1/get{query}"), json!({"ids": ["a"]})).await.ok().json()["a"]["text"].take()
+    };
+    body(&tenant, "").await;
+    let loads = search.metric("commonplace_catch_ups_total", &[]).await;
+    let read = async |(number, revision)| {
+        assert_eq!(body(&tenant, &format!("?at={revision}")).await, format!("v{number}"));
+        assert_eq!(body(&tenant, "").await, "v119");
+    };
+    stream::iter(revisions).for_each_concurrent(8, read).await;
+    assert_within_budget(search).await;
+    assert_eq!(search.metric("commonplace_catch_ups_total", &[]).await, loads);
+}

@@ -1,0 +1,109 @@
+use commonplace_harness::{Client, Cluster, Dependency, Request, Service, create};
+use serde_json::{Value, json};
+
+use super::tables_holding;
+use crate::cluster::Sides;
+
+fn redact(tenant: &Client, hash: Option<&str>) -> Request {
+    tenant.post("/v1/redact", json!({"bundle": "b", "path": "a.md", "hash": hash}))
+}
+
+#[tokio::test]
+async fn redacted_text_is_in_no_table_and_comes_from_no_replica_by_any_route() {
+    const SECRET: &str = "hunter2secret";
+    let sides = Sides::start().await;
+    let [tenant, behind] = sides.tenant().await;
+    // Without events, the second side learns of nothing until it is asked.
+    sides.cluster.server(Dependency::Nats).kill().await;
+    let first = tenant.write("b/keep.md", "kept").await.header("x-revision");
+    let leak = || {
+        let text = format!("{SECRET} [link]({SECRET}.md)");
+        tenant.transact([create("b/a.md", &text)]).header("idempotency-key", "leak")
+    };
+    let leaked = leak().await.ok();
+    assert!(leaked.text().contains(SECRET));
+    let leaked = leaked.header("x-revision");
+    assert_eq!(behind.hits(SECRET).await, ["a"]);
+    tenant.write("b/a.md", "clean").await;
+
+    let routes = |it: &Client| {
+        let read = |route, body| it.post(&format!("/v1/{route}?at={leaked}"), body);
+        [
+            it.get(&format!("/v1/manifest?at={leaked}")),
+            it.get(&format!("/v1/source/b/a.md?at={leaked}")),
+            it.get(&format!("/v1/export?at={leaked}")),
+            it.get(&format!("/v1/diff?from={first}&to={leaked}")),
+            it.get(&format!("/v1/diff?from={leaked}")),
+            read("get", json!({"ids": ["a"]})),
+            read("search", json!({"q": "link"})),
+            read("context", json!({"q": "link"})),
+        ]
+    };
+    for route in routes(&tenant) {
+        assert!(route.await.ok().text().contains(SECRET));
+    }
+    sqlx::raw_sql("ANALYZE").execute(&sides.cluster.sql()).await.unwrap();
+    assert_eq!(tables_holding(&sides.cluster, SECRET).await.len(), 2);
+
+    let head = redact(&tenant, None).await.ok().header("x-revision");
+    assert_eq!(tables_holding(&sides.cluster, SECRET).await, [""; 0]);
+    for side in [&tenant, &behind] {
+        for route in routes(side) {
+            let reply = route.await;
+            assert!(!reply.text().contains(SECRET), "{}", reply.text());
+            assert!(reply.status == 410 || reply.ok().header("x-redacted") == "1");
+        }
+        assert!(side.hits(SECRET).await.is_empty());
+        assert!(!side.post("/v1/sync", Value::Null).await.ok().text().contains(SECRET));
+        assert_eq!(
+            (side.read("b/a.md").await, side.hits("clean").await),
+            ("clean".into(), vec!["a".into()])
+        );
+        side.post("/v1/restore", json!({"revision": leaked, "expectedRevision": head}))
+            .await
+            .expect(409);
+    }
+    let replayed = leak().await.ok();
+    assert!(replayed.header("x-revision") == leaked && !replayed.text().contains(SECRET));
+    assert_eq!(tenant.history().await.len(), 4);
+    sides.cluster.cli(&["verify"]).await.ok();
+    for replica in Service::ALL.iter().flat_map(|service| sides.cluster.replicas(*service)) {
+        assert!(!replica.log().contains(SECRET));
+    }
+}
+
+#[tokio::test]
+async fn text_that_a_current_document_holds_is_never_erased() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    tenant.transact([create("b/a.md", "shared"), create("c/copy.md", "shared")]).await.ok();
+    let hash = tenant.hash("b/a.md").await;
+    redact(&tenant, Some(&hash)).await.expect(409);
+    redact(&tenant, None).await.expect(409);
+    tenant.write("b/a.md", "new").await;
+
+    let refusal = redact(&tenant, None).await.expect(409).json();
+    assert_eq!(refusal["conflicts"], json!([{"bundle": "c", "path": "copy.md", "hash": hash}]));
+    assert_eq!(tenant.read("c/copy.md").await, "shared");
+    redact(&tenant, Some(&"0".repeat(64))).await.expect(404);
+    redact(&cluster.caller(&tenant.tenant, &["--scope", "write"]).await, None).await.expect(403);
+}
+
+#[tokio::test]
+async fn one_version_stays_erased_though_its_bytes_are_written_again() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let one = tenant.write("b/a.md", "one").await.header("x-revision");
+    let hash = tenant.hash("b/a.md").await;
+    let two = tenant.write("b/a.md", "two").await.header("x-revision");
+    tenant.write("b/a.md", "three").await;
+    assert_eq!(redact(&tenant, Some(&hash)).await.ok().json()["hashes"], json!([hash]));
+    assert_eq!(tenant.read(&format!("b/a.md?at={two}")).await, "two");
+
+    let again = tenant.write("b/a.md", "one").await.header("x-revision");
+    assert_eq!(tenant.hits("one").await, ["a"]);
+    tenant.write("b/a.md", "four").await;
+    assert_eq!(tenant.read(&format!("b/a.md?at={again}")).await, "one");
+    tenant.get(&format!("/v1/source/b/a.md?at={one}")).await.expect(410);
+    cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
+}

@@ -1,0 +1,67 @@
+use commonplace_harness::{Cluster, Scratch, create};
+use serde_json::json;
+
+use super::tables_holding;
+
+#[tokio::test]
+async fn a_token_is_listed_without_its_secret_and_works_until_it_expires() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await.tenant;
+    let options = ["--name", "temp", "--expires", "2099-03-04", "--bundle", "a b", "--bundle", "c"];
+    let temporary = cluster.caller(&tenant, &options).await;
+    let listed = cluster.cli(&["token", "list", "--tenant", &tenant]).await.ok();
+    assert!(
+        listed.contains("\ttemp\tread\t") && listed.contains("\t2099-03-05T00:00:00Z\ta%20b c\n")
+    );
+    assert_eq!(tables_holding(cluster, &temporary.token).await, [""; 0]);
+    temporary.get("/v1/snapshot").await.ok();
+
+    let expire = "UPDATE tokens SET expires = now() WHERE tenant = $1 AND name = 'temp'";
+    sqlx::query(expire).bind(&tenant).execute(&cluster.sql()).await.unwrap();
+    temporary.get("/v1/snapshot").await.expect(401);
+}
+
+#[tokio::test]
+async fn token_create_says_what_is_wrong() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await.tenant;
+    cluster.caller(&tenant, &["--name", "taken", "--expires", "30d"]).await;
+    for (options, says) in [
+        (&["--tenant", &tenant, "--name", "taken"][..], "exists"),
+        (&["--tenant", &tenant, "--expires", "2020-01-01"], "in the future"),
+        (&["--tenant", &tenant, "--expires", "2099-01-01T10:00"], "expected a span"),
+        (&["--tenant", &tenant, "--bundle", "a/b"], "bundle"),
+        (&["--tenant", "manifest"], "tenant must be"),
+        (&[], "--operator"),
+    ] {
+        let error = cluster.cli(&[&["token", "create"], options].concat()).await.failed();
+        assert!(error.contains(says), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn tokens_of_langonrock_are_adopted_all_or_none() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let [reader, writer] =
+        ["r", "w"].map(|kind| tenant.with_token(format!("{kind}-{}", tenant.tenant)));
+    let scratch = Scratch::default();
+    let file = scratch.path().join("tokens.json");
+    let import = || cluster.cli(&["token", "import"]).arg(&file);
+    let mut tokens = json!({
+        &reader.token: tenant.tenant,
+        &writer.token: {"tenant": tenant.tenant, "write": true},
+        "z": "no such name",
+    });
+    std::fs::write(&file, tokens.to_string()).unwrap();
+    assert!(import().await.failed().contains("no such name"));
+    reader.get("/v1/snapshot").await.expect(401);
+
+    tokens.as_object_mut().unwrap().remove("z");
+    std::fs::write(&file, format!("\u{feff}{tokens}\r\n")).unwrap();
+    import().await.ok();
+    assert!(import().await.stderr.contains("2 already existed"));
+    writer.transact([create("b/a.md", "a")]).await.ok();
+    reader.transact([create("b/b.md", "b")]).await.expect(403);
+    assert_eq!(reader.read("b/a.md").await, "a");
+}

@@ -1,0 +1,20 @@
+//! End-to-end tests over real processes.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod api;
+mod cluster;
+mod commands;
+mod engrams;
+mod faults;
+mod grpc_page;
+mod kubernetes;
+mod limits;
+mod log;
+mod mcp;
+mod reads;
+mod servers;
+mod settings_page;
+mod telemetry;
+mod tls;
+mod up;

@@ -1,0 +1,125 @@
+//! What the tools do, and how their refusals lead on.
+
+use commonplace_harness::Service;
+
+use super::*;
+
+fn hash_in(read: &str) -> &str {
+    read.lines().find_map(|line| line.strip_prefix("hash: ")).unwrap()
+}
+
+#[tokio::test]
+async fn the_read_tools_give_what_the_routes_give() {
+    let studio = studio().await;
+    let manifest = studio.get("/v1/manifest").await.text();
+    assert_eq!(call(&studio, "manifest", json!({})).await.unwrap(), manifest);
+    let resource = rpc(&studio, "/mcp", "resources/read", json!({"uri": "okf://manifest"})).await;
+    assert_eq!(resource.json()["result"]["contents"][0]["text"], manifest);
+    let table = studio.post("/v1/search", json!({"q": "cone", "k": 2})).await.text();
+    assert_eq!(call(&studio, "search", json!({"query": "cone", "k": 2})).await.unwrap(), table);
+    let snapshot = studio.get("/v1/snapshot").await.json();
+    assert_eq!(call(&studio, "snapshot", json!({})).await.unwrap(), snapshot["snapshot"]);
+
+    for ids in [json!(["kiln"]), json!("kiln"), json!("[\"kiln\"]")] {
+        let section = call(&studio, "get", json!({"ids": ids, "section": "Cones"})).await.unwrap();
+        assert_eq!(section, "@@ kiln\n## Cones\n\nFire to cone 6.\n");
+    }
+    let found = call(&studio, "get", json!({"ids": "kiln", "find": "FIRE", "limit": 4})).await;
+    assert_eq!(
+        found.unwrap(),
+        "@@ kiln [18..22 of 34]\nFire\n[kiln: 1 matched, at offsets [18]]\n"
+    );
+
+    studio.write("studio/old.md", "---\nstatus: deprecated\n---\nLead glazes shine.").await;
+    let passages = call(&studio, "context", json!({"query": "glazes"})).await.unwrap();
+    assert_eq!(passages, "@@ old\nLead glazes shine.\n[old is deprecated]\n");
+}
+
+#[tokio::test]
+async fn a_read_an_edit_and_a_write_keep_the_frontmatter() {
+    let studio = studio().await;
+    let edits = json!([{"old": "cone 6", "new": "cone 10"}]);
+    let edited =
+        call(&studio, "edit", json!({"bundle": "studio", "path": "kiln.md", "edits": edits}));
+    let edited = edited.await.unwrap();
+    let read = call(&studio, "read", json!({"id": "kiln"})).await.unwrap();
+    let (head, source) = read.split_once("@@ source\n").unwrap();
+    assert_eq!(source, KILN.replace("cone 6", "cone 10"));
+    assert_mentions(head, &["bundle: studio\npath: kiln.md\n"]);
+    assert_mentions(&edited, &[hash_in(head)]);
+
+    let content = format!("{source}See [glaze](glaze.md).\n");
+    let write = json!({"bundle": "studio", "path": "kiln.md", "content": content, "replaces": hash_in(head)});
+    let written = call(&studio, "write", write).await.unwrap();
+    assert_mentions(&written, &["warning: studio/kiln.md line 10: unresolved link \"glaze.md\""]);
+    assert_eq!(studio.get("/v1/source/studio/kiln.md").await.text(), content);
+}
+
+#[tokio::test]
+async fn every_refusal_says_what_to_do_and_changes_nothing() {
+    let studio = studio().await;
+    let before = studio.get("/v1/source/studio/kiln.md").await;
+    let (hash, stale) = (before.header("etag").replace('"', ""), "1".repeat(64));
+    let kiln = |mut arguments: Value| {
+        arguments["bundle"] = json!("studio");
+        arguments.as_object_mut().unwrap().entry("path").or_insert(json!("kiln.md"));
+        arguments
+    };
+    let cases: [(_, _, &[&str]); 12] = [
+        ("write", kiln(json!({"content": "x"})), &["already exists", &hash, "Call read"]),
+        (
+            "write",
+            kiln(json!({"path": "new.md", "content": "x", "replaces": stale})),
+            &["without replaces"],
+        ),
+        ("write", kiln(json!({"content": "x", "replace": hash})), &["unknown field", "replaces"]),
+        ("write", kiln(json!({"path": "kiln", "content": "x"})), &[".md", "Correct"]),
+        ("delete", kiln(json!({})), &["replaces is required", "read"]),
+        (
+            "edit",
+            kiln(json!({"edits": [{"section": "Glazes", "content": "x"}]})),
+            &["cones", "Call read"],
+        ),
+        ("edit", kiln(json!({"edits": [{"new": "x"}]})), &["{old, new}"]),
+        ("read", kiln(json!({"path": "oven.md"})), &["search or manifest"]),
+        (
+            "get",
+            json!({"ids": ["kiln", "oven"], "section": "Glazes"}),
+            &["sections: kiln, cones", "concept: oven"],
+        ),
+        ("manifest", json!({"bundle": "yard"}), &["without bundle"]),
+        ("search", json!({"query": "cone", "k": 0}), &["k must be"]),
+        ("restore", json!({"revision": stale, "expectedRevision": stale}), &["Call history"]),
+    ];
+    for (tool, arguments, advice) in cases {
+        assert_mentions(&call(&studio, tool, arguments).await.unwrap_err(), advice);
+    }
+    assert_eq!(studio.get("/v1/snapshot").await.header("x-revision"), before.header("x-revision"));
+}
+
+#[tokio::test]
+async fn an_idempotency_key_makes_a_resent_append_land_once() {
+    let studio = studio().await;
+    let arguments = json!({"bundle": "studio", "path": "kiln.md", "edits": [{"append": "Vent."}]});
+    let params = json!({"name": "edit", "arguments": arguments});
+    for _ in 0..2 {
+        rpc(&studio, "/mcp", "tools/call", params.clone())
+            .header("idempotency-key", "k")
+            .await
+            .ok();
+    }
+    assert_eq!(studio.get("/v1/source/studio/kiln.md").await.text().matches("Vent.").count(), 1);
+}
+
+#[tokio::test]
+async fn engram_tools_spend_the_public_budget() {
+    let cluster =
+        Cluster::builder().env_for(Service::Gateway, "COMMONPLACE_RATE_WRITE", 2).start().await;
+    let caller = cluster.tenant().await;
+    cluster.anonymous().post("/v1/engrams", json!({"content": "By HTTP."})).await.expect(201);
+    call(&caller, "engram_post", json!({"content": "By MCP. ".repeat(200)})).await.unwrap();
+    let third = call(&caller, "engram_post", json!({"content": "Too many."})).await.unwrap_err();
+    assert_mentions(&third, &["rate limit", "Wait"]);
+    let recent = call(&caller, "engram_recent", json!({})).await.unwrap();
+    assert_mentions(&recent, &["strangers", "By HTTP.", "…\""]);
+}
