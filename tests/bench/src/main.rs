@@ -142,7 +142,15 @@ async fn main() -> anyhow::Result<()> {
 }
 
 fn build_release() -> anyhow::Result<PathBuf> {
-    let built = Command::new(env!("CARGO")).args(["build", "--release", "--locked"]).status()?;
+    let mut cargo = Command::new(env!("CARGO"));
+    // These describe this package. Build scripts that watch them would run again at every turn.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(&name);
+        }
+    }
+    let built = cargo.args(["build", "--release", "--locked"]).status()?;
     ensure!(built.success(), "the release build failed");
     // This program is in `release/deps`.
     Ok(std::env::current_exe()?.with_file_name("../commonplace"))
