@@ -1,4 +1,7 @@
 //! The inverted index and its statistics.
+//!
+//! Each document that is inserted gets the next serial, so postings are only ever appended. One that
+//! is removed leaves the statistics at once, and its postings with the next sweep.
 
 use std::collections::hash_map::Entry;
 
@@ -6,18 +9,32 @@ use foldhash::HashMap;
 
 use crate::analysis::Term;
 use crate::bm25;
-use crate::postings::{self, Posting, Postings};
+use crate::postings::{BLOCK, Block, List, Posting, Postings};
 use crate::{Profile, Query};
 
-/// The terms of a set of documents. Its statistics are exact at all times: a removed document
-/// leaves no trace.
+/// In place of a slot or a serial.
+const NONE: u32 = u32::MAX;
+/// A sweep is due when, for this many postings, there is one of a removed document.
+const POSTINGS_PER_LITTER: usize = 8;
+/// Fewer serials than this are not worth winning back.
+const FEW_SERIALS: usize = 4096;
+
+/// The terms of a set of documents. No answer shows a trace of one that was removed.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub(crate) terms: HashMap<Term, Postings>,
-    /// By slot. That of a free slot means nothing.
+    /// Apart from `terms`, since few terms have a full block.
+    blocks: HashMap<Term, Vec<Block>>,
+    /// By slot.
+    serials: Vec<u32>,
+    /// By serial.
+    slots: Vec<u32>,
+    /// By serial.
     pub(crate) length_classes: Vec<u8>,
     documents: usize,
     postings: usize,
+    /// The postings of the documents that were removed since the last sweep.
+    litter: usize,
     total_length: u64,
 }
 
@@ -26,117 +43,122 @@ impl Index {
     ///
     /// # Panics
     ///
-    /// If `slot` is 2²⁴ or more.
+    /// If that makes 2²⁴ documents, counting those removed since the last [`Self::sweep`].
     pub fn insert(&mut self, slot: u32, profile: &Profile) {
-        assert!(slot < Posting::SLOTS, "slot {slot} is beyond what an index holds");
-        if self.length_classes.len() <= slot as usize {
-            self.length_classes.resize(slot as usize + 1, 0);
+        assert!(self.slots.len() < Posting::SERIALS, "the index is full");
+        let serial = self.slots.len() as u32;
+        if self.serials.len() <= slot as usize {
+            self.serials.resize(slot as usize + 1, NONE);
         }
-        self.count(slot, profile);
+        self.serials[slot as usize] = serial;
+        self.slots.push(slot);
+        self.length_classes.push(bm25::length_class(profile.length as f32));
+        self.documents += 1;
+        self.postings += profile.terms.len();
+        self.total_length += u64::from(profile.length);
         for &(term, impact) in &profile.terms {
-            self.post(term, Posting::new(slot, impact));
+            let posting = Posting::new(serial, impact);
+            let postings = self.terms.entry(term).and_modify(|postings| postings.push(posting));
+            if postings.or_insert(Postings::One(posting)).as_slice().len().is_multiple_of(BLOCK) {
+                self.blocks.entry(term).or_default().push(Block::ending_at(serial));
+            }
         }
     }
 
     /// Removes the document at `slot`, given the profile that it was inserted with.
     pub fn remove(&mut self, slot: u32, profile: &Profile) {
-        self.discount(profile);
-        for &(term, impact) in &profile.terms {
-            self.unpost(term, Posting::new(slot, impact));
+        let serial = std::mem::replace(&mut self.serials[slot as usize], NONE);
+        self.slots[serial as usize] = NONE;
+        self.documents -= 1;
+        self.postings -= profile.terms.len();
+        self.litter += profile.terms.len();
+        self.total_length -= u64::from(profile.length);
+        for &(term, _) in &profile.terms {
+            let Entry::Occupied(mut postings) = self.terms.entry(term) else {
+                panic!("slot {slot} was inserted with another profile");
+            };
+            if !postings.get_mut().release() {
+                postings.remove();
+                self.blocks.remove(&term);
+            }
         }
     }
 
-    /// Like [`Self::remove`] and then [`Self::insert`], but leaves in place the terms of both,
-    /// which after a usual edit are nearly all.
-    pub fn replace(&mut self, slot: u32, old: &Profile, new: &Profile) {
-        self.discount(old);
-        self.count(slot, new);
-        let mut leaving: HashMap<_, _> = old.terms.iter().copied().collect();
-        let coming: Vec<_> =
-            new.terms.iter().map(|&(term, now)| (term, leaving.remove(&term), now)).collect();
-        let changing = coming.iter().filter(|(_, was, now)| *was != Some(*now));
-        self.preload(slot, changing.map(|(term, ..)| term).chain(leaving.keys()));
-        for (term, was, impact) in coming {
-            let posting = Posting::new(slot, impact);
-            match was.zip(self.terms.get_mut(&term)) {
-                Some((was, postings)) => postings.replace(Posting::new(slot, was), posting),
-                None => self.post(term, posting),
-            }
+    /// Whether removals have left enough behind to pay for a [`Self::sweep`].
+    pub fn is_littered(&self) -> bool {
+        self.litter * POSTINGS_PER_LITTER > self.postings
+            || self.slots.len() - self.documents > self.documents.max(FEW_SERIALS)
+    }
+
+    /// Drops what removed documents left behind, in one pass over all postings.
+    pub fn sweep(&mut self) {
+        let mut renumbered = vec![NONE; self.slots.len()];
+        let mut kept = 0;
+        for (old, new) in renumbered.iter_mut().enumerate() {
+            let Some(slot) = self.slot(old as u32) else { continue };
+            *new = kept as u32;
+            self.serials[slot as usize] = *new;
+            self.slots[kept] = slot;
+            self.length_classes[kept] = self.length_classes[old];
+            kept += 1;
         }
-        for (term, impact) in leaving {
-            self.unpost(term, Posting::new(slot, impact));
+        self.slots.truncate(kept);
+        self.length_classes.truncate(kept);
+        self.litter = 0;
+
+        self.blocks.clear();
+        // Or a tenant that was once large would pay for that in every later sweep.
+        self.terms.shrink_to(2 * self.terms.len());
+        for (&term, postings) in &mut self.terms {
+            postings.sweep(|old| Some(renumbered[old as usize]).filter(|&new| new != NONE));
+            let (runs, _) = postings.as_slice().as_chunks::<BLOCK>();
+            if !runs.is_empty() {
+                let blocks = runs.iter().map(|[.., last]| Block::ending_at(last.serial()));
+                self.blocks.insert(term, blocks.collect());
+            }
         }
     }
 
     /// Whether the body of the document at `slot` holds a word of `query`.
     pub fn body_matches(&self, slot: u32, query: &Query) -> bool {
-        let mut postings =
-            query.terms.iter().filter_map(|asked| self.terms.get(&asked.term)?.get(slot));
+        let serial = self.serials[slot as usize];
+        let mut postings = query.terms.iter().filter_map(|it| self.list(it.term)?.get(serial));
         postings.any(|posting| posting.impact().body_count() > 0)
     }
 
     /// The most postings that ranking `query` can visit, at about a nanosecond each.
     pub fn cost(&self, query: &Query) -> usize {
-        query.terms.iter().map(|asked| self.holders(asked.term)).sum()
+        let lists = query.terms.iter().filter_map(|asked| self.terms.get(&asked.term));
+        lists.map(|postings| postings.as_slice().len()).sum()
     }
 
     /// An estimate of the memory in use, in bytes.
     pub fn heap_bytes(&self) -> usize {
         let dictionary = self.terms.capacity() * size_of::<(Term, Postings)>();
-        dictionary + self.postings * size_of::<Posting>() * 5 / 4 + self.length_classes.capacity()
+        let postings = (self.postings + self.litter) * size_of::<Posting>() * 9 / 8;
+        dictionary + postings + self.slots.capacity() * size_of::<(u32, u32, u8)>()
+    }
+
+    /// The slot of the document with this serial, unless it was removed.
+    pub(crate) fn slot(&self, serial: u32) -> Option<u32> {
+        Some(self.slots[serial as usize]).filter(|&slot| slot != NONE)
+    }
+
+    pub(crate) fn list(&self, term: Term) -> Option<List<'_>> {
+        let postings = self.terms.get(&term)?.as_slice();
+        Some(List { postings, blocks: self.blocks.get(&term).map_or(&[], Vec::as_slice) })
     }
 
     /// The most that each term of `query` can add to a score.
     pub(crate) fn weights(&self, query: &Query) -> Vec<f32> {
-        let weight = |term, emphasis: f32| match self.holders(term) {
-            0 => 0.0,
-            holders => emphasis * bm25::rarity(holders, self.documents),
+        let weight = |term, emphasis: f32| match self.terms.get(&term) {
+            None => 0.0,
+            Some(postings) => emphasis * bm25::rarity(postings.holders(), self.documents),
         };
         query.terms.iter().map(|asked| weight(asked.term, asked.emphasis)).collect()
     }
 
     pub(crate) fn average_length_class(&self) -> u8 {
         bm25::length_class(self.total_length as f32 / self.documents.max(1) as f32)
-    }
-
-    /// Brings the postings around `slot` into the cache, in steps whose loads overlap.
-    fn preload<'t>(&self, slot: u32, terms: impl Iterator<Item = &'t Term>) {
-        let lists: Vec<_> = terms.filter_map(|term| self.terms.get(term)).collect();
-        let runs: Vec<_> = lists.iter().map(|postings| postings.around(slot)).collect();
-        postings::preload(runs);
-    }
-
-    fn count(&mut self, slot: u32, profile: &Profile) {
-        self.length_classes[slot as usize] = bm25::length_class(profile.length as f32);
-        self.documents += 1;
-        self.postings += profile.terms.len();
-        self.total_length += u64::from(profile.length);
-    }
-
-    fn discount(&mut self, profile: &Profile) {
-        self.documents -= 1;
-        self.postings -= profile.terms.len();
-        self.total_length -= u64::from(profile.length);
-    }
-
-    fn post(&mut self, term: Term, posting: Posting) {
-        let postings = self.terms.entry(term);
-        postings.and_modify(|postings| postings.insert(posting)).or_insert(Postings::One(posting));
-    }
-
-    fn unpost(&mut self, term: Term, posting: Posting) {
-        let Entry::Occupied(mut postings) = self.terms.entry(term) else {
-            panic!("slot {} was inserted with another profile", posting.slot());
-        };
-        debug_assert_eq!(postings.get().get(posting.slot()), Some(posting));
-        if postings.get().len() == 1 {
-            postings.remove();
-        } else {
-            postings.get_mut().remove(posting);
-        }
-    }
-
-    fn holders(&self, term: Term) -> usize {
-        self.terms.get(&term).map_or(0, Postings::len)
     }
 }

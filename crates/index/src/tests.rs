@@ -106,11 +106,15 @@ fn ranking_depends_on_the_set_of_documents_alone() {
         for _ in 0..15_000 {
             let slot = rng.random_range(0..slots.len());
             let new = rng.random_bool(fill).then(|| body(&prose(&mut rng, 8)));
-            match (&slots[slot], &new) {
-                (Some(old), Some(new)) => index.replace(slot as u32, old, new),
-                (Some(old), None) => index.remove(slot as u32, old),
-                (None, Some(new)) => index.insert(slot as u32, new),
-                (None, None) => {}
+            if let Some(old) = &slots[slot] {
+                index.remove(slot as u32, old);
+            }
+            // Not at every chance, so that rankings meet much litter as well as little.
+            if index.is_littered() && rng.random_ratio(1, 2000) {
+                index.sweep();
+            }
+            if let Some(new) = &new {
+                index.insert(slot as u32, new);
             }
             slots[slot] = new;
         }
@@ -128,18 +132,43 @@ fn ranking_depends_on_the_set_of_documents_alone() {
             );
             hits.iter_mut().for_each(|hit| hit.slot = live[hit.slot as usize]);
             assert_eq!(rank(&index, &query, 20), hits, "{query}");
+            let query = Query::parse(&query);
+            for (cold_slot, &slot) in (0..).zip(&live).take(50) {
+                assert_eq!(index.body_matches(slot, &query), cold.body_matches(cold_slot, &query));
+            }
         }
     }
 }
 
 #[test]
-fn a_document_that_becomes_shorter_rises_though_its_posting_is_the_same() {
+fn a_document_that_becomes_shorter_rises() {
     let long = body(&format!("kiln {}", "clay ".repeat(50)));
     let first = body(&format!("kiln {}", "clay ".repeat(20)));
     let mut index = index_of(std::iter::once(first).chain(vec![long.clone(); 20_000]));
     assert_eq!(rank(&index, "kiln", 1)[0].slot, 0);
-    index.replace(19_000, &long, &body("kiln"));
+    index.remove(19_000, &long);
+    index.insert(19_000, &body("kiln"));
     assert_eq!(rank(&index, "kiln", 1)[0].slot, 19_000);
+}
+
+#[test]
+fn endless_edits_take_few_sweeps_and_bounded_memory() {
+    let mut rng = StdRng::seed_from_u64(4);
+    for edited in [body("kiln clay glaze"), body("")] {
+        let others = (0..2000).map(|_| body(&prose(&mut rng, 12)));
+        let mut index = index_of(std::iter::once(edited.clone()).chain(others));
+        let (bytes, mut sweeps) = (index.heap_bytes(), 0);
+        for _ in 0..50_000 {
+            index.remove(0, &edited);
+            if index.is_littered() {
+                index.sweep();
+                sweeps += 1;
+            }
+            index.insert(0, &edited);
+        }
+        assert!((1..200).contains(&sweeps), "{sweeps} sweeps");
+        assert!(index.heap_bytes() < 2 * bytes, "{bytes} became {}", index.heap_bytes());
+    }
 }
 
 #[test]

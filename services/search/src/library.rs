@@ -21,6 +21,8 @@ use crate::manifests::Manifests;
 const CONCEPT_BYTES: usize = 300;
 /// Concepts leave the index this many at a time, which bounds the memory for their profiles.
 const RETIRED_AT_ONCE: usize = 1024;
+/// The bytes of index that are swept in the time that a byte of text takes to index.
+const SWEPT_PER_BYTE_OF_TEXT: usize = 32;
 
 /// One tenant at one revision. A clone shares the documents and their text.
 #[derive(Clone, Default)]
@@ -56,6 +58,9 @@ impl Model for Library {
     fn apply(&mut self, updates: Vec<Update<Entry>>) {
         self.manifests = Manifests::default();
         updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
+        if self.index.is_littered() {
+            heavy(self.index.heap_bytes() / SWEPT_PER_BYTE_OF_TEXT, || self.index.sweep());
+        }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
         for update in updates {
@@ -64,9 +69,8 @@ impl Model for Library {
             {
                 self.titles.insert((self.title_key(document.compiled().title()), slot));
                 self.body_bytes += body.heap_bytes();
-                if self.bodies[slot.index()].replace(body).is_none() {
-                    self.index.insert(slot.0, &profile);
-                }
+                self.bodies[slot.index()] = Some(body);
+                self.index.insert(slot.0, &profile);
             }
         }
     }
@@ -99,43 +103,36 @@ impl Library {
         self.hasher.hash_one(fold(title)) as u32
     }
 
-    /// Takes the concepts that `updates` end out of everything but the catalog. One that another
-    /// concept succeeds keeps its slot: the index gets the successor at once, and the old body stays
-    /// as the sign of that.
+    /// Takes the concepts that `updates` replace or remove out of everything but the catalog.
     fn retire(&mut self, updates: &[Update<Entry>]) {
         let mut leaving = Vec::new();
         for update in updates {
-            let (address, successor) = match update {
-                Update::Put(Entry { document, text }) => (document.address(), text.as_ref()),
-                Update::Remove(address) => (address, None),
+            let address = match update {
+                Update::Put(entry) => entry.document.address(),
+                Update::Remove(address) => address,
             };
             let Some(slot) = self.catalog.slot(address) else { continue };
             if let Some((document, body)) =
-                self.catalog.document_at(slot).zip(self.bodies[slot.index()].clone())
+                self.catalog.document_at(slot).zip(self.bodies[slot.index()].take())
             {
                 self.titles.remove(&(self.title_key(document.compiled().title()), slot));
                 self.body_bytes -= body.heap_bytes();
-                leaving.push(((document, body), (slot, successor)));
+                leaving.push((slot, &**document, body));
             }
         }
-        let (old, fates): (Vec<_>, Vec<_>) = leaving.into_iter().unzip();
-        let bytes = old.iter().map(|(document, _)| document.compiled().body_bytes()).sum();
+        let bytes = leaving.iter().map(|(_, document, _)| document.compiled().body_bytes()).sum();
         // The caller cannot know that this is heavy: deleting a large document is a small update.
         heavy(bytes, || {
-            let analyse =
-                |(document, body): &(&Arc<Document>, Body)| profile(document, &body.text());
-            let profiles: Vec<_> = if is_heavy(bytes) {
-                old.par_iter().map(analyse).collect()
-            } else {
-                old.iter().map(analyse).collect()
+            let analyse = |(slot, document, body): (Slot, &Document, Body)| {
+                (slot, profile(document, &body.text()))
             };
-            for (old, (slot, successor)) in profiles.iter().zip(fates) {
-                if let Some((_, new)) = successor {
-                    self.index.replace(slot.0, old, new);
-                } else {
-                    self.index.remove(slot.0, old);
-                    self.bodies[slot.index()] = None;
-                }
+            let profiles: Vec<_> = if is_heavy(bytes) {
+                leaving.into_par_iter().map(analyse).collect()
+            } else {
+                leaving.into_iter().map(analyse).collect()
+            };
+            for (slot, profile) in profiles {
+                self.index.remove(slot.0, &profile);
             }
         });
     }

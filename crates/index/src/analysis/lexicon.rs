@@ -50,7 +50,9 @@ pub(super) fn token(text: &str, span: Range<usize>, role: Role) -> Token {
 #[cold]
 fn meaning_of(word: &str) -> u64 {
     let folded = fold(word);
-    let term = if folded.is_ascii() && folded.len() <= LONGEST_STEMMED {
+    // Numbers and ids are most of the words that are not remembered, and have no ending to lose.
+    let may_inflect = folded.is_ascii() && !folded.ends_with(|last: char| last.is_ascii_digit());
+    let term = if may_inflect && folded.len() <= LONGEST_STEMMED {
         hash(&Stemmer::new(Algorithm::English).stem(&folded))
     } else {
         hash(&folded)

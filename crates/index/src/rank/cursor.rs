@@ -1,73 +1,53 @@
-//! Reads one term's postings from the lowest slot to the highest.
+//! Reads one term's postings from the lowest serial to the highest.
 
 use super::Scale;
-use crate::postings::{self, Block, Posting, Postings, find, position};
+use crate::postings::{BLOCK, List, Posting, find, position};
 
 pub(super) struct Cursor<'a> {
-    /// What is left of the current block, or of the loose postings.
-    unread: &'a [Posting],
-    current: Option<&'a Block>,
-    later: &'a [Block],
+    list: List<'a>,
+    /// How many postings have been read or passed.
+    at: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(postings: &'a Postings) -> Self {
-        let (unread, later) = postings.parts();
-        Cursor { unread, current: None, later }
+    pub(super) fn new(list: List<'a>) -> Self {
+        Cursor { list, at: 0 }
     }
 
-    /// Passes the blocks that end before `slot`, without loading their postings.
-    pub(super) fn approach(&mut self, slot: u32) {
-        while self.enter_block_before(slot + 1) {}
+    /// Passes the blocks that end before `serial`, without loading their postings.
+    pub(super) fn approach(&mut self, serial: u32) {
+        self.at = self.at.max(self.run_of(serial) * BLOCK);
     }
 
-    /// No unread posting before the slot `end` has a higher saturation.
+    /// No unread posting before the serial `end` has a higher saturation.
     pub(super) fn ceiling(&self, end: u32, scale: &Scale<'_>) -> u16 {
-        if self.current.is_none() && !self.unread.is_empty() {
-            return u16::MAX;
-        }
-        let blocks =
-            self.current.into_iter().chain(self.later.iter().take_while(|block| block.first < end));
-        blocks.map(|block| scale.ceiling(block)).max().unwrap_or(0)
+        let runs = self.at / BLOCK..=self.run_of(end - 1);
+        runs.map(|run| scale.ceiling(self.list, run)).max().unwrap_or(0)
     }
 
-    pub(super) fn get(&self, slot: u32) -> Option<Posting> {
-        let block = self.later.iter().take_while(|block| block.first <= slot).last();
-        find(block.map_or(self.unread, |block| &block.postings), slot)
+    pub(super) fn get(&self, serial: u32) -> Option<Posting> {
+        find(self.list.run(self.run_of(serial)), serial)
     }
 
-    /// Calls `visit` with each posting from the slot `start` to before `end`.
+    /// Calls `visit` with each posting from the serial `start` to before `end`.
     #[inline]
     pub(super) fn read(&mut self, start: u32, end: u32, mut visit: impl FnMut(Posting)) {
-        self.preload(end);
-        if self.unread.first().is_some_and(|first| first.slot() < start) {
-            self.unread = &self.unread[position(self.unread, start)..];
+        let postings = self.list.postings;
+        if postings.get(self.at).is_some_and(|next| next.serial() < start) {
+            let run = self.at / BLOCK;
+            self.at = run * BLOCK + position(self.list.run(run), start);
         }
-        loop {
-            let mut read = 0;
-            for &posting in self.unread.iter().take_while(|posting| posting.slot() < end) {
-                visit(posting);
-                read += 1;
-            }
-            self.unread = &self.unread[read..];
-            if !self.enter_block_before(end) {
-                return;
-            }
+        let mut read = 0;
+        for &posting in postings[self.at..].iter().take_while(|posting| posting.serial() < end) {
+            visit(posting);
+            read += 1;
         }
+        self.at += read;
     }
 
-    /// Loads the postings before `end`, which saves a third of a large tenant's ranking.
-    fn preload(&self, end: u32) {
-        let blocks = self.later.iter().take_while(|block| block.first < end);
-        postings::preload(blocks.map(|block| block.postings.as_slice()).chain([self.unread]));
-    }
-
-    fn enter_block_before(&mut self, slot: u32) -> bool {
-        let Some((block, later)) = self.later.split_first().filter(|(block, _)| block.first < slot)
-        else {
-            return false;
-        };
-        *self = Cursor { unread: &block.postings, current: Some(block), later };
-        true
+    /// The first run, from the current one on, that does not end before `serial`.
+    fn run_of(&self, serial: u32) -> usize {
+        let current = self.at / BLOCK;
+        current + self.list.blocks[current..].iter().take_while(|it| it.last < serial).count()
     }
 }

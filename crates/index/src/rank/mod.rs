@@ -7,7 +7,7 @@ mod stretch;
 use std::cmp::{Ordering, Reverse};
 
 use crate::bm25::{self, Saturations};
-use crate::postings::{Block, Posting, Postings};
+use crate::postings::{List, Posting};
 use crate::{Index, Query};
 use podium::Podium;
 
@@ -32,7 +32,7 @@ impl Hit {
 
 /// A term of the query that some document holds.
 struct Clause<'a> {
-    postings: &'a Postings,
+    list: List<'a>,
     /// The most that the term adds to a score.
     weight: u32,
 }
@@ -60,7 +60,8 @@ impl Index {
             saturations: bm25::saturations(average),
             length_classes: &self.length_classes,
         };
-        let mut podium = Podium::new(k, &accept, &tie_break);
+        let admitted = |serial| self.slot(serial).filter(|&slot| accept(slot));
+        let mut podium = Podium::new(k, &admitted, &tie_break);
         match self.clauses(query).as_slice() {
             [] => {}
             [only] => rank_one(only, &scale, &mut podium),
@@ -75,9 +76,9 @@ impl Index {
         let unit = FULL_SCORE / weights.iter().sum::<f32>();
         let mut clauses = Vec::with_capacity(weights.len());
         for (asked, weight) in query.terms.iter().zip(weights) {
-            if let Some(postings) = self.terms.get(&asked.term) {
+            if let Some(list) = self.list(asked.term) {
                 // The floor makes every match score at least 1.
-                clauses.push(Clause { postings, weight: ((weight * unit) as u32).max(1 << 16) });
+                clauses.push(Clause { list, weight: ((weight * unit) as u32).max(1 << 16) });
             }
         }
         clauses.sort_unstable_by_key(|clause| Reverse(clause.weight));
@@ -87,17 +88,16 @@ impl Index {
 
 /// With one term, the best documents are in the few blocks with the highest ceilings.
 fn rank_one(clause: &Clause<'_>, scale: &Scale<'_>, podium: &mut Podium<'_>) {
-    let (loose, blocks) = clause.postings.parts();
-    let mut runs = Vec::with_capacity(blocks.len() + 1);
-    runs.push((u16::MAX, loose));
-    runs.extend(blocks.iter().map(|block| (scale.ceiling(block), block.postings.as_slice())));
+    let list = clause.list;
+    let runs = (0..=list.blocks.len()).map(|run| (scale.ceiling(list, run), list.run(run)));
+    let mut runs: Vec<_> = runs.collect();
     runs.sort_unstable_by_key(|&(ceiling, _)| Reverse(ceiling));
     for (ceiling, postings) in runs {
         if gain(clause.weight, ceiling) < podium.bar() {
             break;
         }
         for &posting in postings {
-            podium.offer(posting.slot(), gain(clause.weight, scale.saturation(posting)));
+            podium.offer(posting.serial(), gain(clause.weight, scale.saturation(posting)));
         }
     }
 }
@@ -105,12 +105,15 @@ fn rank_one(clause: &Clause<'_>, scale: &Scale<'_>, podium: &mut Podium<'_>) {
 impl Scale<'_> {
     #[inline]
     fn saturation(&self, posting: Posting) -> u16 {
-        let length_class = self.length_classes[posting.slot() as usize];
+        let length_class = self.length_classes[posting.serial() as usize];
         self.saturations[usize::from(length_class)][usize::from(posting.impact().0)]
     }
 
-    fn ceiling(&self, block: &Block) -> u16 {
-        block.ceiling(self.average, |posting| self.saturation(posting))
+    /// No posting in this run of `list` has a higher saturation.
+    fn ceiling(&self, list: List<'_>, run: usize) -> u16 {
+        let Some(block) = list.blocks.get(run) else { return u16::MAX };
+        let saturations = || list.run(run).iter().map(|&posting| self.saturation(posting));
+        block.ceiling(self.average, || saturations().max().unwrap_or(0))
     }
 }
 

@@ -9,21 +9,22 @@ pub(super) struct Podium<'a> {
     /// Best first.
     hits: Vec<Hit>,
     bar: u32,
-    accept: &'a dyn Fn(u32) -> bool,
+    /// The slot for a serial, if that document may have a place.
+    admitted: &'a dyn Fn(u32) -> Option<u32>,
     tie_break: &'a dyn Fn(u32, u32) -> Ordering,
 }
 
 impl<'a> Podium<'a> {
     pub(super) fn new(
         k: usize,
-        accept: &'a dyn Fn(u32) -> bool,
+        admitted: &'a dyn Fn(u32) -> Option<u32>,
         tie_break: &'a dyn Fn(u32, u32) -> Ordering,
     ) -> Self {
         Podium {
             k,
             hits: Vec::with_capacity(k.min(64)),
             bar: if k == 0 { u32::MAX } else { 1 },
-            accept,
+            admitted,
             tie_break,
         }
     }
@@ -35,16 +36,14 @@ impl<'a> Podium<'a> {
     }
 
     #[inline]
-    pub(super) fn offer(&mut self, slot: u32, score: u32) {
+    pub(super) fn offer(&mut self, serial: u32, score: u32) {
         if score >= self.bar {
-            self.admit(slot, score);
+            self.admit(serial, score);
         }
     }
 
-    fn admit(&mut self, slot: u32, score: u32) {
-        if !(self.accept)(slot) {
-            return;
-        }
+    fn admit(&mut self, serial: u32, score: u32) {
+        let Some(slot) = (self.admitted)(serial) else { return };
         let beats = |other: &Hit| {
             other.score.cmp(&score).then_with(|| (self.tie_break)(slot, other.slot)).is_lt()
         };

@@ -1,6 +1,6 @@
 //! Ranks by several terms (block-max MaxScore).
 //!
-//! Slots are taken a stretch at a time, with the stretch's scores in an array that fits the
+//! Serials are taken a stretch at a time, with the stretch's scores in an array that fits the
 //! first-level cache. Once the podium is full, the lightest terms cannot together lift a document
 //! onto it. Only the other terms nominate candidates; the light ones just complete their scores.
 
@@ -22,7 +22,7 @@ struct Reader<'a> {
     bound: u32,
 }
 
-/// Both arrays are by slot modulo their size.
+/// Both arrays are by serial modulo their size.
 struct Stretch {
     scores: [u32; STRETCH],
     candidates: [u16; STRETCH],
@@ -33,37 +33,37 @@ struct Stretch {
 pub(super) fn rank(clauses: &[Clause<'_>], scale: &Scale<'_>, podium: &mut Podium<'_>) {
     let mut readers: Vec<_> = clauses
         .iter()
-        .map(|clause| Reader { clause, cursor: Cursor::new(clause.postings), bound: 0 })
+        .map(|clause| Reader { clause, cursor: Cursor::new(clause.list), bound: 0 })
         .collect();
     let mut stretch = Stretch { scores: [0; STRETCH], candidates: [0; STRETCH], nominated: 0 };
-    let slots = scale.length_classes.len() as u32;
+    let serials = scale.length_classes.len() as u32;
     let mut start = 0;
-    while start < slots {
-        let end = slots.min(start + start.clamp(FIRST_STRETCH, STRETCH as u32));
+    while start < serials {
+        let end = serials.min(start + start.clamp(FIRST_STRETCH, STRETCH as u32));
         for reader in &mut readers {
             reader.cursor.approach(start);
             reader.bound = gain(reader.clause.weight, reader.cursor.ceiling(end, scale));
         }
         stretch.score(&mut readers, scale, start..end, podium.bar());
         for &at in &stretch.candidates[..stretch.nominated] {
-            podium.offer(slot_at(start, at), stretch.scores[usize::from(at)]);
+            podium.offer(serial_at(start, at), stretch.scores[usize::from(at)]);
         }
         start = end;
     }
 }
 
 /// No stretch crosses a multiple of the size.
-fn slot_at(start: u32, at: u16) -> u32 {
+fn serial_at(start: u32, at: u16) -> u32 {
     start - start % STRETCH as u32 + u32::from(at)
 }
 
 impl Stretch {
-    /// Leaves among the candidates, fully scored, every one of `slots` that reaches `bar`.
+    /// Leaves among the candidates, fully scored, every one of `serials` that reaches `bar`.
     fn score(
         &mut self,
         readers: &mut [Reader<'_>],
         scale: &Scale<'_>,
-        slots: Range<u32>,
+        serials: Range<u32>,
         bar: u32,
     ) {
         self.nominated = 0;
@@ -78,33 +78,33 @@ impl Stretch {
         self.scores.fill(0);
         let (heavy, light) = readers.split_at_mut(nominating);
         for reader in heavy {
-            self.nominate(reader, scale, slots.clone(), bar - unscored);
+            self.nominate(reader, scale, serials.clone(), bar - unscored);
         }
         for reader in light {
             let expected_postings =
-                reader.clause.postings.len() * slots.len() / scale.length_classes.len();
+                reader.clause.list.postings.len() * serials.len() / scale.length_classes.len();
             if self.nominated * LOOKUP_COST <= expected_postings {
-                self.add_to_candidates(reader, scale, slots.start);
+                self.add_to_candidates(reader, scale, serials.start);
             } else {
-                self.add_to_all(reader, scale, slots.clone());
+                self.add_to_all(reader, scale, serials.clone());
             }
             unscored -= reader.bound;
             self.drop_below(bar - unscored);
         }
     }
 
-    /// Adds a term's gains, and nominates the slots whose score they lift to `cut`.
+    /// Adds a term's gains, and nominates the serials whose score they lift to `cut`.
     #[inline(never)]
     fn nominate(
         &mut self,
         reader: &mut Reader<'_>,
         scale: &Scale<'_>,
-        slots: Range<u32>,
+        serials: Range<u32>,
         cut: u32,
     ) {
         let (weight, mut nominated) = (reader.clause.weight, self.nominated);
-        reader.cursor.read(slots.start, slots.end, |posting| {
-            let at = posting.slot() as usize % STRETCH;
+        reader.cursor.read(serials.start, serials.end, |posting| {
+            let at = posting.serial() as usize % STRETCH;
             let before = self.scores[at];
             let after = before + gain(weight, scale.saturation(posting));
             self.scores[at] = after;
@@ -118,10 +118,10 @@ impl Stretch {
     }
 
     #[inline(never)]
-    fn add_to_all(&mut self, reader: &mut Reader<'_>, scale: &Scale<'_>, slots: Range<u32>) {
+    fn add_to_all(&mut self, reader: &mut Reader<'_>, scale: &Scale<'_>, serials: Range<u32>) {
         let weight = reader.clause.weight;
-        reader.cursor.read(slots.start, slots.end, |posting| {
-            self.scores[posting.slot() as usize % STRETCH] +=
+        reader.cursor.read(serials.start, serials.end, |posting| {
+            self.scores[posting.serial() as usize % STRETCH] +=
                 gain(weight, scale.saturation(posting));
         });
     }
@@ -129,7 +129,7 @@ impl Stretch {
     #[inline(never)]
     fn add_to_candidates(&mut self, reader: &Reader<'_>, scale: &Scale<'_>, start: u32) {
         for &at in &self.candidates[..self.nominated] {
-            if let Some(posting) = reader.cursor.get(slot_at(start, at)) {
+            if let Some(posting) = reader.cursor.get(serial_at(start, at)) {
                 self.scores[usize::from(at)] +=
                     gain(reader.clause.weight, scale.saturation(posting));
             }
