@@ -10,7 +10,7 @@ use std::{
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use prometheus_client::metrics::histogram::Histogram;
-use tokio::sync::oneshot;
+use tokio::{join, sync::oneshot, task::yield_now};
 
 use crate::{Error, Result, metrics::METRICS};
 
@@ -18,6 +18,8 @@ use crate::{Error, Result, metrics::METRICS};
 const LONG_QUEUE: usize = 512;
 /// Once its oldest item has waited this long, the next to arrive cuts a long queue short.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// No more items than this always go together.
+const SMALL_BATCH: usize = 16;
 
 /// Work that is cheaper done for many items at once.
 pub trait BatchWork: Send + Sync + 'static {
@@ -32,6 +34,9 @@ pub trait BatchWork: Send + Sync + 'static {
     const MAX_WEIGHT: usize = 256;
     /// The most items that may wait; more are shed.
     const MAX_WAITING: usize = 8192;
+    /// Whether this process has much to do for each item, before or after the work. If one batch
+    /// held every caller, the two would take turns to idle, so batches are kept alike in size.
+    const OVERLAPS: bool = false;
 
     /// How much of a batch an item takes up.
     fn weight(_item: &Self::Item) -> usize {
@@ -105,30 +110,41 @@ impl<W: BatchWork> Batcher<W> {
     }
 
     async fn drain(self: Arc<Self>) {
-        while let Some((items, replies)) = self.take() {
+        let mut done = Vec::new();
+        while let Some((items, replies)) = self.take(done.len()) {
             self.sizes.observe(items.len() as f64);
-            match AssertUnwindSafe(self.work.run(items)).catch_unwind().await {
-                Ok(Ok(answers)) => {
-                    for (reply, answer) in replies.into_iter().zip(answers) {
-                        let _ = reply.send(answer);
-                    }
+            let deliver_last = async {
+                // This batch gets on its way before the callers of the last one take the thread.
+                if W::OVERLAPS && !done.is_empty() {
+                    yield_now().await;
                 }
-                Ok(Err(error)) => {
-                    for reply in replies {
-                        let _ = reply.send(Err(error.clone()));
-                    }
-                }
-                // Dropping the replies fails this batch's callers, and the next batch still runs.
-                Err(_panic) => {}
-            }
+                deliver::<W>(&mut done);
+            };
+            let ((), outcome) = join!(biased; deliver_last, self.run(items));
+            done.extend(replies.into_iter().zip(outcome));
+        }
+        deliver::<W>(&mut done);
+    }
+
+    /// A panic gives no answers, which fails this batch's callers. The next batch still runs.
+    async fn run(&self, items: Vec<W::Item>) -> Vec<Result<W::Output>> {
+        let count = items.len();
+        match AssertUnwindSafe(self.work.run(items)).catch_unwind().await {
+            Ok(Ok(answers)) => answers,
+            Ok(Err(error)) => (0..count).map(|_| Err(error.clone())).collect(),
+            Err(_panic) => Vec::new(),
         }
     }
 
+    /// The next batch, after one of `previous` items.
     #[expect(clippy::type_complexity, reason = "two parallel lists, used once")]
-    fn take(&self) -> Option<(Vec<W::Item>, Vec<Reply<W>>)> {
+    fn take(&self, previous: usize) -> Option<(Vec<W::Item>, Vec<Reply<W>>)> {
         let mut queue = self.queue.lock();
         let (mut items, mut replies, mut weight) = (Vec::new(), Vec::new(), 0_usize);
-        while let Some((item, reply, queued)) = queue.waiting.pop_front() {
+        let even = SMALL_BATCH.max((previous + queue.waiting.len()).div_ceil(2));
+        while !(W::OVERLAPS && items.len() == even)
+            && let Some((item, reply, queued)) = queue.waiting.pop_front()
+        {
             if reply.is_closed() {
                 continue;
             }
@@ -142,6 +158,12 @@ impl<W: BatchWork> Batcher<W> {
         }
         queue.draining = !items.is_empty();
         queue.draining.then_some((items, replies))
+    }
+}
+
+fn deliver<W: BatchWork>(answers: &mut Vec<(Reply<W>, Result<W::Output>)>) {
+    for (reply, answer) in answers.drain(..) {
+        let _ = reply.send(answer);
     }
 }
 

@@ -92,3 +92,29 @@ async fn a_panic_fails_only_its_own_batch() {
     assert_eq!(batcher.submit(PANICS).await.unwrap_err().reason(), Reason::Internal);
     assert_eq!(batcher.submit(1).await.unwrap(), 1);
 }
+
+/// Notes the size of each batch.
+struct Overlapping(Mutex<Vec<usize>>);
+
+impl BatchWork for Overlapping {
+    type Item = ();
+    type Output = ();
+    const NAME: &'static str = "overlapping";
+    const OVERLAPS: bool = true;
+
+    async fn run(&self, items: Vec<()>) -> Result<Vec<Result<()>>> {
+        self.0.lock().push(items.len());
+        Ok(items.into_iter().map(Ok).collect())
+    }
+}
+
+#[tokio::test]
+async fn overlapping_work_takes_a_burst_in_halves_and_starts_one_before_answering_the_other() {
+    let batcher = Batcher::new(Overlapping(Mutex::default()));
+    let mut burst: Vec<_> = (0..64).map(|_| batcher.submit(())).collect();
+    burst.remove(0).await.unwrap();
+    assert_eq!(*batcher.work().0.lock(), [32, 32]);
+    assert!(join_all(burst).await.iter().all(Result::is_ok));
+    join_all((0..SMALL_BATCH).map(|_| batcher.submit(()))).await;
+    assert_eq!(*batcher.work().0.lock(), [32, 32, SMALL_BATCH]);
+}

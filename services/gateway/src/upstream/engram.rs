@@ -86,6 +86,7 @@ impl BatchWork for Reads {
     type Item = String;
     type Output = Engram;
     const NAME: &'static str = "gateway_engram_reads";
+    const OVERLAPS: bool = true;
 
     async fn run(&self, ids: Vec<String>) -> Result<Vec<Result<Engram>>> {
         let batch = BatchGetEngramsRequest { ids };

@@ -74,6 +74,7 @@ impl BatchWork for Reads {
     type Item = BatchRead;
     type Output = Option<Outcome>;
     const NAME: &'static str = "gateway_reads";
+    const OVERLAPS: bool = true;
 
     async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Option<Outcome>>>> {
         let batch = request(BatchRequest { reads }, "", BATCH_DEADLINE);
