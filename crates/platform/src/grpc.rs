@@ -11,7 +11,7 @@ use axum::{
 use tonic::{Code, Status, service::Routes, transport::Server};
 use tonic_health::ServingStatus;
 
-use crate::{Call, Room, Shutdown, TlsOptions};
+use crate::{Call, Room, Shutdown, TlsOptions, outbox::hold_until_sent};
 
 const MAX_CALLS: usize = 4096;
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -86,7 +86,7 @@ async fn observe(State(calls): State<Room>, request: Request, next: Next) -> Res
     let call = Call::begin(header("x-request-id"), header("traceparent"));
     let method = request.uri().path().trim_start_matches('/').to_owned();
     let response = match calls.reserve(1) {
-        Ok(_held) => call.scope(next.run(request)).await,
+        Ok(_held) => hold_until_sent(call.scope(next.run(request)).await),
         Err(error) => Status::from(error).into_http(),
     };
     // A failed call answers with trailers only, so its status is among the headers.

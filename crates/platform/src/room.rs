@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{Error, Result, metrics::METRICS};
@@ -16,6 +17,22 @@ pub struct Room {
 /// A part of a [`Room`], given back on drop.
 #[must_use]
 pub struct Reservation(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
+
+impl Reservation {
+    /// `content` as bytes that hold this room until the last of them is dropped.
+    pub fn keep_for(self: Arc<Self>, content: impl AsRef<[u8]> + Send + 'static) -> Bytes {
+        struct Held<C> {
+            content: C,
+            _room: Arc<Reservation>,
+        }
+        impl<C: AsRef<[u8]>> AsRef<[u8]> for Held<C> {
+            fn as_ref(&self) -> &[u8] {
+                self.content.as_ref()
+            }
+        }
+        Bytes::from_owner(Held { content, _room: self })
+    }
+}
 
 impl Room {
     /// Room for `size` of `what`, which names it in refusals and metrics.

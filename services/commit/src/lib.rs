@@ -17,7 +17,7 @@ use std::{net::SocketAddr, sync::Arc};
 
 use commonplace_catalog::Catalog;
 use commonplace_ledger::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
-use commonplace_platform::{Shutdown, TlsOptions, grpc};
+use commonplace_platform::{Outbox, Shutdown, TlsOptions, grpc};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
@@ -57,7 +57,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let provisioning =
         Provisioning { pool: pool.clone(), gate: Arc::clone(&gate), events: events.clone() };
     let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let service = Service { pool, gate, catalogs, writers, feeds };
+    let service = Service { pool, gate, catalogs, writers, feeds, outbox: Outbox::default() };
     let service = commit_server::CommitServiceServer::new(service)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
 use commonplace_ledger::{Gate, Head, Replicas};
-use commonplace_platform::{Error, detached, grpc::bearer};
+use commonplace_platform::{Error, Outbox, detached, grpc::bearer};
 use commonplace_proto::v1::{
     self, Scope, commit_service_server::CommitService, transact_answer::Outcome,
 };
@@ -24,6 +24,7 @@ pub(crate) struct Service {
     pub(crate) catalogs: Arc<Replicas<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) feeds: Arc<Feeds>,
+    pub(crate) outbox: Outbox,
 }
 
 type Answer<T> = Result<Response<T>, Status>;
@@ -163,7 +164,7 @@ impl CommitService for Service {
         request: Request<v1::ReadDocumentRequest>,
     ) -> Answer<v1::ReadDocumentResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(Response::new(read::document(&self.pool, &head, request).await?))
+        Ok(self.outbox.send(read::document(&self.pool, &head, request).await?)?)
     }
 
     async fn list_history(
@@ -171,12 +172,12 @@ impl CommitService for Service {
         request: Request<v1::ListHistoryRequest>,
     ) -> Answer<v1::ListHistoryResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(Response::new(read::history(&self.pool, &head, request).await?))
+        Ok(self.outbox.send(read::history(&self.pool, &head, request).await?)?)
     }
 
     async fn diff(&self, request: Request<v1::DiffRequest>) -> Answer<v1::DiffResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(Response::new(read::diff(&self.pool, &head, request).await?))
+        Ok(self.outbox.send(read::diff(&self.pool, &head, request).await?)?)
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {

@@ -6,7 +6,7 @@ use std::thread::available_parallelism;
 
 use commonplace_ledger::{Gate, Head, Replicas};
 use commonplace_platform::grpc::bearer;
-use commonplace_platform::{Error, Result, Room};
+use commonplace_platform::{Error, Outbox, Result, Room};
 use commonplace_proto::v1::search_service_server::SearchService;
 use commonplace_proto::v1::{
     BatchRequest, BatchResponse, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
@@ -36,13 +36,15 @@ pub(crate) struct Reader {
     slow_reads: Room,
     /// One for each slow read that may run at once.
     turns: Semaphore,
+    outbox: Outbox,
 }
 
 impl Reader {
     pub(crate) fn new(gate: Gate, replicas: Arc<Replicas<Library>>) -> Self {
         // More than the cores, so that one very slow read is not the whole queue's.
         let turns = Semaphore::new(2 * available_parallelism().map_or(1, NonZero::get));
-        Reader { gate, replicas, slow_reads: Room::new("slow reads", MAX_SLOW_READS), turns }
+        let slow_reads = Room::new("slow reads", MAX_SLOW_READS);
+        Reader { gate, replicas, slow_reads, turns, outbox: Outbox::default() }
     }
 
     async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
@@ -113,33 +115,33 @@ impl SearchService for Reader {
         &self,
         request: Request<GetSnapshotRequest>,
     ) -> Reply<GetSnapshotResponse> {
-        Ok(Response::new(self.read(&request).await?))
+        Ok(self.outbox.send(self.read(&request).await?)?)
     }
 
     async fn get_concepts(
         &self,
         request: Request<GetConceptsRequest>,
     ) -> Reply<GetConceptsResponse> {
-        Ok(Response::new(self.read(&request).await?))
+        Ok(self.outbox.send(self.read(&request).await?)?)
     }
 
     async fn get_outlines(
         &self,
         request: Request<GetOutlinesRequest>,
     ) -> Reply<GetOutlinesResponse> {
-        Ok(Response::new(self.read(&request).await?))
+        Ok(self.outbox.send(self.read(&request).await?)?)
     }
 
     async fn search(&self, request: Request<SearchRequest>) -> Reply<SearchResponse> {
-        Ok(Response::new(self.read(&request).await?))
+        Ok(self.outbox.send(self.read(&request).await?)?)
     }
 
     async fn get_context(&self, request: Request<GetContextRequest>) -> Reply<GetContextResponse> {
-        Ok(Response::new(self.read(&request).await?))
+        Ok(self.outbox.send(self.read(&request).await?)?)
     }
 
     async fn batch(&self, request: Request<BatchRequest>) -> Reply<BatchResponse> {
         let answers = crate::batch::answer(self, &request.get_ref().reads).await?;
-        Ok(Response::new(BatchResponse { answers }))
+        Ok(self.outbox.send(BatchResponse { answers })?)
     }
 }

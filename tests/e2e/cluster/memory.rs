@@ -1,6 +1,9 @@
-use commonplace_harness::{Client, Cluster, Replica, Service, create};
+use commonplace_harness::{Client, Cluster, Replica, Service, create, eventually};
+use commonplace_proto::v1::{GetConceptsRequest, ReadDocumentRequest};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
+use tonic::{Code, Request, Status, Streaming, client::Grpc};
+use tonic_prost::ProstCodec;
 
 /// Holds about 50 of the smallest tenants.
 const BUDGET: usize = 400 << 10;
@@ -72,4 +75,53 @@ async fn many_reads_of_the_past_stay_within_the_budget_and_leave_the_present_in_
     stream::iter(revisions).for_each_concurrent(8, read).await;
     assert_within_budget(search).await;
     assert_eq!(search.metric("commonplace_catch_ups_total", &[]).await, loads);
+}
+
+/// Makes a unary call as if it were a stream, so that its answer can be left unread.
+async fn leave_unread(
+    replica: &Replica,
+    token: &str,
+    method: &str,
+    message: impl prost::Message + 'static,
+) -> Result<Streaming<()>, Status> {
+    let mut client = Grpc::new(replica.grpc(token));
+    client.ready().await.unwrap();
+    let path = format!("/commonplace.v1.{method}").parse().unwrap();
+    let answer = client.server_streaming(Request::new(message), path, ProstCodec::default());
+    Ok(answer.await?.into_inner())
+}
+
+#[tokio::test]
+async fn large_answers_that_grpc_clients_do_not_read_hold_bounded_memory() {
+    let services = [Service::Commit, Service::Search, Service::Gateway];
+    let cluster = Cluster::builder().only(&services).start().await;
+    let tenant = cluster.tenant().await;
+    tenant.write("b/large.md", &" ".repeat(15 << 20)).await;
+    tenant.write("b/small.md", "kiln").await;
+    let get = async |id: &str| {
+        let message = GetConceptsRequest { ids: vec![id.into()], ..Default::default() };
+        let replica = cluster.replica(Service::Search, 0);
+        leave_unread(replica, &tenant.token, "SearchService/GetConcepts", message).await
+    };
+    let source = async |id: &str| {
+        let (bundle, path) = ("b".into(), format!("{id}.md"));
+        let message = ReadDocumentRequest { bundle, path, ..Default::default() };
+        let replica = cluster.replica(Service::Commit, 0);
+        leave_unread(replica, &tenant.token, "CommitService/ReadDocument", message).await
+    };
+    assert_unread_answers_are_bounded(get).await;
+    assert_unread_answers_are_bounded(source).await;
+}
+
+async fn assert_unread_answers_are_bounded(
+    read: impl AsyncFn(&str) -> Result<Streaming<()>, Status>,
+) {
+    let mut unread = Vec::new();
+    for _ in 0..256 / 15 {
+        unread.push(read("large").await.unwrap());
+    }
+    assert_eq!(read("large").await.unwrap_err().code(), Code::ResourceExhausted);
+    read("small").await.unwrap();
+    unread.pop();
+    eventually("the room is free again", async || read("large").await.is_ok()).await;
 }

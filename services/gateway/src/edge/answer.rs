@@ -1,8 +1,10 @@
 //! Builds answers.
 
+use std::sync::Arc;
+
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
-use commonplace_platform::{Reservation, Result, Room, heavy};
+use commonplace_platform::{Result, Room, heavy};
 use http::{
     HeaderName, HeaderValue,
     header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
@@ -32,19 +34,10 @@ pub(crate) fn json(size: usize, value: &impl Serialize) -> Vec<u8> {
 
 /// `content` as a body that, if it is large, holds its size in `room` until it has been sent.
 pub(crate) fn held(room: &Room, content: Vec<u8>) -> Result<Bytes> {
-    struct Held {
-        content: Vec<u8>,
-        _room: Reservation,
-    }
-    impl AsRef<[u8]> for Held {
-        fn as_ref(&self) -> &[u8] {
-            &self.content
-        }
-    }
     if content.len() <= SMALL_BODY {
         return Ok(content.into());
     }
-    Ok(Bytes::from_owner(Held { _room: room.reserve(content.len())?, content }))
+    Ok(Arc::new(room.reserve(content.len())?).keep_for(content))
 }
 
 /// Keeps an answer out of caches and search engines, and from being taken for another type.
