@@ -103,6 +103,36 @@ async fn an_abandoned_import_leaves_no_text_behind() {
 }
 
 #[tokio::test]
+async fn an_import_whose_text_is_redacted_meanwhile_commits_nothing() {
+    let cluster = Cluster::shared().await;
+    let (tenant, sql) = (cluster.tenant().await, cluster.sql());
+    let admin = cluster.caller(&tenant.tenant, &["--scope", "admin"]).await;
+    tenant.write("notes/old.md", "Secret").await;
+    tenant.write("notes/old.md", "Mended").await;
+
+    let small = (0..200).map(|n| file("notes", &format!("{n}.md"), "Pot"));
+    let large = file("notes", "large.md", &" ".repeat(1 << 20));
+    let files = small.collect::<String>() + &file("notes", "twin.md", "Secret") + &large;
+    let (lines, body) = open_body();
+    let importing = tokio::spawn(import(&tenant, body).into_future());
+    lines.send(files.clone()).await.unwrap();
+    eventually("the texts are staged", async || {
+        let staged = "SELECT EXISTS (SELECT FROM staged_texts WHERE tenant = $1)";
+        sqlx::query_scalar(staged).bind(&tenant.tenant).fetch_one(&sql).await.unwrap()
+    })
+    .await;
+    admin.post("/v1/redact", json!({"bundle": "notes", "path": "old.md"})).await.ok();
+    lines.send(COMMIT.into()).await.unwrap();
+    drop(lines);
+
+    importing.await.unwrap().expect(503);
+    assert_eq!(stored(&tenant).await, ["notes/old.md"]);
+    assert!(remembered(&tenant).await.is_empty());
+    assert_eq!(import(&tenant, files + COMMIT).await.ok().json()["written"], 202);
+    assert_eq!(tenant.read("notes/twin.md").await, "Secret");
+}
+
+#[tokio::test]
 async fn an_import_in_progress_neither_blocks_nor_overwrites_other_commits() {
     let tenant = tenant().await;
     let (lines, body) = open_body();

@@ -3,24 +3,30 @@
 use commonplace_catalog::{Address, Change, DocumentHash};
 use commonplace_database::Query;
 use commonplace_ledger::rows::{self, BULK, DOCUMENT_OVERHEAD};
-use commonplace_platform::{Error, Result, heavy};
-use sqlx::{PgConnection, Row};
+use commonplace_platform::{Error, Result, heavy, heavy_beside};
+use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft, store::column};
 use crate::wire;
 
-/// For each file: the hash last imported, and whether the file's staged text has been lost, which
-/// a redaction or a prune can do to a text that was already there.
 const LAST_IMPORTED: &str = "
-    SELECT (SELECT hash FROM imported WHERE tenant = $1 AND address = file.address),
-           file.hash IS NOT NULL
-           AND (SELECT true FROM texts WHERE tenant = $1 AND hash = file.hash) IS NULL
-    FROM unnest($2::text[], $3::bytea[]) AS file (address, hash)";
+    SELECT (SELECT hash FROM imported WHERE tenant = $1 AND address = file.address)
+    FROM unnest($2::text[]) AS file (address)";
 
+/// Also tells whether a staged text has been lost, which a redaction or a prune can do to a text
+/// that was already there.
 const REMEMBER: &str = "
-    WITH forgotten AS (DELETE FROM imported WHERE tenant = $1 AND address = ANY ($4::text[]))
-    INSERT INTO imported (tenant, address, hash) SELECT $1, * FROM unnest($2::text[], $3::bytea[])
-    ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash";
+    WITH forgotten AS (
+        DELETE FROM imported WHERE tenant = $1 AND address = ANY ($4::text[])
+    ), remembered AS (
+        INSERT INTO imported (tenant, address, hash)
+        SELECT $1, * FROM unnest($2::text[], $3::bytea[])
+        ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash
+    )
+    SELECT EXISTS (
+        SELECT FROM unnest($3::bytea[]) AS file (hash)
+        WHERE (SELECT true FROM texts WHERE tenant = $1 AND hash = file.hash) IS NULL
+    )";
 
 /// Files whose texts are already stored, each address once.
 pub(super) struct Import {
@@ -53,35 +59,38 @@ impl Import {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
-        let raw = |file: &Change| hash_of(file).map(|hash| *hash.as_bytes());
         let last = sqlx::query(LAST_IMPORTED).bind(draft.tenant);
         let last = last.bind(column(&self.files, |it| it.address().as_str()));
-        let last = last.bind(column(&self.files, raw)).fetch_all(&mut *connection);
-        let last = last.within("postgres last imported", BULK).await?;
-
+        let last = last.fetch_all(&mut *connection).within("postgres last imported", BULK).await?;
         let cost = self.files.len() * DOCUMENT_OVERHEAD;
-        let outcome = heavy(cost, || {
-            if last.iter().any(|row| row.get(1)) {
-                return Err(Error::unavailable("a staged text was erased during the import"));
-            }
-            self.merge(draft, last.into_iter().map(|row| rows::hash(&row, 0)))
-        })?;
+        let last = last.into_iter().map(|row| rows::hash(&row, 0));
+        let (outcome, changes) = heavy(cost, || self.merge(draft, last))?;
 
-        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|it| raw(it).is_some());
-        let remember = sqlx::query(REMEMBER)
-            .bind(draft.tenant)
-            .bind(column(&present, |it| it.address().as_str()))
-            .bind(column(&present, |it| raw(it)))
-            .bind(column(&gone, |it| it.address().as_str()));
-        remember.execute(connection).within("postgres remember import", BULK).await?;
+        let remember = self.remember(draft.tenant, connection);
+        heavy_beside(cost, || draft.apply(changes), remember).await?;
         Ok(outcome)
     }
 
+    async fn remember(&self, tenant: &str, connection: &mut PgConnection) -> Result<()> {
+        let raw = |file: &Change| hash_of(file).map(|hash| *hash.as_bytes());
+        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|it| raw(it).is_some());
+        let remember = sqlx::query_scalar(REMEMBER)
+            .bind(tenant)
+            .bind(column(&present, |it| it.address().as_str()))
+            .bind(column(&present, |it| raw(it)))
+            .bind(column(&gone, |it| it.address().as_str()));
+        if remember.fetch_one(connection).within("postgres remember import", BULK).await? {
+            return Err(Error::unavailable("a staged text was erased during the import"));
+        }
+        Ok(())
+    }
+
+    /// What the import comes to, and the changes that make it so.
     fn merge(
         &self,
-        draft: &mut Draft<'_>,
+        draft: &Draft<'_>,
         last_imported: impl Iterator<Item = Option<DocumentHash>>,
-    ) -> Result<Outcome> {
+    ) -> Result<(Outcome, Vec<Change>)> {
         let mut outcome = Outcome::default();
         let (mut changes, mut conflicts) = (Vec::new(), Vec::<&Address>::new());
         for (file, imported) in self.files.iter().zip(last_imported) {
@@ -109,8 +118,7 @@ impl Import {
             let conflicts = conflicts.into_iter().map(|it| wire::conflict(it, draft.hash(it)));
             return Err(Error::conflict(message).with_conflicts(conflicts.collect()));
         }
-        draft.apply(changes);
-        Ok(outcome)
+        Ok((outcome, changes))
     }
 
     fn judge(
