@@ -42,6 +42,11 @@ impl<'a> PassageScorer<'a> {
         Topic(terms)
     }
 
+    /// Whether any part of `text` can score above 0. This stops at the first word of the query.
+    pub fn may_score(&self, topic: &Topic, text: &str) -> bool {
+        !topic.0.is_empty() || self.query.occurs_in(text)
+    }
+
     /// From 0, when neither `text` nor `topic` has a word of the query, to 1.
     pub fn score(&self, topic: &Topic, text: &str) -> f32 {
         let occurrence = 1.0 / (1.0 - B + B * text.len() as f32 / AVERAGE_BYTES);

@@ -42,23 +42,44 @@ impl Query {
         Query { terms, openings }
     }
 
-    /// Calls `found` with the position in `terms` and the bytes of each occurrence in `text`, in
-    /// order. Only words that open as a term does are analysed, which in English is a few in a hundred.
+    /// Calls `found` with the position in `terms` and the bytes of each occurrence in `text`, in order.
     pub(crate) fn find_in(&self, text: &str, mut found: impl FnMut(usize, Range<usize>)) {
-        let bytes = text.as_bytes();
-        let mut done = 0;
-        while let Some(at) = self.openings.find(bytes, done) {
+        for word in self.suspects(text) {
+            self.find_in_word(text, word, &mut found);
+        }
+    }
+
+    pub(crate) fn occurs_in(&self, text: &str) -> bool {
+        self.suspects(text).any(|word| {
+            let mut occurs = false;
+            self.find_in_word(text, word, |_, _| occurs = true);
+            occurs
+        })
+    }
+
+    /// The words that open as a term does, which in English are a few in a hundred.
+    fn suspects(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let (bytes, mut done) = (text.as_bytes(), 0);
+        std::iter::from_fn(move || {
+            let at = self.openings.find(bytes, done)?;
             let start =
                 bytes[done..at].iter().rposition(is_break).map_or(done, |gap| done + gap + 1);
             done = bytes[at..].iter().position(is_break).map_or(bytes.len(), |gap| at + gap);
-            analyze(&text[start..done], |token| {
-                if let Ok(position) =
-                    self.terms.binary_search_by_key(&token.term, |asked| asked.term)
-                {
-                    found(position, start + token.start..start + token.end);
-                }
-            });
-        }
+            Some(start..done)
+        })
+    }
+
+    fn find_in_word(
+        &self,
+        text: &str,
+        word: Range<usize>,
+        mut found: impl FnMut(usize, Range<usize>),
+    ) {
+        analyze(&text[word.clone()], |token| {
+            if let Ok(position) = self.terms.binary_search_by_key(&token.term, |asked| asked.term) {
+                found(position, word.start + token.start..word.start + token.end);
+            }
+        });
     }
 }
 

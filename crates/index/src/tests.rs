@@ -191,6 +191,7 @@ fn the_quick_scan_finds_what_full_analysis_finds() {
         });
         query.find_in(&body, |_, span| found.push(span));
         assert_eq!(found, expected, "{asked:?} in {body:?}");
+        assert_eq!(query.occurs_in(&body), !expected.is_empty());
         assert_eq!(query.densest_window(&body, 10).is_some(), !expected.is_empty());
     }
 }

@@ -1,5 +1,7 @@
 //! Scores the pieces of one concept.
 
+use std::borrow::Cow;
+
 use commonplace_catalog::Concept;
 use commonplace_index::{PassageScorer, Topic};
 
@@ -39,7 +41,10 @@ pub(super) fn candidates<'a>(
         let topic = scorer.topic(above.last().map_or(&title, |(_, topic)| topic), section.heading);
         let own_text =
             section.bytes.start..sections.peek().map_or(body.len(), |next| next.bytes.start);
-        for piece in pieces(body, own_text, section.chars.start, budget) {
+        let needs_opening = matching.is_empty() && opening.is_none();
+        let is_wanted = needs_opening || scorer.may_score(&topic, &body[own_text.clone()]);
+        let pieces = is_wanted.then(|| pieces(body, own_text, section.chars.start, budget));
+        for piece in pieces.unwrap_or_default() {
             let content = &body[piece.content_start..piece.bytes.end];
             let (own_score, share) = match content {
                 "" => (scorer.score(&Topic::default(), section.heading), BARE_HEADING_SHARE),
@@ -63,13 +68,14 @@ pub(super) fn candidates<'a>(
 
 /// `text` with blanks for the targets of its inline links. They repeat a subject's words and say
 /// nothing about it, so a list of links would outscore the text that it points to.
-fn without_link_targets(text: &str) -> String {
-    let mut parts = text.split("](");
-    let mut seen = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let target = part.find([')', ' ', '\n']).unwrap_or(part.len());
-        seen.extend(std::iter::repeat_n(' ', "](".len() + target));
-        seen.push_str(&part[target..]);
+fn without_link_targets(text: &str) -> Cow<'_, str> {
+    let (mut seen, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices(']') {
+        let Some(target) = text[at..].strip_prefix("](").filter(|_| at >= copied) else { continue };
+        let blanks = "](".len() + target.find([')', ' ', '\n']).unwrap_or(target.len());
+        seen.push_str(&text[copied..at]);
+        seen.extend(std::iter::repeat_n(' ', blanks));
+        copied = at + blanks;
     }
-    seen
+    if copied == 0 { text.into() } else { (seen + &text[copied..]).into() }
 }
