@@ -25,8 +25,6 @@ pub enum BlockKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub kind: BlockKind,
-    /// Whether it goes on with the list, table or quote of the block before.
-    pub continues: bool,
     /// Where it lies in the text given, in bytes.
     pub bytes: Range<usize>,
 }
@@ -34,20 +32,9 @@ pub struct Block {
 /// Divides a body, or one section of it, into blocks that join to the whole text.
 pub fn blocks(text: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    let mut depth = 0_usize;
-    let mut continues = false;
     let mut line_end = 0;
     for (event, range) in events(text) {
-        let tag = match event {
-            Event::Start(tag) => tag,
-            Event::End(_) => {
-                depth -= 1;
-                continues &= depth > 0;
-                continue;
-            }
-            _ => continue,
-        };
-        depth += 1;
+        let Event::Start(tag) = event else { continue };
         // A list item's range may start at the line break before it.
         let at = text.len() - text[range.start..].trim_ascii_start().len();
         let Some(kind) = kind_of(&tag).filter(|_| at >= line_end) else { continue };
@@ -55,13 +42,12 @@ pub fn blocks(text: &str) -> Vec<Block> {
             last.bytes.end = line_start(text, at);
             last.bytes.end
         });
-        blocks.push(Block { kind, continues, bytes: start..text.len() });
-        continues = true;
+        blocks.push(Block { kind, bytes: start..text.len() });
         let rest = memchr::memchr2(b'\n', b'\r', &text.as_bytes()[at..]);
         line_end = rest.map_or(usize::MAX, |length| at + length + 1);
     }
     if blocks.is_empty() && !text.is_empty() {
-        blocks.push(Block { kind: BlockKind::Paragraph, continues: false, bytes: 0..text.len() });
+        blocks.push(Block { kind: BlockKind::Paragraph, bytes: 0..text.len() });
     }
     blocks
 }

@@ -21,14 +21,14 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 pub type Label = [(&'static str, &'static str); 1];
 type RouteLabels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
-/// See [`Metrics::registry`] for what each one means.
+/// See `Metrics::registry` for what each one means.
 pub struct Metrics {
     requests: Family<RouteLabels<2>, Counter>,
     request_errors: Family<RouteLabels<1>, Counter>,
     request_seconds: Family<RouteLabels<1>, Histogram>,
     pub(crate) batch_size: Family<Label, Histogram>,
     refusals: Family<Label, Counter>,
-    pub dependency_up: Family<Label, Gauge>,
+    dependency_up: Family<Label, Gauge>,
     pub catch_ups: Family<Label, Counter>,
     pub index_lag_seconds: Histogram,
     pub tenants_resident: Gauge,
@@ -65,7 +65,7 @@ impl Metrics {
 
     /// Names and describes the metrics.
     #[rustfmt::skip]
-    pub fn registry(&self) -> Registry {
+    fn registry(&self) -> Registry {
         let mut all = Registry::with_prefix("commonplace");
         all.register("requests", "Requests answered, by route and status", self.requests.clone());
         all.register("request_errors", "Requests that failed on our side, by route", self.request_errors.clone());

@@ -21,7 +21,7 @@ pub(crate) fn measure(bench: &Bench) -> anyhow::Result<()> {
         let texts = bench.prose.concepts(concepts);
         let mut index = Index::default();
         for (slot, text) in (0..).zip(&texts) {
-            index.insert(slot, &Profile::of(Fields { body: text, ..Fields::default() }));
+            index.insert(slot, &profile(text));
         }
         let ours = rate(&queries, |q| {
             Ok(index.rank(&Query::parse(q), K, |_| true, |a, b| a.cmp(&b)).len())
@@ -31,8 +31,29 @@ pub(crate) fn measure(bench: &Bench) -> anyhow::Result<()> {
 
         let work = format!("Ranking alone, top {K} of {}", grouped(concepts));
         bench.report.compare(&work, &ours, "tantivy", &baseline, Goal::AtLeast(2.0));
+        let work = format!("Sweep of the index, {} concepts", grouped(concepts));
+        bench.report.note(&work, sweep(&mut index, &texts));
     }
     Ok(())
+}
+
+fn profile(text: &str) -> Profile {
+    Profile::of(Fields { body: text, ..Fields::default() })
+}
+
+/// Replaces concepts until a sweep is due, and times that.
+fn sweep(index: &mut Index, texts: &[String]) -> Figure {
+    let mut edits = 0;
+    while !index.is_littered() {
+        let slot = edits * 7919 % texts.len();
+        let profile = profile(&texts[slot]);
+        index.remove(slot as u32, &profile);
+        index.insert(slot as u32, &profile);
+        edits += 1;
+    }
+    let started = Instant::now();
+    index.sweep();
+    Figure::time(started.elapsed()).with(format_args!("once in {} edits", grouped(edits)))
 }
 
 /// Queries a second of `rank`, which gives its number of hits.

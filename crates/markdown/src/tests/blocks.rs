@@ -8,19 +8,18 @@ use crate::blocks;
 #[test]
 fn blocks_end_between_paragraphs_items_and_rows_but_never_in_code() {
     let expected = [
-        (Heading, false, "\n# Top\n"),
-        (Paragraph, false, "One\ntwo\n\n"),
-        (Code, false, "```\na\n\nb\n```\n"),
-        (Item, false, "- a\n"),
-        (Item, true, "\t- b\n"),
-        (Item, true, "- c\n\n"),
-        (TableHead, false, "|a|\n|-|\n"),
-        (TableRow, true, "|1|\n\n"),
-        (Paragraph, false, "> quoted"),
+        (Heading, "\n# Top\n"),
+        (Paragraph, "One\ntwo\n\n"),
+        (Code, "```\na\n\nb\n```\n"),
+        (Item, "- a\n"),
+        (Item, "\t- b\n"),
+        (Item, "- c\n\n"),
+        (TableHead, "|a|\n|-|\n"),
+        (TableRow, "|1|\n\n"),
+        (Paragraph, "> quoted"),
     ];
-    let text: String = expected.iter().map(|(_, _, text)| *text).collect();
-    let found: Vec<_> =
-        blocks(&text).into_iter().map(|b| (b.kind, b.continues, &text[b.bytes])).collect();
+    let text: String = expected.iter().map(|(_, text)| *text).collect();
+    let found: Vec<_> = blocks(&text).into_iter().map(|b| (b.kind, &text[b.bytes])).collect();
     assert_eq!(found, expected);
 }
 
