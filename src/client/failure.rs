@@ -36,7 +36,7 @@ pub(super) struct Refusal {
 }
 
 /// A document's place, and its hash unless it does not exist.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(super) struct Version {
     pub(super) bundle: String,
     pub(super) path: String,

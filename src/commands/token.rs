@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use commonplace_catalog::encode_cell;
 use commonplace_commit::admin::{NewToken, create_token, list_tokens, revoke_token};
-use commonplace_ledger::{parse_scope, scope_name};
+use commonplace_ledger::{Gate, parse_scope, scope_name};
 use commonplace_platform::{Reason, time::from_proto};
 use commonplace_proto::v1::Scope;
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
@@ -20,9 +20,9 @@ pub(crate) enum Command {
     Create {
         #[command(flatten)]
         owner: Owner,
-        /// What it may do: read, write or admin
-        #[arg(long, default_value = "read", value_parser = scope)]
-        scope: Scope,
+        /// What it may do: read, write or admin [default: read]
+        #[arg(long, value_parser = scope)]
+        scope: Option<Scope>,
         /// Its name, which is the author of its commits [default: made up]
         #[arg(long)]
         name: Option<String>,
@@ -77,7 +77,7 @@ impl Command {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Create { owner, scope, name, bundle, expires, database } => {
-                let tenant = owner.tenant;
+                let (tenant, scope) = (owner.tenant, scope.unwrap_or_default());
                 let new = NewToken { tenant, name, scope, bundles: bundle, expires, secret: None };
                 print_line(&create_token(&database.connect().await?, new).await?.secret)
             }
@@ -163,14 +163,26 @@ fn adopted(json: &str) -> anyhow::Result<Vec<NewToken>> {
 }
 
 async fn import(pool: &PgPool, tokens: Vec<NewToken>) -> anyhow::Result<()> {
-    let (mut new, mut known) = (0, 0);
+    let gate = Gate::new(pool);
+    let mut missing = Vec::new();
+    let count = tokens.len();
     for token in tokens {
-        match create_token(pool, token).await {
-            Ok(_) => new += 1,
-            Err(error) if error.reason() == Reason::Conflict => known += 1,
+        let [secret, tenant] = [&token.secret, &token.tenant].map(|it| it.as_deref().unwrap_or(""));
+        match gate.admit(secret, tenant, token.scope).await {
+            Ok(_) => {}
+            Err(error) if error.reason() == Reason::Unauthenticated => missing.push(token),
+            Err(error) if error.reason() == Reason::Forbidden => bail!(
+                "nothing was imported: a token of tenant {tenant:?} already exists with other \
+                 rights ({error}). Revoke that one, or take it out of the file."
+            ),
             Err(error) => return Err(error.into()),
         }
     }
+    let new = missing.len();
+    for token in missing {
+        create_token(pool, token).await?;
+    }
+    let known = count - new;
     note(format_args!(
         "Imported {}; {known} already existed and stay as they were.",
         counted(new, "token")

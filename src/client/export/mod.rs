@@ -75,7 +75,11 @@ impl Run for Export {
         }
         let printed = print_line(&(report + "."));
         let failures = counted(failed, "document");
-        ensure!(failed == 0, "{failures} could not be written: try an empty folder");
+        ensure!(
+            failed == 0,
+            "{failures} could not be written: try an empty folder, or, if this disk cannot hold a \
+             name, change it with `commonplace move`"
+        );
         printed
     }
 }

@@ -12,6 +12,8 @@ use anyhow::{Context, ensure};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rayon::slice::ParallelSliceMut;
 
+use super::ignored::Ignored;
+
 /// What a walk found. Names are relative to `root`, with forward slashes.
 pub(super) struct Folder {
     pub(super) root: PathBuf,
@@ -53,14 +55,14 @@ impl Folder {
     /// Walks `root`, which is canonical.
     pub(super) fn walk(root: &Path) -> anyhow::Result<Self> {
         fs::read_dir(root).with_context(|| format!("cannot read the folder {}", root.display()))?;
-        // As for git, the `.gitignore` files above the root count only within a repository.
-        let in_repository = root.ancestors().any(|dir| dir.join(".git").exists());
+        let ignored = Ignored::under(root);
+        let is_skipped = move |entry: &DirEntry| {
+            is_folder(entry) && is_dotted(entry.file_name())
+                || ignored.contains(entry.path(), is_folder(entry))
+        };
         let walker = WalkBuilder::new(root)
             .standard_filters(false)
-            .git_ignore(true)
-            .parents(in_repository)
-            .require_git(in_repository)
-            .filter_entry(|entry| !(is_folder(entry) && is_dotted(entry.file_name())))
+            .filter_entry(move |entry| !is_skipped(entry))
             .build_parallel();
         let (sender, findings) = mpsc::channel();
         walker.run(|| {
@@ -153,7 +155,7 @@ fn classify(root: &Path, entry: &DirEntry) -> Option<Found> {
     })
 }
 
-/// What the walk could not read. A bad pattern in a `.gitignore` is passed over, as git does.
+/// What the walk could not read.
 fn unreadable(root: &Path, error: &ignore::Error) -> Option<LeftOut> {
     let cause = error.io_error()?;
     let mut error = error;

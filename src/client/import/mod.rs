@@ -4,6 +4,7 @@
 //! to the server. The server alone decides what is written, so no state is kept here.
 
 mod folder;
+mod ignored;
 mod layout;
 mod plan;
 mod report;

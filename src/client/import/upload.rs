@@ -1,8 +1,9 @@
 //! Streaming a plan to the server, reading files as the server takes them.
 
-use std::{collections::BTreeSet, convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeSet, convert::Infallible, fmt, path::PathBuf, sync::Arc, time::Duration,
+};
 
-use anyhow::bail;
 use bytes::Bytes;
 use futures_util::stream;
 use indicatif::ProgressBar;
@@ -15,7 +16,7 @@ use tokio::sync::mpsc::{Sender, error::SendError};
 use super::{folder::LeftOut, plan::Plan};
 use crate::client::{
     api::Api,
-    failure::refusal,
+    failure::{Version, refusal},
     terminal::{counted, progress},
     text::read_document,
 };
@@ -56,6 +57,29 @@ impl Line<'_> {
     }
 }
 
+/// The documents that changed both in the folder and through the API.
+#[derive(Debug)]
+pub(super) struct Conflicts(Vec<Version>);
+
+impl fmt::Display for Conflicts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let documents = counted(self.0.len(), "document");
+        writeln!(
+            f,
+            "nothing was committed, as {documents} changed both here and through the API:"
+        )?;
+        for Version { bundle, path, hash } in &self.0 {
+            writeln!(f, "  {bundle}/{path}{}", if hash.is_none() { " (deleted)" } else { "" })?;
+        }
+        f.write_str(
+            "To keep the server's side, copy it here with `commonplace read BUNDLE/PATH.md`, or \
+             remove the file if it was deleted. To keep this folder's, pass --force.",
+        )
+    }
+}
+
+impl std::error::Error for Conflicts {}
+
 pub(super) struct Upload {
     root: PathBuf,
     pub(super) plan: Plan,
@@ -86,14 +110,7 @@ impl Upload {
             && let Some(refusal) = refusal(error, StatusCode::CONFLICT)
             && !refusal.conflicts.is_empty()
         {
-            let list = refusal.conflicts.iter().map(|it| format!("  {}/{}\n", it.bundle, it.path));
-            bail!(
-                "nothing was committed, as {} changed both here and through the API:\n{}\
-                 To keep the server's side, copy it here with `commonplace read BUNDLE/PATH.md`. \
-                 To keep this folder's, pass --force.",
-                counted(refusal.conflicts.len(), "document"),
-                list.collect::<String>()
-            );
+            return Err(Conflicts(refusal.conflicts.clone()).into());
         }
         outcome
     }

@@ -10,7 +10,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::Context;
@@ -25,6 +25,7 @@ use super::{
     Importer,
     folder::{is_dotted, is_markdown},
     report::Report,
+    upload::Conflicts,
 };
 use crate::client::{
     failure::{is_outage, refusal},
@@ -37,6 +38,8 @@ const MAX_BURST: Duration = Duration::from_secs(3);
 /// How long a file must stay away to be pruned. Some editors save by moving it aside.
 const ABSENCE: Duration = Duration::from_secs(1);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
+/// While a conflict stands, a pause is this many times as long as a round, which may send much.
+const IDLE_PER_ROUND: u32 = 10;
 
 pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
     // Watching starts first, so that no change falls between it and the first round.
@@ -44,9 +47,13 @@ pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
     let mut last = round(&mut importer).await?;
     last.print()?;
     note("Watching for changes; Ctrl-C stops.");
-    let mut complaint = String::new();
+    let (mut complaint, mut retry) = (String::new(), None);
     loop {
-        changes.wait().await;
+        match retry.take() {
+            Some(pause) => _ = timeout(pause, changes.wait()).await,
+            None => changes.wait().await,
+        }
+        let began = Instant::now();
         let error = match changes.renew(&importer.root) {
             Err(error) => error,
             Ok(()) => match round(&mut importer).await {
@@ -66,8 +73,10 @@ pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
             note(format_args!("error: {complaint}\nStill watching."));
         }
         if is_outage(&error) || !importer.root.is_dir() {
-            sleep(RETRY_PAUSE).await;
-            changes.signal.notify_one();
+            retry = Some(RETRY_PAUSE);
+        } else if error.is::<Conflicts>() {
+            // It may be settled on the server, of which no file event tells.
+            retry = Some(RETRY_PAUSE.max(began.elapsed() * IDLE_PER_ROUND));
         }
     }
 }

@@ -52,6 +52,18 @@ async fn only_changed_files_are_sent() {
 }
 
 #[tokio::test]
+async fn a_file_that_returns_unchanged_after_a_prune_is_no_conflict() {
+    let (tenant, folder) = imported(&[("a.md", "A"), ("b.md", "B")]).await;
+    tenant.write("notes/a.md", "A through the API").await;
+    folder.remove("a.md");
+    assert_says(&folder.import(&tenant, &["--prune"]).await.ok(), "Kept 1 document");
+    folder.write("a.md", "A");
+    folder.write("b.md", "B again");
+    assert_says(&folder.import(&tenant, &[]).await.ok(), "1 written");
+    assert_eq!(tenant.read("notes/a.md").await, "A through the API");
+}
+
+#[tokio::test]
 async fn a_change_made_only_through_the_api_stays() {
     let (tenant, folder) = imported(&[("a.md", "A"), ("b.md", "B")]).await;
     tenant.write("notes/a.md", "A through the API").await;

@@ -84,6 +84,22 @@ async fn dot_folders_ignored_files_and_editors_leftovers_are_skipped() {
 }
 
 #[tokio::test]
+async fn a_gitignore_means_what_it_does_to_git_however_it_was_saved() {
+    let (tenant, folder) = (tenant().await, Folder::new("n", &[]));
+    let patterns = "{{title}}.md\r\n{{name}}/\r\n{a,b}.md\r\n\\{c.md\r\n[z-a\r\n*.own.md\r\n";
+    folder.write(".gitignore", [b"\xef\xbb\xbf", patterns.as_bytes(), b"# caf\xe9\nd.md"].concat());
+    folder.write("sub/.gitignore", "!kept.own.md\n/e.md");
+    let taken = ["a.md", "e.md", "name/x.md", "sub/deep/e.md", "sub/kept.own.md", "title.md"];
+    let skipped =
+        ["{{title}}.md", "{{name}}/x.md", "{a,b}.md", "{c.md", "d.md", "sub/x.own.md", "sub/e.md"];
+    for file in taken.iter().chain(&skipped) {
+        folder.write(file, "Text");
+    }
+    folder.import(&tenant, &[]).await.ok();
+    assert_eq!(stored(&tenant).await, taken.map(|file| format!("n/{file}")));
+}
+
+#[tokio::test]
 async fn inside_a_repository_its_gitignore_counts() {
     let tenant = tenant().await;
     let files = [

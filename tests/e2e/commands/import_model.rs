@@ -32,9 +32,9 @@ impl Model {
             next.imported.insert(name.clone(), text.clone());
         }
         for (name, text) in self.imported.iter().filter(|it| prune && !files.contains_key(it.0)) {
-            next.imported.remove(name);
-            if self.documents.get(name) == Some(text) {
+            if self.documents.get(name).is_none_or(|document| document == text) {
                 next.documents.remove(name);
+                next.imported.remove(name);
             }
         }
         Some(next)

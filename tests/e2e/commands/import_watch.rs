@@ -75,6 +75,19 @@ async fn a_conflict_is_reported_and_settled_without_a_restart() {
 }
 
 #[tokio::test]
+async fn a_conflict_that_is_settled_on_the_server_needs_no_change_to_the_folder() {
+    let (tenant, folder) = (tenant().await, Folder::new("notes", &[("a.md", "1")]));
+    let mut watching = watch(&tenant, &folder).await;
+    tenant.remove("notes/a.md").await;
+    folder.write("a.md", "In the folder");
+    folder.write("b.md", "B");
+    watching.notes("  notes/a.md (deleted)").await;
+
+    tenant.write("notes/a.md", "In the folder").await;
+    arrives(&tenant, "notes/b.md", "B").await;
+}
+
+#[tokio::test]
 async fn a_change_made_while_the_server_is_away_arrives_after_it_returns() {
     let cluster = Cluster::shared().await;
     let (tenant, folder) = (tenant().await, Folder::new("notes", &[("a.md", "1")]));

@@ -33,9 +33,23 @@ async fn token_create_says_what_is_wrong() {
         (&["--tenant", &tenant, "--bundle", "a/b"], "bundle"),
         (&["--tenant", "manifest"], "tenant must be"),
         (&[], "--operator"),
+        (&["--operator", "--scope", "read"], "always admin"),
     ] {
         let error = cluster.cli(&[&["token", "create"], options].concat()).await.failed();
         assert!(error.contains(says), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_switch_that_is_off_in_the_environment_counts_as_not_given() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await.tenant;
+    for off in ["0", "false", "No"] {
+        let create = |options: &[&str]| {
+            cluster.cli(&[&["token", "create"], options].concat()).env("COMMONPLACE_OPERATOR", off)
+        };
+        assert_eq!(create(&[]).await.code, Some(2));
+        create(&["--tenant", &tenant]).await.ok();
     }
 }
 
@@ -64,4 +78,8 @@ async fn tokens_of_langonrock_are_adopted_all_or_none() {
     writer.transact([create("b/a.md", "a")]).await.ok();
     reader.transact([create("b/b.md", "b")]).await.expect(403);
     assert_eq!(reader.read("b/a.md").await, "a");
+
+    let other = cluster.tenant().await.tenant;
+    std::fs::write(&file, json!({&reader.token: other}).to_string()).unwrap();
+    assert!(import().await.failed().contains("already exists with other rights"));
 }

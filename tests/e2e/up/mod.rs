@@ -93,6 +93,25 @@ async fn no_kill_loses_a_write_or_leaves_a_process() {
     assert!(third.end(Signal::TERM).await.success());
 }
 
+#[tokio::test]
+async fn a_hangup_stops_it_cleanly_unless_it_runs_under_nohup() {
+    let (cluster, scratch) = (Cluster::builder().only(&[]).start().await, Scratch::default());
+    let (data, program) = (scratch.path().join("data"), binary());
+    let start = async |disposition| {
+        let up = Cli::of(Path::new("env"), &[disposition]).arg(&program).arg("up");
+        let up = up.arg("--listen=127.0.0.1:0").arg("--data").arg(&data);
+        Up::start(on_servers_of(&cluster, up).into_command(), &data).await
+    };
+    assert!(start("--default-signal=HUP").await.end(Signal::HUP).await.success());
+    assert!(!data.join("connection.env").exists());
+
+    let mut lasting = start("--ignore-signal=HUP").await;
+    lasting.process.signal(Signal::HUP);
+    lasting.admin().write("b/hangup.md", "Still here.").await;
+    assert!(!lasting.process.output().contains("Stopping"));
+    assert!(lasting.end(Signal::TERM).await.success());
+}
+
 /// Under root, this one runs as `nobody`, while the others cover root.
 #[tokio::test]
 async fn an_ordinary_user_needs_only_the_binary_and_a_home() {

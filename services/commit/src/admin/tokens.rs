@@ -65,6 +65,11 @@ impl NewToken {
     pub fn check(&self) -> Result<()> {
         self.tenant.as_deref().map(check_name).transpose()?;
         self.name.as_deref().map(check_token_name).transpose()?;
+        if self.tenant.is_none() && matches!(self.scope, Scope::Read | Scope::Write) {
+            return Err(Error::invalid(
+                "an operator's token is always admin: it takes no other scope",
+            ));
+        }
         if self.bundles.len() > BUNDLES {
             return Err(Error::too_large("bundles may name at most 100 bundles"));
         }

@@ -156,9 +156,11 @@ impl Watcher {
         let listed =
             commits.iter().map(|it| it.changes.min(CHANGES_PER_PAGE) as usize).sum::<usize>();
         if !follows || listed != changes.len() {
-            return Err(Error::conflict(
-                "history does not continue from that revision: read afresh, then watch from there",
-            ));
+            let cause = match self.cursor {
+                Some(_) => "history does not continue from that revision",
+                None => "the start of history was pruned",
+            };
+            return Err(Error::conflict(format!("{cause}: read afresh, then watch from there")));
         }
         let mut changes = changes.iter().peekable();
         for commit in commits {

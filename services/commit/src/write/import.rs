@@ -35,6 +35,14 @@ pub(super) struct Import {
     pub(super) reset: bool,
 }
 
+/// What an import comes to.
+struct Merged<'a> {
+    outcome: Outcome,
+    changes: Vec<Change>,
+    /// The addresses that are left with neither a file nor a document.
+    forgotten: Vec<&'a str>,
+}
+
 /// What to do about one file.
 enum Verdict {
     /// The document already is as the file.
@@ -64,37 +72,46 @@ impl Import {
         let last = last.fetch_all(&mut *connection).within("postgres last imported", BULK).await?;
         let cost = self.files.len() * DOCUMENT_OVERHEAD;
         let last = last.into_iter().map(|row| rows::hash(&row, 0));
-        let (outcome, changes) = heavy(cost, || self.merge(draft, last))?;
+        let Merged { outcome, changes, forgotten } = heavy(cost, || self.merge(draft, last))?;
 
-        let remember = self.remember(draft.tenant, connection);
+        let remember = self.remember(draft.tenant, forgotten, connection);
         heavy_beside(cost, || draft.apply(changes), remember).await?;
         Ok(outcome)
     }
 
-    async fn remember(&self, tenant: &str, connection: &mut PgConnection) -> Result<()> {
+    async fn remember(
+        &self,
+        tenant: &str,
+        forgotten: Vec<&str>,
+        connection: &mut PgConnection,
+    ) -> Result<()> {
         let raw = |file: &Change| hash_of(file).map(|hash| *hash.as_bytes());
-        let (present, gone): (Vec<_>, Vec<_>) = self.files.iter().partition(|it| raw(it).is_some());
+        let present: Vec<_> = self.files.iter().filter(|it| raw(it).is_some()).collect();
         let remember = sqlx::query_scalar(REMEMBER)
             .bind(tenant)
             .bind(column(&present, |it| it.address().as_str()))
             .bind(column(&present, |it| raw(it)))
-            .bind(column(&gone, |it| it.address().as_str()));
+            .bind(forgotten);
         if remember.fetch_one(connection).within("postgres remember import", BULK).await? {
             return Err(Error::unavailable("a staged text was erased during the import"));
         }
         Ok(())
     }
 
-    /// What the import comes to, and the changes that make it so.
     fn merge(
         &self,
         draft: &Draft<'_>,
         last_imported: impl Iterator<Item = Option<DocumentHash>>,
-    ) -> Result<(Outcome, Vec<Change>)> {
-        let mut outcome = Outcome::default();
+    ) -> Result<Merged<'_>> {
+        let (mut outcome, mut forgotten) = (Outcome::default(), Vec::new());
         let (mut changes, mut conflicts) = (Vec::new(), Vec::<&Address>::new());
         for (file, imported) in self.files.iter().zip(last_imported) {
-            match self.judge(hash_of(file), draft.hash(file.address()), imported) {
+            let verdict = self.judge(hash_of(file), draft.hash(file.address()), imported);
+            // A kept document's file may come back, as when a branch is checked out again.
+            if hash_of(file).is_none() && !matches!(verdict, Verdict::Keep) {
+                forgotten.push(file.address().as_str());
+            }
+            match verdict {
                 Verdict::Same => {}
                 Verdict::Keep => outcome.kept += 1,
                 Verdict::Conflict => conflicts.push(file.address()),
@@ -118,7 +135,7 @@ impl Import {
             let conflicts = conflicts.into_iter().map(|it| wire::conflict(it, draft.hash(it)));
             return Err(Error::conflict(message).with_conflicts(conflicts.collect()));
         }
-        Ok((outcome, changes))
+        Ok(Merged { outcome, changes, forgotten })
     }
 
     fn judge(

@@ -79,6 +79,9 @@ fn forwarded_addresses_are_read_from_the_right_and_only_from_proxies() {
     assert!(behind(&[b"\xff junk, 192.0.2.1:4711"]) == client);
     assert!(behind(&[b"::ffff:192.0.2.1"]) == client);
     assert!(behind(&[b"192.0.2.1, junk"]) == direct("10.0.0.1"));
+    for hop in [&[b"[2001:db8::3]".as_slice()], &[b"[2001:db8::3]:44"], &[b"2001:db8::3"]] {
+        assert!(source("10.0.0.1", "10.0.0.1", hop) == direct("2001:db8::3"));
+    }
     assert!(behind(&[]) == direct("10.0.0.1"));
     assert!(source("10.0.0.0/8", "192.0.2.1", &[b"198.51.100.9"]) == client);
 }
