@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
 use crate::link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target};
-use crate::name::one_line;
+use crate::name::{one_line, section_name};
 use crate::position::line_start;
 use crate::summary::first_sentence;
 
@@ -26,6 +26,7 @@ pub(crate) struct Heading {
     pub(crate) level: u8,
     /// Plain text, without the anchor.
     pub(crate) text: String,
+    /// Under the rule for names.
     pub(crate) anchor: String,
     /// Bytes of the body, from the start of its first line to the end of its last.
     pub(crate) lines: Range<usize>,
@@ -132,7 +133,7 @@ impl Scanner<'_> {
                 self.body.headings.push(Heading {
                     level: level as u8,
                     text: text.to_owned(),
-                    anchor: anchor.to_owned(),
+                    anchor: section_name(anchor),
                     lines: line_start(self.text, range.start)..range.end,
                 });
             }

@@ -74,9 +74,8 @@ impl Compiled {
         let has_preamble = section::has_preamble(text, &body.headings);
         let (sections, body_end) = section::extents(text, &body.headings);
         let names = section::names(&body.headings, has_preamble);
-        let anchors: Vec<_> = body.headings.iter().map(|h| section_name(&h.anchor)).collect();
         for (index, heading) in body.headings.iter().enumerate() {
-            strings.extend([&names[index], &heading.text, &anchors[index]].map(String::as_str));
+            strings.extend([&names[index], &heading.text, &heading.anchor].map(String::as_str));
         }
 
         let mut links = Vec::new();
@@ -165,17 +164,18 @@ impl Compiled {
     }
 
     /// The sections in order, starting with `body` if text stands before the first heading.
-    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
+    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> + Clone {
         let headed = (0..self.sections.len()).map(|index| self.headed_section(index));
         self.has_preamble.then(|| self.preamble()).into_iter().chain(headed)
     }
 
-    /// The section with this name or, failing that, this anchor. `body` always exists.
+    /// The section with this name, heading or anchor. `body` always exists.
     pub fn section(&self, requested: &str) -> Option<Section<'_>> {
-        let name = section::name_of(requested);
-        let named = self.sections().find(|section| section.name == name);
-        let found = named.or_else(|| self.sections().find(|section| section.anchor == name));
-        found.or_else(|| (name == PREAMBLE).then(|| self.preamble()))
+        let names = self.sections().map(|section| [section.name, section.heading, section.anchor]);
+        match section::find(requested, names) {
+            Some(position) => self.sections().nth(position),
+            None => (section_name(requested) == PREAMBLE).then(|| self.preamble()),
+        }
     }
 
     /// The distinct links, in the order of their first mention.

@@ -35,41 +35,85 @@ pub struct EditError {
 
 /// Applies `edits` in order, each to the result of the one before.
 pub fn apply_edits(source: &str, edits: &[Edit]) -> Result<String, EditError> {
-    let mut text = source.to_owned();
-    let mut outline = None;
+    let mut draft = Draft { text: source.to_owned(), outline: None };
     for (index, edit) in edits.iter().enumerate() {
-        let planned = plan(&text, &mut outline, edit);
-        let (range, new) = planned.map_err(|message| EditError { index, message })?;
-        text.replace_range(range.clone(), &new);
-        let still_wanted = outline.filter(|_| index + 1 < edits.len());
-        outline = still_wanted.and_then(|outline| outline.follow(&text, range, new.len()));
+        draft.apply(edit).map_err(|message| EditError { index, message })?;
     }
-    Ok(text)
+    Ok(draft.text)
 }
 
-/// The bytes to replace, and what with. `outline` is made if the edit needs it and there is none.
-fn plan(
-    text: &str,
-    outline: &mut Option<Outline>,
-    edit: &Edit,
-) -> Result<(Range<usize>, String), String> {
-    let mut under_heading = |section: &str| {
-        let outline = outline.get_or_insert_with(|| Outline::of(text));
-        outline.under_heading(text, section).ok_or_else(|| {
+/// A text that is being edited.
+struct Draft {
+    text: String,
+    /// Made when an edit needs it.
+    outline: Option<Outline>,
+}
+
+impl Draft {
+    fn apply(&mut self, edit: &Edit) -> Result<(), String> {
+        let end = self.text.len();
+        match edit {
+            Edit::Replace { old, new } => self.replace(only_occurrence(&self.text, old)?, new),
+            Edit::Append { text, section: None } => self.put_lines(end..end, end, text)?,
+            Edit::Section { section, content } => {
+                let under = self.under_heading(section)?;
+                self.put_lines(under.clone(), under.end, content)?;
+            }
+            Edit::Append { text, section: Some(section) } => {
+                let under = self.under_heading(section)?;
+                let at = under.end - trailing_blank_lines(&self.text[under.clone()]).len();
+                self.put_lines(at..at, under.end, text)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn outline(&mut self) -> &Outline {
+        self.outline.get_or_insert_with(|| Outline::of(&self.text))
+    }
+
+    fn under_heading(&mut self, section: &str) -> Result<Range<usize>, String> {
+        let length = self.text.len();
+        let outline = self.outline();
+        outline.under_heading(length, section).ok_or_else(|| {
             format!("no section {}; the sections are: {}", quote(section), list(outline.names()))
         })
-    };
-    let (range, new) = match edit {
-        Edit::Replace { old, new } => return Ok((only_occurrence(text, old)?, new.clone())),
-        Edit::Section { section, content } => (under_heading(section)?, content),
-        Edit::Append { text: new, section: None } => (text.len()..text.len(), new),
-        Edit::Append { text: new, section: Some(section) } => {
-            let under = under_heading(section)?;
-            let end = under.end - trailing_blank_lines(&text[under]).len();
-            (end..end, new)
+    }
+
+    /// Puts `new` in the place of `range`, in the section that ends at `section_end`.
+    ///
+    /// The heading there must stay one. Were it taken in by HTML or code, its section would become
+    /// part of this one, and the next edit of this one would delete it.
+    fn put_lines(
+        &mut self,
+        range: Range<usize>,
+        section_end: usize,
+        new: &str,
+    ) -> Result<(), String> {
+        let (later, lines) =
+            (self.text.len() - section_end, on_own_lines(&self.text, range.clone(), new));
+        let end = range.start + lines.len();
+        self.replace(range, &lines);
+        let keeps_heading = |draft: &mut Self| {
+            let at = draft.text.len() - later;
+            later == 0 || draft.outline().has_heading_at(at)
+        };
+        if keeps_heading(self) {
+            return Ok(());
         }
-    };
-    Ok((range.clone(), on_own_lines(text, range, new)))
+        // Most HTML ends at a blank line.
+        self.replace(end..end, line_break(&self.text));
+        if keeps_heading(self) {
+            return Ok(());
+        }
+        Err("the new text would take in the next heading: close its code fence, comment or tag"
+            .into())
+    }
+
+    fn replace(&mut self, range: Range<usize>, new: &str) {
+        self.text.replace_range(range.clone(), new);
+        self.outline = self.outline.take().and_then(|it| it.follow(&self.text, range, new.len()));
+    }
 }
 
 /// `new` with the line breaks that keep it apart from what stands around `range`.
@@ -77,7 +121,7 @@ fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String {
     if new.is_empty() {
         return String::new();
     }
-    let line_break = if uses_crlf(text) { "\r\n" } else { "\n" };
+    let line_break = line_break(text);
     let (before, after) = (&text[..range.start], &text[range.end..]);
     let starts_line = before.is_empty() || before == BOM || before.ends_with('\n');
     let mut lines = if starts_line { new.to_owned() } else { format!("{line_break}{new}") };
@@ -95,8 +139,9 @@ fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String {
     lines
 }
 
-fn uses_crlf(text: &str) -> bool {
-    text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'))
+fn line_break(text: &str) -> &'static str {
+    let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+    if is_crlf { "\r\n" } else { "\n" }
 }
 
 fn trailing_blank_lines(lines: &str) -> &str {
@@ -129,7 +174,7 @@ fn only_occurrence(text: &str, old: &str) -> Result<Range<usize>, String> {
 
 /// Quotes the place where the longest beginning of `old` stands.
 fn describe_miss(text: &str, old: &str) -> String {
-    if uses_crlf(text) && old.contains('\n') && !old.contains('\r') {
+    if old.contains('\n') && text.contains(&old.replace('\n', "\r\n")) {
         return "`old` does not occur: the document's lines end in \\r\\n".to_owned();
     }
     let old = old.trim_start();

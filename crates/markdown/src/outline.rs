@@ -33,21 +33,31 @@ impl Outline {
         preamble.into_iter().chain(self.names.iter().map(String::as_str))
     }
 
-    /// The bytes of `text` that belong to a section, but for its heading.
-    pub(crate) fn under_heading(&self, text: &str, requested: &str) -> Option<Range<usize>> {
-        let name = section::name_of(requested);
-        let named = self.names.iter().position(|known| *known == name);
-        let anchored = || self.headings.iter().position(|h| section_name(&h.anchor) == name);
-        let (start, next) = match named.or_else(anchored) {
+    /// The bytes that belong to a section, but for its heading, in the text of this `length`.
+    pub(crate) fn under_heading(&self, length: usize, requested: &str) -> Option<Range<usize>> {
+        let preamble = self.has_preamble.then_some([PREAMBLE, "", ""]);
+        let headed = self.names.iter().zip(&self.headings);
+        let headed = headed.map(|(name, h)| [name, &h.text, &h.anchor].map(String::as_str));
+        let index = match section::find(requested, preamble.into_iter().chain(headed)) {
+            Some(position) => position.checked_sub(self.has_preamble.into()),
+            None if section_name(requested) == PREAMBLE => None,
+            None => return None,
+        };
+        let (start, next) = match index {
             Some(index) => {
                 let (heading, later) = (&self.headings[index], &self.headings[index + 1..]);
                 (heading.lines.end, later.iter().find(|next| next.level <= heading.level))
             }
-            None if name == PREAMBLE => (0, self.headings.first()),
-            None => return None,
+            None => (0, self.headings.first()),
         };
-        let end = next.map_or(text.len(), |next| self.body_start + next.lines.start);
+        let end = next.map_or(length, |next| self.body_start + next.lines.start);
         Some(self.body_start + start..end)
+    }
+
+    /// Whether a heading's first line starts at this byte of the text.
+    pub(crate) fn has_heading_at(&self, byte: usize) -> bool {
+        let start = |heading: &Heading| self.body_start + heading.lines.start;
+        self.headings.binary_search_by_key(&byte, start).is_ok()
     }
 
     /// The outline of `text`, in which `inserted` bytes have just taken the place of `replaced`.

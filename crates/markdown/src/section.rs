@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::body::Heading;
-use crate::name::section_name;
+use crate::name::{fold_case, section_name};
 use crate::position::narrow;
 
 /// The name of the text before the first heading.
@@ -106,8 +106,28 @@ pub(crate) fn names(headings: &[Heading], has_preamble: bool) -> Vec<String> {
     names
 }
 
-/// The name for a heading or a request. One without letters or digits still needs a name.
-pub(crate) fn name_of(text: &str) -> String {
-    let name = section_name(text);
+/// A heading without letters or digits still needs a name.
+fn name_of(heading: &str) -> String {
+    let name = section_name(heading);
     if name.is_empty() { "section".to_owned() } else { name }
+}
+
+/// Which of `sections`, each a name, a heading and an anchor, is meant by `requested`.
+///
+/// The heading comes before the rule for names, under which `C++` is the section of `C`.
+pub(crate) fn find<'a>(
+    requested: &str,
+    sections: impl Iterator<Item = [&'a str; 3]> + Clone,
+) -> Option<usize> {
+    let position = |fits: &dyn Fn([&str; 3]) -> bool| sections.clone().position(fits);
+    let requested = Some(requested.trim()).filter(|requested| !requested.is_empty())?;
+    let folded = || requested.chars().map(fold_case);
+    position(&|[name, ..]| name == requested)
+        .or_else(|| position(&|[_, heading, _]| heading == requested))
+        .or_else(|| position(&|[_, heading, _]| heading.chars().map(fold_case).eq(folded())))
+        .or_else(|| {
+            let ruled = Some(section_name(requested)).filter(|ruled| !ruled.is_empty())?;
+            position(&|[name, ..]| name == ruled)
+                .or_else(|| position(&|[.., anchor]| anchor == ruled))
+        })
 }

@@ -26,8 +26,15 @@ pub(crate) fn first_sentence(paragraph: &str) -> Option<String> {
     }
     let mut text = one_line(&without_markup(paragraph));
     text.truncate(sentence_length(&text));
-    let is_directive = text.starts_with("{{") && text.ends_with("}}");
-    (text.contains(char::is_alphanumeric) && !is_directive).then_some(text)
+    (text.contains(char::is_alphanumeric) && !is_directive(&text)).then_some(text)
+}
+
+/// Whether this is a template, a table of contents, Hugo's TOML frontmatter or an MDX import.
+fn is_directive(text: &str) -> bool {
+    text.starts_with("{{") && text.ends_with("}}")
+        || text.eq_ignore_ascii_case("[toc]")
+        || text.starts_with("+++")
+        || text.starts_with("import ") && text.trim_end_matches(';').ends_with(['\'', '"'])
 }
 
 fn without_markup(paragraph: &str) -> String {
@@ -59,11 +66,18 @@ fn sentence_length(text: &str) -> usize {
         let is_followed =
             rest.strip_prefix(' ').is_some_and(|s| !s.starts_with(char::is_lowercase));
         let word = || text[..at].rsplit([' ', '(']).next().unwrap_or_default();
-        if !stop.is_ascii() || is_followed && !(stop == "." && is_abbreviation(word())) {
+        let is_short_form =
+            || stop == "." && (is_abbreviation(word()) || are_initials(&text[..at]));
+        if !stop.is_ascii() || is_followed && !is_short_form() {
             return text.len() - rest.len();
         }
     }
     text.len()
+}
+
+/// Whether a sentence so far is only the likes of `J. R`. Later on, `plan B` may well end one.
+fn are_initials(opening: &str) -> bool {
+    opening.split(". ").all(|word| matches!(word.as_bytes(), [b'A'..=b'Z']))
 }
 
 /// A known short form, or initials such as `e.g`.

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::scraps;
-use crate::{Edit, apply_edits};
+use crate::{Compiled, Edit, apply_edits};
 
 fn replace(old: &str, new: &str) -> Edit {
     Edit::Replace { old: old.into(), new: new.into() }
@@ -41,6 +41,7 @@ fn text_that_does_not_occur_exactly_once_is_refused_with_what_is_there() {
     assert!(refusal(source, replace("to cone 10", "")).contains("line 2, is \"Fire to cone 6."));
     assert!(refusal(source, replace("", "x")).contains("empty"));
     assert!(refusal("a\r\nb", replace("a\nb", "")).contains("\\r\\n"));
+    assert!(refusal("a\r\nb\nc", replace("b\nd", "")).contains("closest text"));
     assert_eq!(apply_edits("a", &[replace("a", "b"), replace("a", "c")]).unwrap_err().index, 1);
 }
 
@@ -69,9 +70,50 @@ fn new_text_stays_on_lines_of_its_own() {
         ("---\na: b\n---", append(None, "c"), "---\na: b\n---\nc"),
         ("# A\n- a\n\n# C", append(Some("A"), "- b"), "# A\n- a\n- b\n\n# C"),
         ("# A\n# C", append(Some("A"), "b"), "# A\nb\n# C"),
+        ("# A\nx\n# C", section("a", "<img src=a>"), "# A\n<img src=a>\n\n# C"),
+        ("# A\r\n# C", append(Some("A"), "<details>"), "# A\r\n<details>\r\n\r\n# C"),
     ] {
         assert_eq!(apply_edits(source, &[edit]).unwrap(), expected);
     }
+}
+
+#[test]
+fn a_heading_as_written_names_its_own_section_and_no_namesake() {
+    let headings =
+        ["C", "C++", "✅ Tasks", "❌ Tasks", "🏺", "🔥", "Notes", "NOTES", "Notes 2", "Body"];
+    let source: String = headings.iter().map(|it| format!("## {it}\nof {it}\n")).collect();
+    let source = format!("intro\n{source}");
+    let compiled = Compiled::new("a.md", &source);
+    for heading in headings {
+        let edited = apply_edits(&source, &[section(heading, "new")]).unwrap();
+        assert_eq!(edited, source.replace(&format!("of {heading}\n"), "new\n"));
+        assert_eq!(compiled.section(heading).unwrap().heading, heading);
+    }
+    for known in compiled.sections() {
+        assert_eq!(compiled.section(known.name).as_ref(), Some(&known));
+    }
+    assert_eq!(compiled.section("c++").unwrap().heading, "C++");
+    for absent in ["", "🌊"] {
+        assert!(refusal(&source, section(absent, "new")).contains("no section"));
+    }
+}
+
+#[test]
+fn an_edit_of_a_section_never_takes_in_the_next_one() {
+    assert!(refusal("# A\n# C", section("a", "```\ncode")).contains("close its code fence"));
+    let openers = ["", "\n<div>", "\n<!--", "\n~~~", "\n<pre>", "\n> q", "\n- a", "\n|a|\n|-|"];
+    let (mut random, mut accepted) = (StdRng::seed_from_u64(4), 0);
+    for _ in 0..2000 {
+        let next = ["# Next\n", "\n# Next\n", "\nNext\n===\n"].choose(&mut random).unwrap();
+        let new = scraps(&mut random, 3) + openers.choose(&mut random).unwrap();
+        let edit = if random.random() { section("a", &new) } else { append(Some("a"), &new) };
+        if let Ok(text) = apply_edits(&format!("# A\nold\n{next}kept"), &[edit]) {
+            let compiled = Compiled::new("a.md", &text);
+            assert_eq!(compiled.sections().last().unwrap().heading, "Next", "{text:?}");
+            accepted += 1;
+        }
+    }
+    assert!((500..1900).contains(&accepted), "{accepted}");
 }
 
 #[test]

@@ -162,6 +162,8 @@ fn the_summary_is_the_first_sentence_of_prose() {
         ("# T\n\nOne **bold** [link](x.md)\nwraps. Two.", "One bold link wraps."),
         ("# tar\n\n> Archiver.\n> Often used.", "Archiver."),
         ("Ask Dr. Lee, e.g. About v1.2 or `a?b`. Next.", "Ask Dr. Lee, e.g. About v1.2 or a?b."),
+        ("J. R. R. Tolkien had a plan B. Next.", "J. R. R. Tolkien had a plan B."),
+        ("+++\ntitle = \"T\"\n+++\n\n[TOC]\n\nimport X from './x';\n\nProse.", "Prose."),
         ("He said \"go.\" Then left.", "He said \"go.\""),
         ("窑炉很热。请小心。", "窑炉很热。"),
         ("[![badge](b.svg)](u)\n\n```\ncode\n```\n\n- item\n\n|a|\n|-|\n\nProse", "Prose"),
