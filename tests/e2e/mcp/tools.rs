@@ -65,7 +65,7 @@ async fn every_refusal_says_what_to_do_and_changes_nothing() {
         arguments.as_object_mut().unwrap().entry("path").or_insert(json!("kiln.md"));
         arguments
     };
-    let cases: [(_, _, &[&str]); 12] = [
+    let cases: [(_, _, &[&str]); _] = [
         ("write", kiln(json!({"content": "x"})), &["already exists", &hash, "Call read"]),
         (
             "write",
@@ -74,6 +74,17 @@ async fn every_refusal_says_what_to_do_and_changes_nothing() {
         ),
         ("write", kiln(json!({"content": "x", "replace": hash})), &["unknown field", "replaces"]),
         ("write", kiln(json!({"path": "kiln", "content": "x"})), &[".md", "Correct"]),
+        ("edit", kiln(json!({"edits": [{"append": "x", "sectoin": "A"}]})), &["edits.0.sectoin"]),
+        (
+            "transact",
+            json!({"changes": [kiln(json!({"operation": "edit", "edits": [{"append": "x"}], "replace": stale}))]}),
+            &["unknown field changes.0.replace"],
+        ),
+        (
+            "transact",
+            json!({"changes": [kiln(json!({"operation": "delete", "replaces": hash}))], "expected_revision": stale}),
+            &["unknown field expected_revision"],
+        ),
         ("delete", kiln(json!({})), &["replaces is required", "read"]),
         (
             "edit",
@@ -122,4 +133,28 @@ async fn engram_tools_spend_the_public_budget() {
     assert_mentions(&third, &["rate limit", "Wait"]);
     let recent = call(&caller, "engram_recent", json!({})).await.unwrap();
     assert_mentions(&recent, &["strangers", "By HTTP.", "…\""]);
+}
+
+#[tokio::test]
+async fn a_bundle_can_be_named_as_the_manifest_spells_it() {
+    let studio = studio().await;
+    let place = |bundle, path| json!({"bundle": bundle, "path": path});
+    let write = async |bundle, path| {
+        let arguments = json!({"bundle": bundle, "path": path, "content": "x"});
+        call(&studio, "write", arguments).await.unwrap()
+    };
+    write("wet clay", "a.md").await;
+    assert_mentions(&write("wet%20clay", "b.md").await, &["wet clay/b.md"]);
+    assert_mentions(&write("100%25", "c.md").await, &["100%25/c.md"]);
+    assert_mentions(&write("100%25", "d.md").await, &["100%25/d.md"]);
+    call(&studio, "read", place("wet%20clay", "a.md")).await.unwrap();
+
+    let moved = json!({
+        "operation": "move", "bundle": "studio", "path": "kiln.md",
+        "replaces": studio.hash("studio/kiln.md").await, "to": place("wet%20clay", "kiln.md"),
+    });
+    let told = call(&studio, "transact", json!({"changes": [moved]})).await.unwrap();
+    assert_mentions(&told, &["wet clay/kiln.md"]);
+    let told = call(&studio, "get", json!({"ids": "kiln", "section": "cones", "limit": 9})).await;
+    assert_mentions(&told.unwrap(), &["offset 9 in the same section"]);
 }

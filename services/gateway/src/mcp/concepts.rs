@@ -52,6 +52,7 @@ pub(super) async fn get(caller: &Caller, input: Get) -> Told {
         find: input.find,
     });
     let slices = read.await?.slices;
+    let by_section = input.section.is_some_and(|section| !section.is_empty());
 
     let (mut text, mut notes, mut left_out, mut room) =
         (String::new(), Vec::new(), Vec::new(), PAGE);
@@ -62,14 +63,14 @@ pub(super) async fn get(caller: &Caller, input: Get) -> Told {
         };
         room = rest;
         frame(&mut text, &slice.id, (slice.start, slice.end, slice.total), &slice.text);
-        notes.extend(remark(slice));
+        notes.extend(remark(slice, by_section));
     }
     left_out.extend(unasked);
     if !left_out.is_empty() {
         notes.push(format!("left out for size; get them in another call: {}", some_of(&left_out)));
     }
     ids.retain(|id| slices.iter().all(|slice| slice.id != *id));
-    notes.extend(explain_absence(caller, ids, input.section.is_some()).await?);
+    notes.extend(explain_absence(caller, ids, by_section).await?);
     if slices.is_empty() {
         return Err(Error::invalid(notes.join("\n")).into());
     }
@@ -87,12 +88,14 @@ fn frame(out: &mut String, id: &str, (start, end, total): (u32, u32, u32), text:
 }
 
 /// What a slice leaves out.
-fn remark(slice: &Slice) -> Option<String> {
+fn remark(slice: &Slice, by_section: bool) -> Option<String> {
     let Slice { id, end, total, matches, .. } = slice;
+    // Offsets count from the start of the section.
+    let within = if by_section { " in the same section" } else { "" };
     match slice.match_count {
         Some(0) => Some(format!("{id}: no match. Try a shorter phrase, or search.")),
-        Some(count) => Some(format!("{id}: {count} matched, at offsets {matches:?}")),
-        None => (end < total).then(|| format!("{id} goes on: get it with offset {end}")),
+        Some(count) => Some(format!("{id}: {count} matched, at offsets {matches:?}{within}")),
+        None => (end < total).then(|| format!("{id} goes on: get it with offset {end}{within}")),
     }
 }
 

@@ -1,5 +1,6 @@
 //! MCP over streamable HTTP. It keeps no sessions, so any gateway can take any request.
 
+mod arguments;
 mod bounds;
 mod concepts;
 mod documents;

@@ -11,10 +11,13 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{bounds, concepts, documents, engrams, history, recovery, tables, tools::Offer};
+use super::{
+    arguments::{decode_bundles, parse},
+    bounds, concepts, documents, engrams, history, recovery, tables,
+    tools::Offer,
+};
 use crate::{caller::Caller, edge::Refusal};
 
 const MANIFEST: &str = "okf://manifest";
@@ -36,31 +39,32 @@ pub(super) struct Server {
 }
 
 impl Server {
-    async fn run(&self, tool: &str, input: Value) -> Told {
+    async fn run(&self, tool: &str, mut input: Value) -> Told {
         let caller = &self.caller;
+        decode_bundles(caller, &mut input).await?;
         // With a key, a write whose replica dies is tried on another and never left in doubt.
         let key = || match self.key.as_str() {
             "" => format!("{:032x}", rand::random::<u128>()),
             key => key.to_owned(),
         };
         match tool {
-            "manifest" => tables::manifest(caller, arguments(input)?).await,
-            "search" => tables::search(caller, arguments(input)?).await,
+            "manifest" => tables::manifest(caller, parse(input)?).await,
+            "search" => tables::search(caller, parse(input)?).await,
             "snapshot" => Ok(caller.snapshot(String::new()).await?.snapshot),
-            "context" => concepts::context(caller, arguments(input)?).await,
-            "get" => concepts::get(caller, arguments(input)?).await,
-            "read" => documents::read(caller, arguments(input)?).await,
-            "write" => documents::write(caller, arguments(input)?, key()).await,
-            "edit" => documents::edit(caller, arguments(input)?, key()).await,
-            "delete" => documents::delete(caller, arguments(input)?, key()).await,
-            "transact" => documents::transact(caller, arguments(input)?, key()).await,
-            "history" => history::history(caller, arguments(input)?).await,
-            "restore" => history::restore(caller, arguments(input)?, key()).await,
-            "engram_post" => engrams::post(caller, arguments(input)?, key()).await,
-            "engram_get" => engrams::get(caller, arguments(input)?).await,
-            "engram_recent" => engrams::recent(caller, arguments(input)?).await,
-            "engram_search" => engrams::search(caller, arguments(input)?).await,
-            "engram_backlinks" => engrams::backlinks(caller, arguments(input)?).await,
+            "context" => concepts::context(caller, parse(input)?).await,
+            "get" => concepts::get(caller, parse(input)?).await,
+            "read" => documents::read(caller, parse(input)?).await,
+            "write" => documents::write(caller, parse(input)?, key()).await,
+            "edit" => documents::edit(caller, parse(input)?, key()).await,
+            "delete" => documents::delete(caller, parse(input)?, key()).await,
+            "transact" => documents::transact(caller, parse(input)?, key()).await,
+            "history" => history::history(caller, parse(input)?).await,
+            "restore" => history::restore(caller, parse(input)?, key()).await,
+            "engram_post" => engrams::post(caller, parse(input)?, key()).await,
+            "engram_get" => engrams::get(caller, parse(input)?).await,
+            "engram_recent" => engrams::recent(caller, parse(input)?).await,
+            "engram_search" => engrams::search(caller, parse(input)?).await,
+            "engram_backlinks" => engrams::backlinks(caller, parse(input)?).await,
             _ => Err(Error::internal(format_args!("the tool {tool} has no code")).into()),
         }
     }
@@ -71,11 +75,6 @@ impl Server {
             None => work.await,
         }
     }
-}
-
-fn arguments<T: DeserializeOwned>(input: Value) -> Result<T, Error> {
-    serde_path_to_error::deserialize(input)
-        .map_err(|error| Error::invalid(format!("invalid arguments: {error}")))
 }
 
 fn failed(refusal: impl Into<Refusal>) -> ErrorData {

@@ -1,0 +1,77 @@
+//! Reads a tool's arguments as a model writes them.
+
+use commonplace_platform::{Error, Reason, Result};
+use commonplace_proto::v1::GetManifestRequest;
+use foldhash::HashMap;
+use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
+use serde_ignored::Path;
+use serde_json::Value;
+
+use crate::caller::Caller;
+
+/// Those of the largest transaction. A request with more is refused anyway.
+const MAX_BUNDLES: usize = 2000;
+
+/// Refuses an unknown key at any depth, also in the types that HTTP reads leniently: a misspelt
+/// precondition must not be dropped.
+pub(super) fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
+    let mut unknown = None;
+    let mut note = |path: Path<'_>| {
+        if matches!(path, Path::Map { .. }) {
+            unknown.get_or_insert_with(|| path.to_string().replace(".?", ""));
+        }
+    };
+    let parsed =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(input, &mut note));
+    match (parsed, unknown) {
+        (_, Some(path)) => Err(Error::invalid(format!("invalid arguments: unknown field {path}"))),
+        (Err(error), None) => Err(Error::invalid(format!("invalid arguments: {error}"))),
+        (Ok(parsed), None) => Ok(parsed),
+    }
+}
+
+/// Gives each bundle that `input` names as the manifest spells it, `wet%20clay` say, its real name.
+/// A write would otherwise start a second bundle.
+pub(super) async fn decode_bundles(caller: &Caller, input: &mut Value) -> Result<()> {
+    let mut names = Vec::new();
+    find_bundles(input, &mut names);
+    let mut real = HashMap::default();
+    for name in names.into_iter().take(MAX_BUNDLES).filter(|name| name.contains('%')) {
+        if !real.contains_key(name) {
+            real.insert(name.clone(), real_name(caller, name).await?);
+        }
+        *name = real[name].clone();
+    }
+    Ok(())
+}
+
+fn find_bundles<'a>(input: &'a mut Value, names: &mut Vec<&'a mut String>) {
+    for (key, value) in input.as_object_mut().into_iter().flatten() {
+        match (key.as_str(), value) {
+            ("bundle", Value::String(name)) => names.push(name),
+            ("to", destination) => find_bundles(destination, names),
+            ("changes", Value::Array(changes)) => {
+                changes.iter_mut().for_each(|change| find_bundles(change, names));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The search service takes either spelling, and its entity tag names the bundle that it found.
+async fn real_name(caller: &Caller, name: &str) -> Result<String> {
+    let message = GetManifestRequest {
+        tenant: caller.tenant(),
+        bundle: Some(name.into()),
+        if_none_match: vec!["*".into()],
+        ..GetManifestRequest::default()
+    };
+    let etag = match caller.manifest(message).await {
+        Err(error) if error.reason() == Reason::NotFound => return Ok(name.into()),
+        manifest => manifest?.first.etag,
+    };
+    let (_, encoded) =
+        etag.split_once(':').ok_or_else(|| Error::internal("a tag has no bundle"))?;
+    Ok(percent_decode_str(encoded).decode_utf8_lossy().into())
+}
