@@ -18,7 +18,8 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     catalog.apply(vec![put("x/a.md", source), put("x/k.md", ""), put("k/index.md", "")]);
     assert_eq!(catalog.diagnostics(&[], usize::MAX).len(), catalog.diagnostic_count());
 
-    let plan = catalog.plan_move(&address("x/a.md"), &address("y/z/b.md")).expect("it is free");
+    let plan =
+        catalog.plan_moves(&[(address("x/a.md"), address("y/z/b.md"))].into()).expect("it is free");
     plan.rewrite(&address("x/a.md"), source);
 
     catalog.apply(vec![Change::Remove(address("x/a.md"))]);

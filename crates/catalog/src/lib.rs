@@ -35,5 +35,5 @@ pub use digest::COMPILER_VERSION;
 pub use document::{Document, DocumentHash, InvalidHash};
 pub use encoding::{encode_cell, encode_etag};
 pub use manifest::COLUMNS;
-pub use moves::MovePlan;
+pub use moves::{MovePlan, Moves};
 pub use table::Slot;

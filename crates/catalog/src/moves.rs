@@ -1,6 +1,6 @@
-//! Moving a document without changing where any link leads.
+//! Moving documents without changing where any link leads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use commonplace_markdown::{Link, LinkKind, rewrite_links};
@@ -8,7 +8,7 @@ use commonplace_markdown::{Link, LinkKind, rewrite_links};
 use crate::address::Address;
 use crate::apply::Change;
 use crate::catalog::Catalog;
-use crate::graph::{LinkId, Relinked};
+use crate::graph::{Edge, LinkId, Relinked};
 use crate::resolve::Probes;
 use crate::style::{Style, rebase};
 use crate::table::Slot;
@@ -16,15 +16,18 @@ use crate::table::Slot;
 /// New targets by kind and old target.
 type Retargets = BTreeMap<LinkKind, BTreeMap<String, String>>;
 
-/// The links that one move has to rewrite.
+/// Where each document that moves goes.
+pub type Moves = BTreeMap<Address, Address>;
+
+/// The links that some moves have to rewrite.
 #[derive(Debug)]
 pub struct MovePlan {
     documents: BTreeMap<Address, Retargets>,
 }
 
 impl MovePlan {
-    /// The documents whose text is needed, sorted. The moved one is always among them, under its
-    /// old address.
+    /// The documents whose text is needed, sorted. Those that move are always among them, under
+    /// their old addresses.
     pub fn documents(&self) -> impl ExactSizeIterator<Item = &Address> {
         self.documents.keys()
     }
@@ -39,31 +42,31 @@ impl MovePlan {
 }
 
 impl Catalog {
-    /// Finds the links that a move would break or lead elsewhere, by trying it and undoing it.
-    /// `None` if there is no document at `from`, or there is one at `to`.
-    pub fn plan_move(&mut self, from: &Address, to: &Address) -> Option<MovePlan> {
-        let moved = self.slot(from).filter(|_| self.slot(to).is_none())?;
-        let own_edges = self.graph.edges(moved).to_vec();
-        let relocated = Arc::new(self.table[moved].relocated(to.clone()));
-        // The document keeps its slot: the one vacated last is the next one given.
-        let applied =
-            self.apply_reporting(vec![Change::Remove(from.clone()), Change::Put(relocated)]);
+    /// Finds the links that `moves` would break or lead elsewhere, by trying and undoing them.
+    /// `None` unless each goes from a document to a free address of its own.
+    pub fn plan_moves(&mut self, moves: &Moves) -> Option<MovePlan> {
+        let (mut moved, mut changes, mut taken) = (HashMap::new(), Vec::new(), HashSet::new());
+        for (from, to) in moves {
+            let slot = self.slot(from).filter(|_| self.slot(to).is_none() && taken.insert(to))?;
+            moved.insert(slot, (from, self.graph.edges(slot).to_vec()));
+            // The document keeps its slot: the one vacated last is the next one given.
+            let relocated = Arc::new(self.table[slot].relocated(to.clone()));
+            changes.extend([Change::Remove(from.clone()), Change::Put(relocated)]);
+        }
+        let applied = self.apply_reporting(changes);
+        let old_address = |slot| moved.get(&slot).map_or(self.table[slot].address(), |it| it.0);
 
-        let mut documents = BTreeMap::from([(from.clone(), Retargets::new())]);
+        let mut documents: BTreeMap<_, _> =
+            moves.keys().map(|from| (from.clone(), Retargets::new())).collect();
         for &Relinked { link: id, previous } in &applied.relinked {
-            let (origin, wanted) = if id.source == moved {
-                (from, own_edges[id.index as usize].target())
-            } else {
-                (self.table[id.source].address(), previous)
-            };
-            let link = self.table[id.source].compiled().link(id.index as usize);
-            let new = match wanted {
+            let (source, origin) = (&self.table[id.source], old_address(id.source));
+            let link = source.compiled().link(id.index as usize);
+            let own_edge = moved.get(&id.source).map(|(_, edges)| edges[id.index as usize]);
+            let new = match own_edge.map_or(previous, Edge::target) {
                 Some(wanted) => {
-                    let old = if wanted == moved { from } else { self.table[wanted].address() };
-                    self.retarget(id, Style::of(link, origin, old), wanted)
+                    self.retarget(id, Style::of(link, origin, old_address(wanted)), wanted)
                 }
-                None if id.source == moved => rebase(link, from, to),
-                None => None,
+                None => own_edge.and_then(|_| rebase(link, origin, source.address())),
             };
             if let Some(new) = new.filter(|new| new != link.target) {
                 let retargets = documents.entry(origin.clone()).or_default();

@@ -59,6 +59,8 @@ CREATE TABLE changes (
     address text COLLATE "C" NOT NULL,
     before  bytea,
     after   bytea,
+    -- The address that the document was moved from, so that a redaction can follow it back.
+    origin  text COLLATE "C",
     PRIMARY KEY (tenant, seq, address)
 );
 

@@ -1,7 +1,7 @@
 use commonplace_harness::{Client, Cluster, change, create};
 use serde_json::{Value, json};
 
-async fn relocation(tenant: &Client, from: &str, to: &str) -> Value {
+pub(super) async fn relocation(tenant: &Client, from: &str, to: &str) -> Value {
     let (bundle, path) = to.split_once('/').unwrap();
     let fields =
         json!({"replaces": tenant.hash(from).await, "to": {"bundle": bundle, "path": path}});

@@ -1,7 +1,7 @@
 use commonplace_harness::{Client, Cluster, Dependency, Request, Service, create};
 use serde_json::{Value, json};
 
-use super::tables_holding;
+use super::{moves::relocation, tables_holding};
 use crate::cluster::Sides;
 
 fn redact(tenant: &Client, hash: Option<&str>) -> Request {
@@ -105,5 +105,31 @@ async fn one_version_stays_erased_though_its_bytes_are_written_again() {
     tenant.write("b/a.md", "four").await;
     assert_eq!(tenant.read(&format!("b/a.md?at={again}")).await, "one");
     tenant.get(&format!("/v1/source/b/a.md?at={one}")).await.expect(410);
+    cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
+}
+
+#[tokio::test]
+async fn redaction_follows_a_document_back_through_its_moves_and_no_further() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let stranger = tenant.write("b/first.md", "an earlier stranger").await.header("x-revision");
+    tenant.remove("b/first.md").await;
+    tenant.write("b/other.md", "Other").await;
+    for text in ["wandering1secret", "wandering2secret [o](other.md)"] {
+        tenant.write("b/first.md", text).await;
+    }
+    tenant.transact([relocation(&tenant, "b/first.md", "b/deep/second.md").await]).await.ok();
+    let successor = tenant.write("b/first.md", "a later stranger").await.header("x-revision");
+    tenant.write("b/first.md", "its next version").await;
+    tenant.write("b/deep/second.md", "clean").await;
+    tenant.transact([relocation(&tenant, "b/deep/second.md", "b/a.md").await]).await.ok();
+
+    assert_eq!(redact(&tenant, None).await.ok().json()["hashes"].as_array().unwrap().len(), 3);
+    for secret in ["wandering1secret", "wandering2secret"] {
+        assert_eq!(tables_holding(cluster, secret).await, [""; 0]);
+    }
+    assert_eq!(tenant.read("b/a.md").await, "clean");
+    assert_eq!(tenant.read(&format!("b/first.md?at={stranger}")).await, "an earlier stranger");
+    assert_eq!(tenant.read(&format!("b/first.md?at={successor}")).await, "a later stranger");
     cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
 }

@@ -2,14 +2,14 @@ use std::collections::BTreeSet;
 
 use super::random::Random;
 use super::{Texts, address, catalog, cold, targets};
-use crate::{Address, Catalog};
+use crate::{Address, Catalog, Moves};
 
-/// Moves a document as the commit service does. False if the catalog has no plan for it.
-fn move_document(texts: &mut Texts, from: &Address, to: &Address) -> bool {
-    let Some(plan) = cold(texts).plan_move(from, to) else { return false };
+/// Moves documents as the commit service does. False if the catalog has no plan for it.
+fn move_documents(texts: &mut Texts, moves: &Moves) -> bool {
+    let Some(plan) = cold(texts).plan_moves(moves) else { return false };
     for at in plan.documents() {
         let text = plan.rewrite(at, &texts.remove(at).unwrap());
-        texts.insert(if at == from { to } else { at }.clone(), text);
+        texts.insert(moves.get(at).unwrap_or(at).clone(), text);
     }
     true
 }
@@ -17,7 +17,7 @@ fn move_document(texts: &mut Texts, from: &Address, to: &Address) -> bool {
 /// The text of the first of `files` after a move.
 fn after_move(files: &[(&str, &str)], from: &str, to: &str) -> String {
     let mut texts: Texts = files.iter().map(|&(at, text)| (address(at), text.to_owned())).collect();
-    assert!(move_document(&mut texts, &address(from), &address(to)));
+    assert!(move_documents(&mut texts, &[(address(from), address(to))].into()));
     texts.remove(&address(if files[0].0 == from { to } else { files[0].0 })).unwrap()
 }
 
@@ -73,12 +73,14 @@ fn navigation_files_are_rewritten_too() {
 fn a_move_needs_a_source_and_a_free_destination() {
     let mut catalog = catalog(&[("b/a.md", ""), ("b/k.md", "")]);
     for (from, to) in [("b/x.md", "b/y.md"), ("b/a.md", "b/k.md"), ("b/a.md", "b/a.md")] {
-        assert!(catalog.plan_move(&address(from), &address(to)).is_none());
+        assert!(catalog.plan_moves(&[(address(from), address(to))].into()).is_none());
     }
+    let to_one_place = ["b/a.md", "b/k.md"].map(|from| (address(from), address("b/z.md")));
+    assert!(catalog.plan_moves(&to_one_place.into()).is_none());
 }
 
 #[test]
-fn a_move_leaves_the_link_graph_the_same() {
+fn moves_leave_the_link_graph_the_same() {
     let linked = |catalog: &Catalog, at: &Address| -> BTreeSet<Address> {
         targets(catalog, at).into_iter().flatten().collect()
     };
@@ -87,18 +89,19 @@ fn a_move_leaves_the_link_graph_the_same() {
         while texts.len() < 40 {
             random.batch(&mut texts);
         }
-        for _ in 0..10 {
-            let (from, to, before) = (random.existing(&texts), random.address(), cold(&texts));
-            if !move_document(&mut texts, &from, &to) {
+        for round in 0..16 {
+            let moves = (0..=round % 4).map(|_| (random.existing(&texts), random.address()));
+            let (moves, before) = (moves.collect::<Moves>(), cold(&texts));
+            if !move_documents(&mut texts, &moves) {
                 continue;
             }
             let after = cold(&texts);
-            let moved = |at: &Address| if *at == from { to.clone() } else { at.clone() };
+            let moved = |at: &Address| moves.get(at).unwrap_or(at).clone();
             let is_concept = |at: &Address| after.document(at).unwrap().is_concept();
             for source in before.documents().map(|document| document.address()) {
                 let old: BTreeSet<_> = linked(&before, source).iter().map(moved).collect();
                 let new = linked(&after, &moved(source));
-                let context = format!("seed {seed}, {from} to {to}, in {source}: {old:?} {new:?}");
+                let context = format!("seed {seed}, {moves:?}, in {source}: {old:?} {new:?}");
                 assert!(old.difference(&new).all(|lost| !is_concept(lost)), "{context}");
                 // A link that led to no concept may find one: that is how it gets mended.
                 let open = targets(&before, source)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash, MovePlan};
+use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash, MovePlan, Moves};
 use commonplace_ledger::{Position, Size};
 use commonplace_platform::{Error, Result};
 use commonplace_proto::v1;
@@ -55,6 +55,8 @@ struct Open {
     touched: HashMap<Address, Option<DocumentHash>>,
     /// Each bundle that it touched, with whether it was listed before.
     bundles: HashMap<String, bool>,
+    /// Where each document that it moved came from.
+    origins: HashMap<Address, Address>,
     /// For a redaction, the document whose past it erases.
     redacts: Option<Address>,
 }
@@ -80,8 +82,8 @@ impl<'a> Draft<'a> {
         Err(Error::conflict("database changed: re-read the revision and document hashes"))
     }
 
-    pub(super) fn plan_move(&mut self, from: &Address, to: &Address) -> Option<MovePlan> {
-        self.catalog.plan_move(from, to)
+    pub(super) fn plan_moves(&mut self, moves: &Moves) -> Option<MovePlan> {
+        self.catalog.plan_moves(moves)
     }
 
     /// The texts of documents that exist.
@@ -124,6 +126,11 @@ impl<'a> Draft<'a> {
             }
         }
         self.undo.push(self.catalog.apply(changes));
+    }
+
+    /// Records that the open revision's removals and creations at these addresses are moves.
+    pub(super) fn mark_moves(&mut self, moves: &Moves) {
+        self.open.origins.extend(moves.iter().map(|(from, to)| (to.clone(), from.clone())));
     }
 
     /// Makes the open revision a redaction, which is listed in the history of `address`.
@@ -218,7 +225,8 @@ impl<'a> Draft<'a> {
         for (address, &before) in &self.open.touched {
             let after = self.hash(address);
             if before != after || self.open.redacts.as_ref() == Some(address) {
-                changes.push(Transition { address: address.clone(), before, after });
+                let origin = self.open.origins.get(address).cloned();
+                changes.push(Transition { address: address.clone(), before, after, origin });
             }
         }
         changes.sort_unstable_by(|a, b| a.address.as_str().cmp(b.address.as_str()));

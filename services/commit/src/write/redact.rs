@@ -14,11 +14,36 @@ use crate::{texts, wire};
 
 const NAMED_IN_MESSAGE: usize = 10;
 
-/// A change that leaves a hash as it was is an earlier redaction, and ends no version.
+/// The versions that ended at the address, and at each that a document was moved to it from, while
+/// that document was there. A stay is its revisions after `first`, up to `last`.
+///
+/// No version ends in an earlier redaction, or in a move that leaves its text as it was: `kept`.
 const PAST_VERSIONS: &str = "
-    SELECT DISTINCT before FROM changes
-    WHERE tenant || '/' || address = $1 || '/' || $2 AND before IS NOT NULL
-      AND before IS DISTINCT FROM after";
+    WITH RECURSIVE stay (key, first, last, kept) AS (
+        SELECT ($1 || '/' || $2) COLLATE \"C\", 0::bigint, $3, NULL::bytea
+        UNION ALL
+        SELECT $1 || '/' || arrival.origin,
+               coalesce((
+                   SELECT seq - 1 FROM changes
+                   WHERE tenant || '/' || address = $1 || '/' || arrival.origin AND seq < arrival.seq
+                     AND before IS NULL AND after IS NOT NULL
+                   ORDER BY seq DESC LIMIT 1
+               ), 0),
+               arrival.seq, arrival.after
+        FROM stay, LATERAL (
+            SELECT origin, seq, after FROM changes
+            WHERE tenant || '/' || address = stay.key AND seq > stay.first AND seq <= stay.last
+              AND origin IS NOT NULL
+            OFFSET 0
+        ) arrival
+    )
+    SELECT DISTINCT before FROM stay, LATERAL (
+        SELECT before FROM changes
+        WHERE tenant || '/' || address = stay.key AND seq > stay.first AND seq <= stay.last
+          AND before IS NOT NULL AND before IS DISTINCT FROM after
+          AND (seq < stay.last OR before IS DISTINCT FROM stay.kept)
+        OFFSET 0
+    ) version";
 
 const ERASE: &str = "
     WITH erased AS (DELETE FROM texts WHERE tenant = $1 AND hash = ANY ($2))
@@ -44,6 +69,7 @@ impl Redaction {
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
         let past = sqlx::query_scalar(PAST_VERSIONS).bind(draft.tenant).bind(self.address.as_str());
+        let past = past.bind(draft.head.revision.seq());
         let past: Vec<[u8; 32]> =
             past.fetch_all(&mut *connection).within("postgres past versions", BULK).await?;
         let mut hashes: BTreeSet<_> = past.into_iter().map(DocumentHash::from).collect();
@@ -82,7 +108,8 @@ fn refuse_if_held(draft: &Draft<'_>, hashes: &BTreeSet<DocumentHash>) -> Result<
     holders.sort_unstable();
     let names: Vec<_> = holders.iter().take(NAMED_IN_MESSAGE).map(|it| it.0.as_str()).collect();
     let message = format!(
-        "current documents hold that text; change or delete them first: {}",
+        "current documents hold that text; change or delete them first, or pass the `hash` of \
+         the one version to erase: {}",
         names.join(", ")
     );
     let conflicts = holders.iter().map(|&(address, hash)| wire::conflict(address, Some(hash)));

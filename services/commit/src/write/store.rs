@@ -38,21 +38,22 @@ const APPEND: &str = "
         SELECT name, seq, string_to_array(joined, '/')
         FROM head, unnest($20::bigint[], $21::text[]) AS new (seq, joined)
     ), new_changes AS (
-        INSERT INTO changes (tenant, seq, address, before, after)
-        SELECT name, new.* FROM head, unnest($22::bigint[], $23::text[], $24::bytea[], $25::bytea[]) new
+        INSERT INTO changes (tenant, seq, address, before, after, origin)
+        SELECT name, new.*
+        FROM head, unnest($22::bigint[], $23::text[], $24::bytea[], $25::bytea[], $26::text[]) new
     ), put AS (
         INSERT INTO documents (tenant, address, hash)
-        SELECT name, new.* FROM head, unnest($26::text[], $27::bytea[]) new
+        SELECT name, new.* FROM head, unnest($27::text[], $28::bytea[]) new
         ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash
     ), removed AS (
-        DELETE FROM documents WHERE tenant = (SELECT name FROM head) AND address = ANY ($28::text[])
+        DELETE FROM documents WHERE tenant = (SELECT name FROM head) AND address = ANY ($29::text[])
     ), new_texts AS (
         INSERT INTO texts (tenant, hash, content)
-        SELECT name, new.* FROM head, unnest($29::bytea[], $30::bytea[]) new
+        SELECT name, new.* FROM head, unnest($30::bytea[], $31::bytea[]) new
         ON CONFLICT DO NOTHING
     ), new_replays AS (
         INSERT INTO replays (tenant, key, request, answer, diagnostics)
-        SELECT name, new.* FROM head, unnest($31::text[], $32::bytea[], $33::bytea[], $34::bytea[]) new
+        SELECT name, new.* FROM head, unnest($32::text[], $33::bytea[], $34::bytea[], $35::bytea[]) new
         ON CONFLICT (tenant, key) DO UPDATE
         SET request = excluded.request, answer = excluded.answer,
             diagnostics = excluded.diagnostics, created = excluded.created
@@ -92,6 +93,8 @@ pub(super) struct Transition {
     pub(super) address: Address,
     pub(super) before: Option<DocumentHash>,
     pub(super) after: Option<DocumentHash>,
+    /// Where it was moved from.
+    pub(super) origin: Option<Address>,
 }
 
 /// One column of `rows`, as an array parameter.
@@ -166,6 +169,7 @@ impl Rows {
             .bind(column(&changes, |it| it.1.address.as_str()))
             .bind(column(&changes, |it| raw(it.1.before)))
             .bind(column(&changes, |it| raw(it.1.after)))
+            .bind(column(&changes, |it| it.1.origin.as_ref().map(Address::as_str)))
             .bind(column(&put, |it| it.0))
             .bind(column(&put, |it| raw(it.1)))
             .bind(column(&removed, |it| it.0))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use commonplace_catalog::{Address, Change, DocumentHash};
+use commonplace_catalog::{Address, Change, DocumentHash, Moves};
 use commonplace_ledger::{Grant, rows::DOCUMENT_OVERHEAD};
 use commonplace_markdown::{Edit, apply_edits};
 use commonplace_platform::{Error, Result, heavy};
@@ -81,6 +81,7 @@ impl Transaction {
         self.check_preconditions(draft)?;
 
         let (mut sources, mut removals, mut bytes) = (Vec::new(), Vec::new(), self.bytes);
+        let mut moves = Moves::new();
         for (index, step) in self.steps.iter().enumerate() {
             match &step.operation {
                 Operation::Write(source) => sources.push(source.clone()),
@@ -91,17 +92,16 @@ impl Transaction {
                     limits::transaction_text(bytes)?;
                     sources.push(source);
                 }
-                Operation::Move(_) => {}
+                Operation::Move(to) => _ = moves.insert(step.address.clone(), to.clone()),
             }
         }
         heavy(self.cost().max(bytes), || draft.write(sources, removals));
 
-        // Last, so that links in the documents just written follow the move too.
-        for step in &self.steps {
-            if let Operation::Move(to) = &step.operation {
-                relocate(&step.address, to, draft, connection).await?;
-                limits::transaction_text(draft.written_bytes())?;
-            }
+        // Last, so that links in the documents just written follow too, and together, so that a page
+        // that links to all of them is rewritten once.
+        if !moves.is_empty() {
+            relocate(&moves, draft, connection).await?;
+            limits::transaction_text(draft.written_bytes())?;
         }
         Ok(Outcome { documents: draft.touched_versions(), ..Outcome::default() })
     }
@@ -216,14 +216,13 @@ async fn edit(
     Ok(heavy(new.len(), || Source::compile(address.clone(), new)))
 }
 
-/// Moves a document, and rewrites the links that would otherwise break or lead elsewhere.
+/// Moves documents, and rewrites the links that would otherwise break or lead elsewhere.
 async fn relocate(
-    from: &Address,
-    to: &Address,
+    moves: &Moves,
     draft: &mut Draft<'_>,
     connection: &mut PgConnection,
 ) -> Result<()> {
-    let plan = heavy(usize::MAX, || draft.plan_move(from, to));
+    let plan = heavy(usize::MAX, || draft.plan_moves(moves));
     let plan = plan.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
     let affected: Vec<_> = plan.documents().collect();
     let documents = affected.iter().filter_map(|address| draft.catalog().document(address));
@@ -233,10 +232,11 @@ async fn relocate(
     let texts = draft.texts(connection, &affected).await?;
     heavy(bytes + affected.len() * DOCUMENT_OVERHEAD, || {
         let rewritten = affected.into_iter().zip(texts).map(|(address, text)| {
-            let place = if address == from { to } else { address };
+            let place = moves.get(address).unwrap_or(address);
             Source::compile(place.clone(), plan.rewrite(address, &text))
         });
-        draft.write(rewritten.collect(), vec![Change::Remove(from.clone())]);
+        draft.write(rewritten.collect(), moves.keys().cloned().map(Change::Remove).collect());
+        draft.mark_moves(moves);
     });
     Ok(())
 }
