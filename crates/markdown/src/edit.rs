@@ -6,12 +6,14 @@ use std::ops::Range;
 use memchr::memmem;
 
 use crate::frontmatter::BOM;
-use crate::outline::Outline;
+use crate::outline::{Outline, may_define};
 use crate::position::{Lines, byte_offset, line_start};
 
 /// How many lines or sections a refusal lists, and how many characters it quotes.
 const LISTED: usize = 50;
 const QUOTED: usize = 160;
+/// How far before an edit, in bytes, the start of a block of HTML is looked for.
+const LOOKED_BACK: usize = 64 << 10;
 
 /// One change to a document's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,11 +58,14 @@ impl Draft {
             Edit::Replace { old, new } => self.replace(only_occurrence(&self.text, old)?, new),
             Edit::Append { text, section: None } => self.put_lines(end..end, end, text)?,
             Edit::Section { section, content } => {
-                let under = self.under_heading(section)?;
+                let [heading, under] = self.section(section)?;
+                if repeats(&self.text[heading], content) {
+                    return Err("`content` goes under the heading, so leave the heading out".into());
+                }
                 self.put_lines(under.clone(), under.end, content)?;
             }
             Edit::Append { text, section: Some(section) } => {
-                let under = self.under_heading(section)?;
+                let [_, under] = self.section(section)?;
                 let at = under.end - trailing_blank_lines(&self.text[under.clone()]).len();
                 self.put_lines(at..at, under.end, text)?;
             }
@@ -72,10 +77,10 @@ impl Draft {
         self.outline.get_or_insert_with(|| Outline::of(&self.text))
     }
 
-    fn under_heading(&mut self, section: &str) -> Result<Range<usize>, String> {
+    fn section(&mut self, section: &str) -> Result<[Range<usize>; 2], String> {
         let length = self.text.len();
         let outline = self.outline();
-        outline.under_heading(length, section).ok_or_else(|| {
+        outline.section(length, section).ok_or_else(|| {
             format!("no section {}; the sections are: {}", quote(section), list(outline.names()))
         })
     }
@@ -111,9 +116,34 @@ impl Draft {
     }
 
     fn replace(&mut self, range: Range<usize>, new: &str) {
+        let around = self.text.floor_char_boundary(range.start.saturating_sub(1))
+            ..self.text.ceil_char_boundary(range.end + 1);
+        let had_definition = may_define(&self.text[around]);
         self.text.replace_range(range.clone(), new);
-        self.outline = self.outline.take().and_then(|it| it.follow(&self.text, range, new.len()));
+        self.outline = self
+            .outline
+            .take()
+            .and_then(|it| it.follow(&self.text, range, new.len(), had_definition));
     }
+}
+
+/// Whether `content` opens with the lines of `heading`, as a section that was read does.
+fn repeats(heading: &str, content: &str) -> bool {
+    let rest = content.trim_start().strip_prefix(heading.trim()).filter(|_| !heading.is_empty());
+    rest.is_some_and(|rest| rest.lines().next().is_none_or(|line| line.trim().is_empty()))
+}
+
+/// Whether `new` would be read as a part of the last block of `before`, without being one: a rule
+/// as the underline of a paragraph, or a heading as more HTML.
+fn would_merge(before: &str, new: &str) -> bool {
+    let first = new.lines().next().unwrap_or_default().trim();
+    let recent = &before[before.floor_char_boundary(before.len().saturating_sub(LOOKED_BACK))..];
+    let lines = recent.trim_start_matches(BOM).lines().rev();
+    let mut block = lines.take_while(|line| !line.trim().is_empty());
+    if first.starts_with("---") && first.bytes().all(|byte| byte == b'-') {
+        return block.next().is_some_and(|last| !last.starts_with('#'));
+    }
+    first.starts_with('#') && block.any(|line| line.trim_start().starts_with('<'))
 }
 
 /// `new` with the line breaks that keep it apart from what stands around `range`.
@@ -124,7 +154,8 @@ fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String {
     let line_break = line_break(text);
     let (before, after) = (&text[..range.start], &text[range.end..]);
     let starts_line = before.is_empty() || before == BOM || before.ends_with('\n');
-    let mut lines = if starts_line { new.to_owned() } else { format!("{line_break}{new}") };
+    let breaks = usize::from(!starts_line) + usize::from(would_merge(before, new));
+    let mut lines = line_break.repeat(breaks) + new;
     let replaced = &text[range];
     if !new.ends_with('\n') && (!after.is_empty() || replaced.ends_with('\n')) {
         lines.push_str(line_break);

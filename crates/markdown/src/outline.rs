@@ -13,7 +13,7 @@ pub(crate) struct Outline {
     headings: Vec<Heading>,
     names: Vec<String>,
     has_preamble: bool,
-    /// A heading has a bracket, so its name may hang on a definition anywhere in the text.
+    /// A heading has a bracket, so its text may hang on a definition anywhere.
     has_references: bool,
 }
 
@@ -33,8 +33,8 @@ impl Outline {
         preamble.into_iter().chain(self.names.iter().map(String::as_str))
     }
 
-    /// The bytes that belong to a section, but for its heading, in the text of this `length`.
-    pub(crate) fn under_heading(&self, length: usize, requested: &str) -> Option<Range<usize>> {
+    /// The bytes of a section's heading, and those under it, in the text of this `length`.
+    pub(crate) fn section(&self, length: usize, requested: &str) -> Option<[Range<usize>; 2]> {
         let preamble = self.has_preamble.then_some([PREAMBLE, "", ""]);
         let headed = self.names.iter().zip(&self.headings);
         let headed = headed.map(|(name, h)| [name, &h.text, &h.anchor].map(String::as_str));
@@ -43,15 +43,16 @@ impl Outline {
             None if section_name(requested) == PREAMBLE => None,
             None => return None,
         };
-        let (start, next) = match index {
+        let (lines, next) = match index {
             Some(index) => {
                 let (heading, later) = (&self.headings[index], &self.headings[index + 1..]);
-                (heading.lines.end, later.iter().find(|next| next.level <= heading.level))
+                (heading.lines.clone(), later.iter().find(|next| next.level <= heading.level))
             }
-            None => (0, self.headings.first()),
+            None => (0..0, self.headings.first()),
         };
         let end = next.map_or(length, |next| self.body_start + next.lines.start);
-        Some(self.body_start + start..end)
+        let lines = shifted(&lines, self.body_start, 0);
+        Some([lines.clone(), lines.end..end])
     }
 
     /// Whether a heading's first line starts at this byte of the text.
@@ -61,6 +62,7 @@ impl Outline {
     }
 
     /// The outline of `text`, in which `inserted` bytes have just taken the place of `replaced`.
+    /// `had_definition` says whether what was there [may have held one](may_define).
     ///
     /// The parser starts afresh at a `#` heading, so only the stretch between the two around the
     /// edit is parsed. `None` where that is not enough, as when the edit opens a code fence.
@@ -69,8 +71,9 @@ impl Outline {
         text: &str,
         replaced: Range<usize>,
         inserted: usize,
+        had_definition: bool,
     ) -> Option<Self> {
-        if self.has_references || Layout::of(text).body != self.body_start {
+        if self.has_references && had_definition || Layout::of(text).body != self.body_start {
             return None;
         }
         let body = &text[self.body_start..];
@@ -97,10 +100,18 @@ impl Outline {
         }
         let ends_alike =
             |last: usize| found.last().is_some_and(|h| h.lines == self.headings[last].lines);
-        if !last.is_none_or(ends_alike) || has_references(body, &found) {
+        if !last.is_none_or(ends_alike) || self.has_references && may_define(&body[from..to]) {
             return None;
         }
-        let stale = first..last.map_or(self.headings.len(), |last| last + 1);
+        // The two outer headings are as they were, and were read with every definition in sight.
+        found.truncate(found.len() - usize::from(last.is_some()));
+        let mut found = found.into_iter();
+        found.next().filter(|heading| heading.lines == self.headings[first].lines)?;
+        let found: Vec<_> = found.collect();
+        if has_references(body, &found) {
+            return None;
+        }
+        let stale = first + 1..last.unwrap_or(self.headings.len());
         let old_texts = self.headings[stale.clone()].iter().map(|heading| &heading.text);
         let keeps_names = old_texts.eq(found.iter().map(|heading| &heading.text));
         self.headings.splice(stale, found);
@@ -113,6 +124,11 @@ impl Outline {
 
 fn shifted(range: &Range<usize>, forward: usize, back: usize) -> Range<usize> {
     range.start + forward - back..range.end + forward - back
+}
+
+/// Whether `text` may hold the definition of a reference link or a footnote.
+pub(crate) fn may_define(text: &str) -> bool {
+    text.contains("]:")
 }
 
 fn has_references(body: &str, headings: &[Heading]) -> bool {

@@ -121,13 +121,26 @@ pub(crate) fn find<'a>(
 ) -> Option<usize> {
     let position = |fits: &dyn Fn([&str; 3]) -> bool| sections.clone().position(fits);
     let requested = Some(requested.trim()).filter(|requested| !requested.is_empty())?;
-    let folded = || requested.chars().map(fold_case);
-    position(&|[name, ..]| name == requested)
-        .or_else(|| position(&|[_, heading, _]| heading == requested))
-        .or_else(|| position(&|[_, heading, _]| heading.chars().map(fold_case).eq(folded())))
+    if let Some(named) = position(&|[name, ..]| name == requested) {
+        return Some(named);
+    }
+    let by_heading =
+        |fits: &dyn Fn(&str) -> bool| position(&|[_, text, _]| !text.is_empty() && fits(text));
+    let plain = without_markup(requested);
+    by_heading(&|heading| heading == requested)
+        .or_else(|| by_heading(&|heading| heading == plain))
+        .or_else(|| {
+            by_heading(&|heading| heading.chars().map(fold_case).eq(plain.chars().map(fold_case)))
+        })
         .or_else(|| {
             let ruled = Some(section_name(requested)).filter(|ruled| !ruled.is_empty())?;
             position(&|[name, ..]| name == ruled)
                 .or_else(|| position(&|[.., anchor]| anchor == ruled))
         })
+}
+
+/// The text of a heading that was copied from the source, with its `##`, code or emphasis.
+fn without_markup(line: &str) -> String {
+    let text = line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line);
+    text.replace(['`', '*'], "")
 }

@@ -70,3 +70,21 @@ async fn a_confined_token_cannot_reach_other_bundles_by_a_move_or_a_restore() {
     restore(head, later).await.ok();
     assert_eq!(tenant.read("mine/a.md").await, "a");
 }
+
+#[tokio::test]
+async fn a_change_with_a_field_of_another_operation_is_refused() {
+    let tenant = Cluster::shared().await.tenant().await;
+    tenant.write("v/a.md", "a").await;
+    let (edits, to) = (json!([{"append": "x"}]), json!({"bundle": "v", "path": "b.md"}));
+    for (operation, mut fields, stray) in [
+        ("move", json!({"to": to, "content": "new"}), "content"),
+        ("move", json!({"to": to, "edits": edits}), "edits"),
+        ("delete", json!({"edits": edits}), "edits"),
+        ("write", json!({"content": "new", "to": to}), "to"),
+    ] {
+        fields["replaces"] = tenant.hash("v/a.md").await.into();
+        let refusal = tenant.transact([change(operation, "v/a.md", fields)]).await.expect(400);
+        assert!(refusal.text().starts_with(&format!("changes[0].{stray} belongs")));
+    }
+    assert_eq!(tenant.history().await.len(), 1);
+}

@@ -108,28 +108,37 @@ async fn one_version_stays_erased_though_its_bytes_are_written_again() {
     cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
 }
 
+async fn delete_and_restore(tenant: &Client, address: &str) {
+    let before = tenant.revision().await;
+    tenant.remove(address).await;
+    let restore = json!({"revision": before, "expectedRevision": tenant.revision().await});
+    tenant.post("/v1/restore", restore).await.ok();
+}
+
 #[tokio::test]
-async fn redaction_follows_a_document_back_through_its_moves_and_no_further() {
+async fn redaction_follows_a_document_back_through_moves_and_restores() {
     let cluster = Cluster::shared().await;
     let tenant = cluster.tenant().await;
-    let stranger = tenant.write("b/first.md", "an earlier stranger").await.header("x-revision");
-    tenant.remove("b/first.md").await;
     tenant.write("b/other.md", "Other").await;
     for text in ["wandering1secret", "wandering2secret [o](other.md)"] {
         tenant.write("b/first.md", text).await;
     }
+    delete_and_restore(&tenant, "b/first.md").await;
     tenant.transact([relocation(&tenant, "b/first.md", "b/deep/second.md").await]).await.ok();
     let successor = tenant.write("b/first.md", "a later stranger").await.header("x-revision");
     tenant.write("b/first.md", "its next version").await;
     tenant.write("b/deep/second.md", "clean").await;
     tenant.transact([relocation(&tenant, "b/deep/second.md", "b/a.md").await]).await.ok();
+    for (from, to) in [("b/a.md", "b/away.md"), ("b/away.md", "b/a.md")] {
+        tenant.transact([relocation(&tenant, from, to).await]).await.ok();
+    }
+    delete_and_restore(&tenant, "b/a.md").await;
 
     assert_eq!(redact(&tenant, None).await.ok().json()["hashes"].as_array().unwrap().len(), 3);
     for secret in ["wandering1secret", "wandering2secret"] {
         assert_eq!(tables_holding(cluster, secret).await, [""; 0]);
     }
     assert_eq!(tenant.read("b/a.md").await, "clean");
-    assert_eq!(tenant.read(&format!("b/first.md?at={stranger}")).await, "an earlier stranger");
     assert_eq!(tenant.read(&format!("b/first.md?at={successor}")).await, "a later stranger");
     cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
 }

@@ -70,6 +70,9 @@ fn new_text_stays_on_lines_of_its_own() {
         ("---\na: b\n---", append(None, "c"), "---\na: b\n---\nc"),
         ("# A\n- a\n\n# C", append(Some("A"), "- b"), "# A\n- a\n- b\n\n# C"),
         ("# A\n# C", append(Some("A"), "b"), "# A\nb\n# C"),
+        ("<details>\nx\n</details>\n", append(None, "## B"), "<details>\nx\n</details>\n\n## B"),
+        ("# A\nfirst", append(Some("A"), "---\nsecond"), "# A\nfirst\n\n---\nsecond"),
+        ("# A\nold", section("a", "# Alike"), "# A\n# Alike"),
         ("# A\nx\n# C", section("a", "<img src=a>"), "# A\n<img src=a>\n\n# C"),
         ("# A\r\n# C", append(Some("A"), "<details>"), "# A\r\n<details>\r\n\r\n# C"),
     ] {
@@ -93,6 +96,8 @@ fn a_heading_as_written_names_its_own_section_and_no_namesake() {
         assert_eq!(compiled.section(known.name).as_ref(), Some(&known));
     }
     assert_eq!(compiled.section("c++").unwrap().heading, "C++");
+    assert_eq!(compiled.section("## `C++`").unwrap().heading, "C++");
+    assert!(refusal(&source, section("C++", "## C++\nnew")).contains("leave the heading out"));
     for absent in ["", "🌊"] {
         assert!(refusal(&source, section(absent, "new")).contains("no section"));
     }
@@ -119,15 +124,18 @@ fn an_edit_of_a_section_never_takes_in_the_next_one() {
 #[test]
 fn a_batch_of_edits_equals_the_same_edits_one_at_a_time() {
     let mut random = StdRng::seed_from_u64(3);
-    for _ in 0..1500 {
-        let source =
-            format!("{}\n# A\n## B\n# A\n{}", scraps(&mut random, 4), scraps(&mut random, 12));
+    for round in 0..2000 {
+        let headings = ["# A\n## B\n# A", "# [A][x]\n## B\n[x]: y\n## C\n# [A][x]"][round % 2];
+        let source = format!("{}\n{headings}\n{}", scraps(&mut random, 4), scraps(&mut random, 12));
         let (mut text, mut edits) = (source.clone(), Vec::new());
         for _ in 0..12 {
-            let name = ["a", "a_2", "b", "b_2", "c", "d", "e", "body"].choose(&mut random).unwrap();
-            let new = scraps(&mut random, 3);
-            let edit = match random.random_range(0..4) {
+            let names = ["a", "a_2", "a_x", "b", "b_2", "c", "d", "e", "body"];
+            let name = names.choose(&mut random).unwrap();
+            let new =
+                scraps(&mut random, 3) + if random.random_ratio(1, 8) { "\n\n[x]: y" } else { "" };
+            let edit = match random.random_range(0..5) {
                 0 => replace(&scraps(&mut random, 2), &new),
+                4 => replace([": y", "[x]: ", " y"].choose(&mut random).unwrap(), &new),
                 1 => section(name, &new),
                 2 => append(Some(name), &new),
                 _ => append(None, &new),

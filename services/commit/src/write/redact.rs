@@ -14,34 +14,24 @@ use crate::{texts, wire};
 
 const NAMED_IN_MESSAGE: usize = 10;
 
-/// The versions that ended at the address, and at each that a document was moved to it from, while
-/// that document was there. A stay is its revisions after `first`, up to `last`.
+/// The versions that ended at the address and, up to each move, at those that were moved to it.
 ///
-/// No version ends in an earlier redaction, or in a move that leaves its text as it was: `kept`.
+/// None ends in an earlier redaction. Nor has the current text, `$4`, ended by leaving an address.
 const PAST_VERSIONS: &str = "
-    WITH RECURSIVE stay (key, first, last, kept) AS (
-        SELECT ($1 || '/' || $2) COLLATE \"C\", 0::bigint, $3, NULL::bytea
-        UNION ALL
-        SELECT $1 || '/' || arrival.origin,
-               coalesce((
-                   SELECT seq - 1 FROM changes
-                   WHERE tenant || '/' || address = $1 || '/' || arrival.origin AND seq < arrival.seq
-                     AND before IS NULL AND after IS NOT NULL
-                   ORDER BY seq DESC LIMIT 1
-               ), 0),
-               arrival.seq, arrival.after
-        FROM stay, LATERAL (
-            SELECT origin, seq, after FROM changes
-            WHERE tenant || '/' || address = stay.key AND seq > stay.first AND seq <= stay.last
-              AND origin IS NOT NULL
-            OFFSET 0
+    WITH RECURSIVE stay (key, last) AS (
+        SELECT ($1 || '/' || $2) COLLATE \"C\", $3
+        UNION
+        SELECT $1 || '/' || origin, seq FROM stay, LATERAL (
+            SELECT origin, max(seq) AS seq FROM changes
+            WHERE tenant || '/' || address = stay.key AND seq <= stay.last AND origin IS NOT NULL
+            GROUP BY origin
         ) arrival
     )
-    SELECT DISTINCT before FROM stay, LATERAL (
+    SELECT DISTINCT before FROM (SELECT key, max(last) AS last FROM stay GROUP BY key) stay, LATERAL (
         SELECT before FROM changes
-        WHERE tenant || '/' || address = stay.key AND seq > stay.first AND seq <= stay.last
+        WHERE tenant || '/' || address = stay.key AND seq <= stay.last
           AND before IS NOT NULL AND before IS DISTINCT FROM after
-          AND (seq < stay.last OR before IS DISTINCT FROM stay.kept)
+          AND (after IS NOT NULL OR before IS DISTINCT FROM $4)
         OFFSET 0
     ) version";
 
@@ -68,12 +58,12 @@ impl Redaction {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
+        let current = draft.hash(&self.address);
         let past = sqlx::query_scalar(PAST_VERSIONS).bind(draft.tenant).bind(self.address.as_str());
-        let past = past.bind(draft.head.revision.seq());
+        let past = past.bind(draft.head.revision.seq()).bind(current.map(|hash| *hash.as_bytes()));
         let past: Vec<[u8; 32]> =
             past.fetch_all(&mut *connection).within("postgres past versions", BULK).await?;
         let mut hashes: BTreeSet<_> = past.into_iter().map(DocumentHash::from).collect();
-        let current = draft.hash(&self.address);
         match self.hash {
             Some(hash) if hashes.contains(&hash) || current == Some(hash) => hashes = [hash].into(),
             Some(_) => return Err(Error::not_found("the document never had that hash")),

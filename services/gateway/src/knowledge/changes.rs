@@ -106,6 +106,7 @@ impl Transaction {
 impl ChangeInput {
     fn convert(self) -> Result<v1::Change> {
         no_tenant(self.tenant)?;
+        let fields_fit = self.check_fields();
         let missing = |field| Error::invalid(format!("{field} is required"));
         let operation = match self.operation {
             OperationName::Write => Operation::Write(v1::Write {
@@ -121,8 +122,26 @@ impl ChangeInput {
                 Operation::Move(v1::Move { bundle, path })
             }
         };
+        fields_fit?;
         let Self { bundle, path, replaces, .. } = self;
         Ok(v1::Change { bundle, path, replaces, operation: Some(operation) })
+    }
+
+    /// Refuses what only another operation would use, since it would be lost.
+    fn check_fields(&self) -> Result<()> {
+        use OperationName::{Edit, Move};
+        let strays = [
+            // Beside a `delete`, the original API ignores it.
+            ("content", self.content.is_some() && matches!(self.operation, Edit | Move)),
+            ("edits", self.edits.is_some() && !matches!(self.operation, Edit)),
+            ("to", self.to.is_some() && !matches!(self.operation, Move)),
+        ];
+        match strays.iter().find(|(_, is_stray)| *is_stray) {
+            Some((field, _)) => Err(Error::invalid(format!(
+                "{field} belongs to another operation: make that change in a commit of its own"
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
