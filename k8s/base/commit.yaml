@@ -34,7 +34,7 @@ spec:
               valueFrom:
                 secretKeyRef: {name: commonplace, key: NATS_URL}
           resources:
-            requests: {cpu: 500m, memory: 1Gi}
+            requests: {cpu: 500m, memory: 2Gi}
             limits: {memory: 3Gi}
 ---
 apiVersion: v1

@@ -18,7 +18,7 @@ spec:
               valueFrom:
                 secretKeyRef: {name: commonplace, key: NATS_URL}
           resources:
-            requests: {cpu: 500m, memory: 2Gi}
+            requests: {cpu: 500m, memory: 3Gi}
             limits: {memory: 4Gi}
 ---
 apiVersion: v1

@@ -2,10 +2,11 @@
 
 use std::num::NonZero;
 
+use anyhow::ensure;
 use commonplace_commit::admin::{delete_tenant, prune};
 
 use super::database::{Database, all_tenants};
-use crate::client::{Confirmation, counted, note, print_line};
+use crate::client::{Confirmation, counted, is_exported, note, print_line};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -37,6 +38,16 @@ pub(crate) struct Target {
     database: Database,
 }
 
+impl Target {
+    fn tenant(&self) -> anyhow::Result<String> {
+        if let (Some(name), Some(other)) = (&self.name, &self.tenant) {
+            let agree = name == other || is_exported("COMMONPLACE_TENANT", other);
+            ensure!(agree, "both {name} and {other} are named: give one tenant");
+        }
+        Ok(self.name.clone().or(self.tenant.clone()).unwrap_or_default())
+    }
+}
+
 impl Command {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         match self {
@@ -51,17 +62,17 @@ impl Command {
                     ))?;
                 }
             }
-            Self::Delete(Target { name, tenant, confirmation, database }) => {
-                let (tenant, pool) =
-                    (name.or(tenant).unwrap_or_default(), database.connect().await?);
+            Self::Delete(target) => {
+                let (tenant, Target { confirmation, database, .. }) = (target.tenant()?, target);
+                let pool = database.connect().await?;
                 confirmation
                     .ask(&format!("delete {tenant} with its documents, history and tokens"))?;
                 delete_tenant(&pool, &tenant).await?;
                 note(format_args!("Deleted {tenant}."));
             }
-            Self::Prune { keep, target: Target { name, tenant, confirmation, database } } => {
-                let (tenant, pool) =
-                    (name.or(tenant).unwrap_or_default(), database.connect().await?);
+            Self::Prune { keep, target } => {
+                let (tenant, Target { confirmation, database, .. }) = (target.tenant()?, target);
+                let pool = database.connect().await?;
                 confirmation
                     .ask(&format!("drop all revisions of {tenant} but the newest {keep}"))?;
                 let dropped = prune(&pool, &tenant, keep).await?;

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use commonplace_commit::admin::verify;
 
 use super::database::{Database, all_tenants};
-use crate::client::{counted, print_line, progress};
+use crate::client::{counted, is_exported, note, print_line, progress};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -19,6 +19,9 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let pool = options.database.connect().await?;
     let mut tenants = all_tenants(&pool).await?;
     if let Some(name) = &options.tenant {
+        if is_exported("COMMONPLACE_TENANT", name) {
+            note(format_args!("note: only {name} is checked, as COMMONPLACE_TENANT is set"));
+        }
         tenants.retain(|tenant| tenant.name == *name);
         ensure!(!tenants.is_empty(), "there is no tenant {name}: see `commonplace tenant list`");
     }

@@ -6,4 +6,4 @@ mod pool;
 
 pub use error::{Query, classify};
 pub use migrate::{await_schema, migrate};
-pub use pool::{DatabaseOptions, Dedicated};
+pub use pool::{DatabaseOptions, Dedicated, probe_forever};

@@ -8,11 +8,15 @@ use sqlx::{
     ConnectOptions, Connection, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
-use tokio::sync::Mutex;
+use tokio::{
+    sync::Mutex,
+    time::{sleep, timeout},
+};
 
 use crate::Query;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+const PROBE_PAUSE: Duration = Duration::from_secs(5);
 /// A connection that sat this long is tested before use; a busy one is spared the round trip.
 const IDLE: Duration = Duration::from_millis(500);
 
@@ -56,6 +60,15 @@ impl DatabaseOptions {
     }
 }
 
+/// Keeps the metric of whether Postgres answers true, also while no request asks it anything.
+pub async fn probe_forever(pool: PgPool) {
+    loop {
+        let answer = timeout(CONNECT_LIMIT, sqlx::query("SELECT").execute(&pool)).await;
+        METRICS.saw("postgres", matches!(answer, Ok(Ok(_))));
+        sleep(PROBE_PAUSE).await;
+    }
+}
+
 /// A connection of its own for a hot, batched read. It skips the pool's ping on return, and slow
 /// work cannot take it away.
 pub struct Dedicated {
@@ -87,9 +100,7 @@ impl Dedicated {
             let rows = read(&mut connection).await?;
             Ok((connection, rows))
         };
-        let outcome = attempts.within("postgres batch", limit).await;
-        METRICS.saw("postgres", outcome.is_ok());
-        let (connection, rows) = outcome?;
+        let (connection, rows) = attempts.within("postgres batch", limit).await?;
         *slot = Some(connection);
         Ok(rows)
     }

@@ -52,6 +52,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let catalogs = Replicas::<Catalog>::new(pool.clone(), budget);
     let feeds = Feeds::new(pool.clone(), Arc::clone(&gate), shutdown.clone());
     tokio::spawn(Arc::clone(&feeds).follow(events.subscribe().await?));
+    tokio::spawn(commonplace_database::probe_forever(pool.clone()));
     tokio::spawn(garbage::sweep_forever(pool.clone()));
 
     let provisioning =

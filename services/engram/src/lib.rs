@@ -51,6 +51,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
         () = commonplace_database::await_schema(&writing) => {}
         () = shutdown.draining.cancelled() => return Ok(()),
     }
+    tokio::spawn(commonplace_database::probe_forever(writing.clone()));
     let upkeep = tokio::spawn(upkeep::run(writing.clone()));
 
     let service = Service::new(Board::new(reading, writing, options.limits), key);

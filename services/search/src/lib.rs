@@ -48,6 +48,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
+    tokio::spawn(commonplace_database::probe_forever(pool.clone()));
     let gate = Gate::new(&pool);
     let replicas = Replicas::new(pool, options.ledger.memory_budget);
     let events = Events::connect(&options.ledger).await?;

@@ -78,6 +78,12 @@ pub(crate) async fn run(mut options: Options) -> anyhow::Result<()> {
     options.listen = free_address(options.listen).await?;
 
     note(format_args!("Starting, with data in {}", data.path().display()));
+    if options.given_url(Dependency::Postgres).is_some() {
+        let variable = Dependency::Postgres.variable();
+        note(format_args!(
+            "The database is not there, but where --database-url or {variable} says"
+        ));
+    }
     let mut system = tokio::select! {
         system = System::start(options.clone(), &data) => system?,
         () = &mut stop => return Ok(()),

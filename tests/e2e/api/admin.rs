@@ -28,6 +28,8 @@ async fn an_operator_creates_lists_and_revokes_tokens() {
     worker.get("/v1/snapshot").await.expect(401);
     worker.get("/v1/history").await.expect(401);
     operator.delete(&format!("{tokens}/night%20shift")).await.expect(404);
+    let misspelt = operator.post(tokens, json!({"scope": "write", "bundle": "ops"})).await;
+    assert!(misspelt.expect(400).text().contains("unknown field `bundle`"));
     assert_eq!(operator.post(tokens, json!({})).await.expect(201).json()["scope"], "read");
 }
 

@@ -172,3 +172,12 @@ async fn a_document_holds_16_mib_and_an_answer_64() {
     let more = caller.post("/v1/get", json!({"ids": ["note", "b", "c", "d", "e"]})).await;
     assert_refused(more, 413, "64 MiB");
 }
+
+#[tokio::test]
+async fn a_part_of_a_document_is_never_stored_as_the_whole() {
+    let tenant = Cluster::shared().await.tenant().await;
+    let etag = tenant.write("b/a.md", "whole").await.header("etag");
+    let part = tenant.request(reqwest::Method::PUT, "/v1/source/b/a.md").body("w");
+    part.header("if-match", etag).header("content-range", "bytes 0-0/5").await.expect(400);
+    assert_eq!(tenant.read("b/a.md").await, "whole");
+}

@@ -3,9 +3,41 @@ use serde_json::json;
 
 use super::Sides;
 
-async fn run(cluster: &Cluster, tool: &str, arguments: &[&str]) {
-    let arguments = [arguments, &["--dbname", cluster.url_of(Dependency::Postgres)]].concat();
-    cluster.postgres_tool(tool, &arguments).dir(cluster.dir()).await.ok();
+async fn dump(cluster: &Cluster) {
+    let arguments = ["--format=custom", "--file=backup", cluster.url_of(Dependency::Postgres)];
+    cluster.postgres_tool("pg_dump", &arguments).dir(cluster.dir()).await.ok();
+}
+
+/// As the manual says, it is run again if it meets a service's statement in a deadlock.
+async fn restore(cluster: &Cluster) {
+    let database = cluster.url_of(Dependency::Postgres);
+    let arguments =
+        ["--clean", "--if-exists", "--single-transaction", "--dbname", database, "backup"];
+    eventually("the restore is made", async || {
+        let ran = cluster.postgres_tool("pg_restore", &arguments).dir(cluster.dir()).await;
+        assert!(ran.code == Some(0) || ran.stderr.contains("deadlock"), "{}", ran.stderr);
+        ran.code == Some(0)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_backup_is_restored_into_an_empty_database() {
+    let cluster = Cluster::builder().start().await;
+    let tenant = cluster.tenant().await;
+    tenant.write("b/saved.md", "saved").await;
+    dump(&cluster).await;
+    let empty = async || {
+        sqlx::raw_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+            .execute(&cluster.sql())
+            .await
+            .is_ok()
+    };
+    eventually("the database is emptied", empty).await;
+    restore(&cluster).await;
+    cluster.cli(&["verify"]).await.ok();
+    eventually("it answers", async || tenant.get("/v1/source/b/saved.md").await.body == "saved")
+        .await;
 }
 
 #[tokio::test]
@@ -20,7 +52,7 @@ async fn after_a_restore_under_running_services_nothing_of_the_lost_history_is_s
     for (tenant, _) in tenants {
         tenant[1].write("b/saved.md", "saved").await;
     }
-    run(cluster, "pg_dump", &["--format=custom", "--file=backup"]).await;
+    dump(cluster).await;
 
     let mut lost = Vec::new();
     for ([first, _], _) in tenants {
@@ -32,7 +64,7 @@ async fn after_a_restore_under_running_services_nothing_of_the_lost_history_is_s
             Feed::open(first.get("/v1/watch")).await,
         ));
     }
-    run(cluster, "pg_restore", &["--clean", "--single-transaction", "backup"]).await;
+    restore(cluster).await;
 
     // The counter is now below, at and above the one that the first side remembers.
     for (([first, second], commits), (revision, hash, feed)) in tenants.into_iter().zip(lost) {

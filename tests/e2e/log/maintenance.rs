@@ -51,7 +51,10 @@ async fn a_deleted_tenant_leaves_nothing_and_its_name_starts_afresh() {
     assert!(listed.contains(&format!("{}\t1\t5\t{}\n", tenant.tenant, tenant.revision().await)));
 
     cluster.cli(&["tenant", "delete", &tenant.tenant]).stdin("").await.failed();
-    cluster.cli(&["tenant", "delete", &tenant.tenant, "--yes"]).await.ok();
+    let two = cluster.cli(&["tenant", "delete", &tenant.tenant, "--tenant", "other", "--yes"]);
+    assert!(two.await.failed().contains("give one tenant"));
+    let delete = cluster.cli(&["tenant", "delete", &tenant.tenant, "--yes"]);
+    delete.env("COMMONPLACE_TENANT", "other").await.ok();
     assert_eq!(tables_holding(cluster, &tenant.tenant).await, [""; 0]);
     tenant.get("/v1/manifest").await.expect(401);
 
@@ -76,6 +79,11 @@ async fn verify_names_each_kind_of_damage() {
         ("DELETE FROM revisions WHERE seq = 2 AND", "does not follow"),
         ("DELETE FROM revisions WHERE seq = 3 AND", "not the last revision"),
         ("UPDATE revisions SET digest = snapshot WHERE", "not that of a cold compile"),
+        (
+            "UPDATE revisions SET digest = 'x' WHERE seq = 2 AND",
+            "number 2 holds a hash of the wrong",
+        ),
+        ("UPDATE changes SET before = 'x' WHERE seq = 2 AND", "number 2 holds a hash of the wrong"),
     ] {
         let tenant = cluster.tenant().await;
         for (document, text) in [("b/a.md", "one"), ("b/a.md", "two"), ("b/b.md", "b")] {

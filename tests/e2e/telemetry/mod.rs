@@ -187,3 +187,18 @@ async fn every_metric_and_label_that_the_dashboard_and_the_alerts_name_exists() 
         assert!(exposed.contains(&series), "no {series}");
     }
 }
+
+#[tokio::test]
+async fn idle_services_report_that_postgres_is_away() {
+    let cluster = Cluster::builder().own_postgres().start().await;
+    let all_report = async |expected| {
+        for service in [Service::Commit, Service::Search, Service::Engram] {
+            let replica = cluster.replica(service, 0);
+            let gauge = || replica.metric("commonplace_dependency_up", &["postgres"]);
+            eventually(service.name(), async || gauge().await == expected).await;
+        }
+    };
+    all_report(1.0).await;
+    cluster.server(Dependency::Postgres).kill().await;
+    all_report(0.0).await;
+}

@@ -39,6 +39,14 @@ const CHECKS: [&str; 4] = [
      LIMIT 100",
 ];
 
+/// The chain cannot be read past one of these.
+const MALFORMED: &str = "
+    SELECT 'revision number ' || seq || ' holds a hash of the wrong length' FROM (
+        SELECT seq FROM revisions
+        WHERE tenant = $1 AND 32 <> ANY (ARRAY[length(id), length(parent), length(digest), length(snapshot)])
+        UNION SELECT seq FROM changes WHERE tenant = $1 AND 32 <> ANY (ARRAY[length(before), length(after)])
+    ) malformed LIMIT 100";
+
 const LOG: &str = "
     SELECT id, parent, (extract(epoch FROM created) * 1000000)::bigint, author, message,
            compiler, digest, change.*
@@ -75,9 +83,12 @@ pub async fn verify(pool: &PgPool, tenant: &str) -> Result<Verified> {
         SET LOCAL idle_in_transaction_session_timeout = 0";
     let mut moment = pool.begin_with(begin).within("postgres begin", QUICK).await?;
     let mut found = Verified::default();
+    found.faults.extend(faults(&mut moment, tenant, MALFORMED).await?);
+    if !found.faults.is_empty() {
+        return Ok(found);
+    }
     for check in CHECKS {
-        let faults = sqlx::query_scalar::<_, String>(check).bind(tenant).fetch_all(&mut *moment);
-        found.faults.extend(faults.within("postgres verify", BULK).await?);
+        found.faults.extend(faults(&mut moment, tenant, check).await?);
     }
     let last = check_chain(&mut moment, tenant, &mut found).await?;
     if !found.faults.is_empty() {
@@ -102,6 +113,15 @@ pub async fn verify(pool: &PgPool, tenant: &str) -> Result<Verified> {
         _ => found.faults.push("the head is not the last revision of the log".into()),
     }
     Ok(found)
+}
+
+async fn faults(
+    connection: &mut PgConnection,
+    tenant: &str,
+    check: &'static str,
+) -> Result<Vec<String>> {
+    let faults = sqlx::query_scalar(check).bind(tenant).fetch_all(connection);
+    faults.within("postgres verify", BULK).await
 }
 
 async fn check_chain(

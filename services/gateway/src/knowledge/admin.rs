@@ -155,7 +155,9 @@ pub(super) async fn tokens(caller: Caller, mut request: Parts, _: Body) -> Answe
     Ok(unstored(&Tokens { tokens, next: page.next }))
 }
 
+// A misspelt `bundles` or `expires` must not give a token more rights than were meant.
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct NewToken {
     /// Unique in the tenant. Made up if absent.
     name: Option<String>,

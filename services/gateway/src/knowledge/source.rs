@@ -7,7 +7,7 @@ use commonplace_platform::{Error, Reason};
 use commonplace_proto::v1::{Change, Delete, ReadDocumentRequest, Scope, Write, change::Operation};
 use http::{
     HeaderValue, StatusCode,
-    header::{CONTENT_ENCODING, IF_MATCH, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS},
+    header::{CONTENT_ENCODING, CONTENT_RANGE, IF_MATCH, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS},
     request::Parts,
 };
 use serde::Deserialize;
@@ -79,6 +79,11 @@ pub(super) async fn write(caller: Caller, request: Parts, body: Body) -> Answer 
     }
     if request.headers.get(CONTENT_ENCODING).is_some_and(|coding| coding != "identity") {
         return Err(Error::invalid("Content-Encoding is not supported: send plain UTF-8").into());
+    }
+    if request.headers.contains_key(CONTENT_RANGE) {
+        return Err(
+            Error::invalid("Content-Range is not supported: send the whole document").into()
+        );
     }
     let mut body = input::body(&caller, Scope::Write, body, DOCUMENT).await?;
     let content = String::from_utf8(body.take()).map_err(|error| {
