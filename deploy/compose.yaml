@@ -52,7 +52,7 @@ services:
       <<: [*process-settings, *engram-key]
       COMMONPLACE_LISTEN: 0.0.0.0:7777
       COMMONPLACE_BEHIND_TLS_PROXY: "true"
-      COMMONPLACE_TRUSTED_PROXIES: ${FRONT_SUBNET:-172.29.77.0/24}
+      COMMONPLACE_TRUSTED_PROXIES: ${FRONT_SUBNET:-172.16.77.0/24}
       COMMONPLACE_PUBLIC_URL: ${PUBLIC_URL:-http://127.0.0.1:7777}
       COMMONPLACE_COMMIT_URL: http://commit:7778
       COMMONPLACE_SEARCH_URL: http://search:7778
@@ -159,10 +159,11 @@ networks:
   edge:
   monitoring:
   # Only the balancer and the gateways are here, which is why the gateways may trust it.
+  # Docker gives other networks 172.17 to 172.31 and 192.168, so this subnet must lie outside those.
   front:
     internal: true
     ipam:
-      config: [{subnet: "${FRONT_SUBNET:-172.29.77.0/24}"}]
+      config: [{subnet: "${FRONT_SUBNET:-172.16.77.0/24}"}]
   back:
     internal: true
 

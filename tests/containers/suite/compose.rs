@@ -28,7 +28,7 @@ impl Project {
             command.env(secret, "a-secret-that-lasts-for-one-test");
         }
         // Out of the way of a copy that is in use.
-        command.env("PUBLISH", "127.0.0.1:").env("FRONT_SUBNET", "172.29.78.0/24");
+        command.env("PUBLISH", "127.0.0.1:").env("FRONT_SUBNET", "172.16.78.0/24");
         command.env("COMMONPLACE_RATE_WRITE", "1");
         command
     }
