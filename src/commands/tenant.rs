@@ -4,6 +4,7 @@ use std::num::NonZero;
 
 use anyhow::ensure;
 use commonplace_commit::admin::{delete_tenant, prune};
+use sqlx::PgPool;
 
 use super::database::{Database, all_tenants};
 use crate::client::{Confirmation, counted, is_exported, note, print_line};
@@ -39,12 +40,19 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    fn tenant(&self) -> anyhow::Result<String> {
+    /// The tenant and its database, once the user has agreed to the `action` on it.
+    async fn confirm(
+        self,
+        action: impl FnOnce(&str) -> String,
+    ) -> anyhow::Result<(String, PgPool)> {
         if let (Some(name), Some(other)) = (&self.name, &self.tenant) {
             let agree = name == other || is_exported("COMMONPLACE_TENANT", other);
             ensure!(agree, "both {name} and {other} are named: give one tenant");
         }
-        Ok(self.name.clone().or(self.tenant.clone()).unwrap_or_default())
+        let tenant = self.name.or(self.tenant).unwrap_or_default();
+        let pool = self.database.connect().await?;
+        self.confirmation.ask(&action(&tenant))?;
+        Ok((tenant, pool))
     }
 }
 
@@ -63,18 +71,15 @@ impl Command {
                 }
             }
             Self::Delete(target) => {
-                let (tenant, Target { confirmation, database, .. }) = (target.tenant()?, target);
-                let pool = database.connect().await?;
-                confirmation
-                    .ask(&format!("delete {tenant} with its documents, history and tokens"))?;
+                let action =
+                    |it: &str| format!("delete {it} with its documents, history and tokens");
+                let (tenant, pool) = target.confirm(action).await?;
                 delete_tenant(&pool, &tenant).await?;
                 note(format_args!("Deleted {tenant}."));
             }
             Self::Prune { keep, target } => {
-                let (tenant, Target { confirmation, database, .. }) = (target.tenant()?, target);
-                let pool = database.connect().await?;
-                confirmation
-                    .ask(&format!("drop all revisions of {tenant} but the newest {keep}"))?;
+                let action = |it: &str| format!("drop all revisions of {it} but the newest {keep}");
+                let (tenant, pool) = target.confirm(action).await?;
                 let dropped = prune(&pool, &tenant, keep).await?;
                 note(format_args!("Dropped {}.", counted(dropped as usize, "revision")));
             }

@@ -8,9 +8,9 @@ use crate::body::Body;
 use crate::fields::Fields;
 use crate::frontmatter::Layout;
 use crate::link::{Link, LinkKind};
-use crate::name::{nfc, one_line, section_name, strip_extension};
+use crate::name::{nfc, one_line, strip_extension};
 use crate::position::{Lines, narrow};
-use crate::section::{self, Extent, Offset, PREAMBLE, Section};
+use crate::section::{self, Extent, Found, Offset, PREAMBLE, Section};
 use crate::strings::Strings;
 use crate::summary::shorten;
 
@@ -164,18 +164,18 @@ impl Compiled {
     }
 
     /// The sections in order, starting with `body` if text stands before the first heading.
-    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> + Clone {
+    pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
         let headed = (0..self.sections.len()).map(|index| self.headed_section(index));
         self.has_preamble.then(|| self.preamble()).into_iter().chain(headed)
     }
 
     /// The section with this name, heading or anchor. `body` always exists.
     pub fn section(&self, requested: &str) -> Option<Section<'_>> {
-        let names = self.sections().map(|section| [section.name, section.heading, section.anchor]);
-        match section::find(requested, names) {
-            Some(position) => self.sections().nth(position),
-            None => (section_name(requested) == PREAMBLE).then(|| self.preamble()),
-        }
+        let headed = (0..self.sections.len()).map(|index| self.section_strings(index));
+        Some(match section::find(requested, self.has_preamble, headed)? {
+            Found::Preamble => self.preamble(),
+            Found::Headed(index) => self.headed_section(index),
+        })
     }
 
     /// The distinct links, in the order of their first mention.
@@ -243,8 +243,13 @@ impl Compiled {
     }
 
     fn headed_section(&self, index: usize) -> Section<'_> {
+        self.sections[index].named(self.section_strings(index))
+    }
+
+    /// A heading's name, text and anchor.
+    fn section_strings(&self, index: usize) -> [&str; 3] {
         let first = self.first_section() + 3 * index;
-        self.sections[index].named([0, 1, 2].map(|part| self.strings.get(first + part)))
+        [0, 1, 2].map(|part| self.strings.get(first + part))
     }
 }
 

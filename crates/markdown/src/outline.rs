@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use crate::body::{Body, Heading};
 use crate::frontmatter::Layout;
-use crate::name::section_name;
-use crate::section::{self, PREAMBLE};
+use crate::section::{self, Found, PREAMBLE};
 
 /// Headings and their names. It follows edits, so that many of them need not each parse it all.
 pub(crate) struct Outline {
@@ -35,20 +34,14 @@ impl Outline {
 
     /// The bytes of a section's heading, and those under it, in the text of this `length`.
     pub(crate) fn section(&self, length: usize, requested: &str) -> Option<[Range<usize>; 2]> {
-        let preamble = self.has_preamble.then_some([PREAMBLE, "", ""]);
         let headed = self.names.iter().zip(&self.headings);
         let headed = headed.map(|(name, h)| [name, &h.text, &h.anchor].map(String::as_str));
-        let index = match section::find(requested, preamble.into_iter().chain(headed)) {
-            Some(position) => position.checked_sub(self.has_preamble.into()),
-            None if section_name(requested) == PREAMBLE => None,
-            None => return None,
-        };
-        let (lines, next) = match index {
-            Some(index) => {
+        let (lines, next) = match section::find(requested, self.has_preamble, headed)? {
+            Found::Headed(index) => {
                 let (heading, later) = (&self.headings[index], &self.headings[index + 1..]);
                 (heading.lines.clone(), later.iter().find(|next| next.level <= heading.level))
             }
-            None => (0..0, self.headings.first()),
+            Found::Preamble => (0..0, self.headings.first()),
         };
         let end = next.map_or(length, |next| self.body_start + next.lines.start);
         let lines = shifted(&lines, self.body_start, 0);
@@ -105,9 +98,10 @@ impl Outline {
         }
         // The two outer headings are as they were, and were read with every definition in sight.
         found.truncate(found.len() - usize::from(last.is_some()));
-        let mut found = found.into_iter();
-        found.next().filter(|heading| heading.lines == self.headings[first].lines)?;
-        let found: Vec<_> = found.collect();
+        if found.first()?.lines != self.headings[first].lines {
+            return None;
+        }
+        found.remove(0);
         if has_references(body, &found) {
             return None;
         }

@@ -112,35 +112,50 @@ fn name_of(heading: &str) -> String {
     if name.is_empty() { "section".to_owned() } else { name }
 }
 
-/// Which of `sections`, each a name, a heading and an anchor, is meant by `requested`.
+/// The section that a request means.
+pub(crate) enum Found {
+    Preamble,
+    /// By its place among the headings.
+    Headed(usize),
+}
+
+/// Finds `requested` among the `headed` sections, each a name, a heading and an anchor.
 ///
-/// The heading comes before the rule for names, under which `C++` is the section of `C`.
+/// The heading comes before the rule for names, under which `C++` is the section of `C`. The
+/// preamble can be asked for even when it is empty, but then yields to any heading that fits.
 pub(crate) fn find<'a>(
     requested: &str,
-    sections: impl Iterator<Item = [&'a str; 3]> + Clone,
-) -> Option<usize> {
-    let position = |fits: &dyn Fn([&str; 3]) -> bool| sections.clone().position(fits);
-    let requested = Some(requested.trim()).filter(|requested| !requested.is_empty())?;
-    if let Some(named) = position(&|[name, ..]| name == requested) {
+    has_preamble: bool,
+    headed: impl Iterator<Item = [&'a str; 3]> + Clone,
+) -> Option<Found> {
+    let first = |fits: &dyn Fn([&str; 3]) -> bool| headed.clone().position(fits).map(Found::Headed);
+    let by_name = |wanted: &str| match wanted {
+        PREAMBLE if has_preamble => Some(Found::Preamble),
+        _ => first(&|[name, ..]| name == wanted),
+    };
+    let by_heading =
+        |fits: &dyn Fn(&str) -> bool| first(&|[_, text, _]| !text.is_empty() && fits(text));
+
+    let requested = requested.trim();
+    if let Some(named) = by_name(requested) {
         return Some(named);
     }
-    let by_heading =
-        |fits: &dyn Fn(&str) -> bool| position(&|[_, text, _]| !text.is_empty() && fits(text));
-    let plain = without_markup(requested);
-    by_heading(&|heading| heading == requested)
+    let plain = plain_heading(requested);
+    let folded = || plain.chars().map(fold_case);
+    let as_written = by_heading(&|heading| heading == requested)
         .or_else(|| by_heading(&|heading| heading == plain))
-        .or_else(|| {
-            by_heading(&|heading| heading.chars().map(fold_case).eq(plain.chars().map(fold_case)))
-        })
-        .or_else(|| {
-            let ruled = Some(section_name(requested)).filter(|ruled| !ruled.is_empty())?;
-            position(&|[name, ..]| name == ruled)
-                .or_else(|| position(&|[.., anchor]| anchor == ruled))
-        })
+        .or_else(|| by_heading(&|heading| heading.chars().map(fold_case).eq(folded())));
+    if as_written.is_some() {
+        return as_written;
+    }
+    let ruled = Some(section_name(requested)).filter(|ruled| !ruled.is_empty())?;
+    by_name(&ruled)
+        .or_else(|| first(&|[.., anchor]| anchor == ruled))
+        .or((ruled == PREAMBLE).then_some(Found::Preamble))
 }
 
 /// The text of a heading that was copied from the source, with its `##`, code or emphasis.
-fn without_markup(line: &str) -> String {
+fn plain_heading(line: &str) -> String {
     let text = line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line);
     text.replace(['`', '*'], "")
 }

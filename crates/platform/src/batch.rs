@@ -18,7 +18,7 @@ use crate::{Error, Result, metrics::METRICS};
 const LONG_QUEUE: usize = 512;
 /// Once its oldest item has waited this long, the next to arrive cuts a long queue short.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
-/// No more items than this always go together.
+/// Overlapping work takes this many items together, however few came before.
 const SMALL_BATCH: usize = 16;
 
 /// Work that is cheaper done for many items at once.
@@ -118,12 +118,12 @@ impl<W: BatchWork> Batcher<W> {
                 if W::OVERLAPS && !done.is_empty() {
                     yield_now().await;
                 }
-                deliver::<W>(&mut done);
+                deliver(&mut done);
             };
             let ((), outcome) = join!(biased; deliver_last, self.run(items));
             done.extend(replies.into_iter().zip(outcome));
         }
-        deliver::<W>(&mut done);
+        deliver(&mut done);
     }
 
     /// A panic gives no answers, which fails this batch's callers. The next batch still runs.
@@ -161,7 +161,7 @@ impl<W: BatchWork> Batcher<W> {
     }
 }
 
-fn deliver<W: BatchWork>(answers: &mut Vec<(Reply<W>, Result<W::Output>)>) {
+fn deliver<T>(answers: &mut Vec<(oneshot::Sender<T>, T)>) {
     for (reply, answer) in answers.drain(..) {
         let _ = reply.send(answer);
     }

@@ -56,14 +56,12 @@ impl Folder {
     pub(super) fn walk(root: &Path) -> anyhow::Result<Self> {
         fs::read_dir(root).with_context(|| format!("cannot read the folder {}", root.display()))?;
         let ignored = Ignored::under(root);
-        let is_skipped = move |entry: &DirEntry| {
-            is_folder(entry) && is_dotted(entry.file_name())
-                || ignored.contains(entry.path(), is_folder(entry))
+        let is_wanted = move |entry: &DirEntry| {
+            let is_dot_folder = is_folder(entry) && is_dotted(entry.file_name());
+            !is_dot_folder && !ignored.contains(entry.path(), is_folder(entry))
         };
-        let walker = WalkBuilder::new(root)
-            .standard_filters(false)
-            .filter_entry(move |entry| !is_skipped(entry))
-            .build_parallel();
+        let walker =
+            WalkBuilder::new(root).standard_filters(false).filter_entry(is_wanted).build_parallel();
         let (sender, findings) = mpsc::channel();
         walker.run(|| {
             Box::new(|entry| {

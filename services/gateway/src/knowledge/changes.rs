@@ -104,37 +104,36 @@ impl Transaction {
 }
 
 impl ChangeInput {
-    fn convert(self) -> Result<v1::Change> {
+    fn convert(mut self) -> Result<v1::Change> {
         no_tenant(self.tenant)?;
-        let fields_fit = self.check_fields();
         let missing = |field| Error::invalid(format!("{field} is required"));
         let operation = match self.operation {
             OperationName::Write => Operation::Write(v1::Write {
-                content: self.content.ok_or_else(|| missing("content"))?,
+                content: self.content.take().ok_or_else(|| missing("content"))?,
             }),
             OperationName::Delete => Operation::Delete(v1::Delete {}),
             OperationName::Edit => {
-                EditInput::convert(self.edits.ok_or_else(|| missing("edits"))?.0)?
+                EditInput::convert(self.edits.take().ok_or_else(|| missing("edits"))?.0)?
             }
             OperationName::Move => {
-                let Destination { bundle, path, tenant } = self.to.ok_or_else(|| missing("to"))?;
+                let Destination { bundle, path, tenant } =
+                    self.to.take().ok_or_else(|| missing("to"))?;
                 no_tenant(tenant)?;
                 Operation::Move(v1::Move { bundle, path })
             }
         };
-        fields_fit?;
+        self.refuse_unused()?;
         let Self { bundle, path, replaces, .. } = self;
         Ok(v1::Change { bundle, path, replaces, operation: Some(operation) })
     }
 
-    /// Refuses what only another operation would use, since it would be lost.
-    fn check_fields(&self) -> Result<()> {
-        use OperationName::{Edit, Move};
+    /// Refuses the fields that the operation has not taken, since they would be lost.
+    fn refuse_unused(&self) -> Result<()> {
         let strays = [
             // Beside a `delete`, the original API ignores it.
-            ("content", self.content.is_some() && matches!(self.operation, Edit | Move)),
-            ("edits", self.edits.is_some() && !matches!(self.operation, Edit)),
-            ("to", self.to.is_some() && !matches!(self.operation, Move)),
+            ("content", self.content.is_some() && !matches!(self.operation, OperationName::Delete)),
+            ("edits", self.edits.is_some()),
+            ("to", self.to.is_some()),
         ];
         match strays.iter().find(|(_, is_stray)| *is_stray) {
             Some((field, _)) => Err(Error::invalid(format!(

@@ -41,7 +41,10 @@ pub(super) struct Server {
 impl Server {
     async fn run(&self, tool: &str, mut input: Value) -> Told {
         let caller = &self.caller;
-        decode_bundles(caller, &mut input).await?;
+        // The search service takes either spelling of a bundle by itself.
+        if !matches!(tool, "manifest" | "search" | "context") {
+            decode_bundles(caller, &mut input).await?;
+        }
         // With a key, a write whose replica dies is tried on another and never left in doubt.
         let key = || match self.key.as_str() {
             "" => format!("{:032x}", rand::random::<u128>()),
