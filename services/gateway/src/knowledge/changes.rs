@@ -99,6 +99,7 @@ impl Transaction {
             idempotency_key,
             brief: false,
             all_conflicts: true,
+            ..Default::default()
         })
     }
 }

@@ -77,6 +77,7 @@ pub(super) async fn get(caller: Caller, request: Parts, body: Body) -> Answer {
         offset: input.offset.map(Into::into),
         limit: input.limit.map(Into::into),
         find: input.find,
+        ..Default::default()
     };
     let read = caller.concepts(message).await?;
     let slices = ById(read.slices.iter().map(|slice| (&*slice.id, Slice::from(slice))).collect());
