@@ -44,12 +44,12 @@ pub(super) async fn get(caller: &Caller, input: Get) -> Told {
     let limit = input.limit.map(Whole::count).or(input.find.is_none().then_some(DEFAULT_LIMIT));
     let read = caller.concepts(GetConceptsRequest {
         tenant: caller.tenant(),
-        at: String::new(),
         ids: ids.clone(),
         section: input.section.clone(),
         offset: input.offset.map(Into::into),
         limit: limit.map(|limit| limit.min(PAGE) as i64),
         find: input.find,
+        ..Default::default()
     });
     let slices = read.await?.slices;
     let by_section = input.section.is_some_and(|section| !section.is_empty());
