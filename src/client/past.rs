@@ -13,6 +13,7 @@ use super::{
     history::head,
     options::{Format, parse_address},
     receipt::Receipt,
+    text::read_input,
 };
 
 /// Publish an older revision's documents as a new revision
@@ -45,10 +46,14 @@ impl Run for Restore {
 pub(crate) struct Redact {
     /// The document
     #[arg(value_name = "BUNDLE/PATH.md", value_parser = parse_address)]
-    address: Address,
+    #[arg(required_unless_present = "containing")]
+    address: Option<Address>,
     /// Erase only the version with this hash [default: all past versions]
     #[arg(long)]
     hash: Option<String>,
+    /// Erase every past version, of any document, that holds the text read from stdin
+    #[arg(long, conflicts_with_all = ["address", "hash"])]
+    containing: bool,
     #[command(flatten)]
     confirmation: Confirmation,
     #[command(flatten)]
@@ -60,18 +65,44 @@ struct Redaction {
     #[serde(flatten)]
     receipt: Receipt,
     hashes: Vec<String>,
+    kept: Vec<Holder>,
+}
+
+/// A document that kept a version from being erased.
+#[derive(Deserialize)]
+struct Holder {
+    bundle: String,
+    path: String,
+    hash: String,
 }
 
 impl Run for Redact {
     async fn run(self, api: &Api) -> anyhow::Result<()> {
-        let Self { address, hash, confirmation, format } = self;
-        let versions = if hash.is_some() { "one version" } else { "all past versions" };
-        confirmation.ask(&format!("erase {versions} of {address}"))?;
-        let body = json!({ "bundle": address.bundle(), "path": address.path(), "hash": hash });
-        let response = api.write(|| api.post("redact").json(&body)).await?;
-        let render = |Redaction { receipt, hashes }: &Redaction| {
-            hashes.iter().fold(receipt.render(), |text, hash| text + &format!("erased {hash}\n"))
+        let Self { address, hash, confirmation, format, .. } = self;
+        let body = if let Some(address) = address {
+            let versions = if hash.is_some() { "one version" } else { "all past versions" };
+            confirmation.ask(&format!("erase {versions} of {address}"))?;
+            json!({ "bundle": address.bundle(), "path": address.path(), "hash": hash })
+        } else {
+            // What a shell or an editor puts around the text may not be around it in a document.
+            let input = read_input(None)?;
+            let text = input.trim_start_matches('\u{feff}').trim();
+            let length = text.chars().count();
+            confirmation
+                .ask(&format!("erase every past version that holds those {length} characters"))?;
+            json!({ "containing": text })
         };
-        format.print(response, render).await.map(drop)
+        let response = api.write(|| api.post("redact").json(&body)).await?;
+        format.print(response, Redaction::render).await.map(drop)
+    }
+}
+
+impl Redaction {
+    fn render(&self) -> String {
+        let erased = self.hashes.iter().map(|hash| format!("erased {hash}\n"));
+        let kept = self.kept.iter().map(|Holder { bundle, path, hash }| {
+            format!("kept {hash}, which is also a version of {bundle}/{path}\n")
+        });
+        [self.receipt.render()].into_iter().chain(erased).chain(kept).collect()
     }
 }

@@ -7,6 +7,7 @@ mod cluster;
 mod commands;
 mod engrams;
 mod faults;
+mod formats;
 mod grpc_page;
 mod kubernetes;
 mod limits;

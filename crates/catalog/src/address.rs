@@ -4,10 +4,12 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-use commonplace_markdown::strip_extension;
+use commonplace_markdown::{nfc, nfd, strip_extension};
 
 const BUNDLE_BYTES: usize = 255;
 const PATH_BYTES: usize = 1024;
+/// How many of an address's accented segments may each have a Unicode normal form of their own.
+const INDEPENDENT_SEGMENTS: u32 = 4;
 
 /// A valid bundle and path, exactly as given. Ordered by bundle, then path.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -60,7 +62,35 @@ impl Address {
         &self.text
     }
 
-    pub(crate) fn file_name(&self) -> &str {
+    /// This address, then those that look the same but differ in Unicode normal form.
+    ///
+    /// Each segment takes its form from the program that made that file or folder.
+    pub fn spellings(&self) -> impl Iterator<Item = Self> {
+        let others = std::iter::once_with(|| self.other_spellings()).flatten();
+        std::iter::once(self.clone()).chain(others)
+    }
+
+    fn other_spellings(&self) -> Vec<Self> {
+        if self.text.is_ascii() {
+            return Vec::new();
+        }
+        let forms = |segment| [nfc(segment).into_owned(), nfd(segment)];
+        let segments: Vec<_> = self.text.split('/').map(forms).collect();
+        let accented = segments.iter().filter(|[composed, decomposed]| composed != decomposed);
+        let choices = (accented.count() as u32).min(INDEPENDENT_SEGMENTS);
+        let spell = |decomposed: usize| {
+            let (mut parts, mut bit) = (Vec::new(), 0);
+            for forms in &segments {
+                parts.push(forms[decomposed >> bit & 1].as_str());
+                bit = (bit + u32::from(forms[0] != forms[1])).min(INDEPENDENT_SEGMENTS - 1);
+            }
+            Self::new(parts[0], &parts[1..].join("/")).ok()
+        };
+        (0..1 << choices).filter_map(spell).filter(|other| other != self).collect()
+    }
+
+    /// The last segment of the path.
+    pub fn file_name(&self) -> &str {
         last_segments(self.path(), 1)
     }
 
@@ -69,10 +99,9 @@ impl Address {
         &self.text[..self.text.len() - self.file_name().len() - 1]
     }
 
-    /// The last `segments` of the path, or all it has, without `.md`.
+    /// The last `segments` of the path, or all it has, without the extension.
     pub(crate) fn ending(&self, segments: usize) -> &str {
-        let path = self.path();
-        last_segments(&path[..path.len() - ".md".len()], segments)
+        last_segments(strip_extension(self.path()).unwrap_or_default(), segments)
     }
 
     /// The number of segments in the path.
@@ -98,7 +127,7 @@ fn check_path(path: &str) -> Result<(), &'static str> {
         return Err("must be relative");
     }
     check_segments(path)?;
-    strip_extension(path).map(drop).ok_or("must end in .md")
+    strip_extension(path).map(drop).ok_or("must end in .md, or another Markdown extension")
 }
 
 fn check_segments(text: &str) -> Result<(), &'static str> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use commonplace_markdown::{nfc, nfd};
 use jiff::Timestamp;
 
 use crate::address::Address;
@@ -52,6 +53,19 @@ impl Catalog {
         self.table.slot(address)
     }
 
+    /// The address that a caller means: that of the document which has it in any Unicode normal
+    /// form or, for a new document, one in the bundle as that is spelt.
+    pub fn stored_address(&self, address: &Address) -> Address {
+        if address.as_str().is_ascii() {
+            return address.clone();
+        }
+        let in_stored_bundle = |other: &Address| {
+            other.path() == address.path() && self.table.has_documents_in(other.bundle())
+        };
+        let stored = address.spellings().find(|other| self.slot(other).is_some());
+        stored.or_else(|| address.spellings().find(in_stored_bundle)).unwrap_or(address.clone())
+    }
+
     /// How long a vector must be to have a place for every slot.
     pub fn slot_count(&self) -> usize {
         self.table.slot_count()
@@ -87,9 +101,14 @@ impl Catalog {
         self.table.bundles()
     }
 
-    /// The one of [`Self::bundles`] that a parameter names: as given or, failing that, encoded.
+    /// The one of [`Self::bundles`] that a parameter names: as given or, failing that, encoded or
+    /// in another Unicode normal form.
     pub fn find_bundle(&self, parameter: &str) -> Option<&str> {
-        self.table.bundle(parameter).or_else(|| self.table.bundle(&decode(parameter)))
+        let in_any_form = |name: &str| {
+            let composed = || self.table.bundle(&nfc(name));
+            self.table.bundle(name).or_else(composed).or_else(|| self.table.bundle(&nfd(name)))
+        };
+        in_any_form(parameter).or_else(|| in_any_form(&decode(parameter)))
     }
 
     /// A hash of the concepts' addresses, bodies and fields, and of the compiler's version.

@@ -40,7 +40,8 @@ impl Catalog {
 
     fn slot_at(&self, address: &str) -> Option<Slot> {
         let (bundle, path) = address.split_once('/')?;
-        self.table.find(bundle, path)
+        let in_any_form = || self.slot(&self.stored_address(&Address::new(bundle, path).ok()?));
+        self.table.find(bundle, path).or_else(in_any_form)
     }
 
     /// The concepts among `slots`, each once, sorted by id.

@@ -81,8 +81,9 @@ impl Document {
         Self::assemble(address, hash, compiled)
     }
 
-    /// The same document elsewhere. Good for resolving links only: the title may be the old name.
-    pub(crate) fn relocated(&self, address: Address) -> Self {
+    /// The same document elsewhere. Its title may be the old file name, so it may be stored only if
+    /// the two addresses differ just in Unicode normal form.
+    pub fn relocated(&self, address: Address) -> Self {
         Self::assemble(address, self.hash, self.compiled.clone())
     }
 

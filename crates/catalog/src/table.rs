@@ -131,6 +131,10 @@ impl Table {
         self.bundles.get(bundle).into_iter().flat_map(|bundle| bundle.by_path.iter().copied())
     }
 
+    pub(crate) fn has_documents_in(&self, bundle: &str) -> bool {
+        self.bundles.contains_key(bundle)
+    }
+
     /// The bundles that hold a concept, sorted.
     pub(crate) fn bundles(&self) -> impl Iterator<Item = &str> {
         self.bundles.iter().filter(|(_, bundle)| bundle.concepts > 0).map(|(name, _)| &**name)

@@ -1,5 +1,5 @@
-//! The schema's migrations. A released one is never edited, and a new one must work beside the
-//! previous release.
+//! The schema's migrations. A released one is never edited, and a new one either works beside the
+//! previous release or makes it fail, so that it never answers wrongly.
 
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::Query;
 const MIGRATIONS: &[(&str, &str)] = &[
     ("knowledge", include_str!("../migrations/0001_knowledge.sql")),
     ("engrams", include_str!("../migrations/0002_engrams.sql")),
+    ("sources and keys", include_str!("../migrations/0003_sources_and_keys.sql")),
 ];
 
 /// Brings the schema up to date. It is safe to run at any time, from any number of processes.

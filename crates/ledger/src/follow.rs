@@ -25,7 +25,7 @@ macro_rules! head_with {
         concat!(
             "SELECT document.address, document.hash, text.content, head.follows, head.revision,
                     (extract(epoch FROM head.committed) * 1000000)::bigint,
-                    head.redaction, head.documents, head.bytes
+                    head.redaction, head.documents, head.bytes, head.incarnation
              FROM (
                  SELECT *, revision = $3 OR EXISTS (
                      SELECT FROM revisions WHERE tenant = $1 AND seq = $2 + 1 AND parent = $3
@@ -56,6 +56,8 @@ const WHAT_CHANGED: &str = head_with!(
 /// The point of a tenant's log that a model stands at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
+    /// As in [`Head::incarnation`](crate::Head::incarnation).
+    pub incarnation: Option<i64>,
     pub revision: RevisionId,
     pub committed: Timestamp,
     /// The latest redaction.
@@ -65,6 +67,7 @@ pub struct Position {
 
 impl Position {
     const ABSENT: Self = Self {
+        incarnation: None,
         revision: RevisionId::ABSENT,
         committed: Timestamp::UNIX_EPOCH,
         redaction: None,
@@ -73,6 +76,7 @@ impl Position {
 
     fn of(row: &PgRow) -> Self {
         Self {
+            incarnation: row.get(9),
             revision: row.get::<[u8; 32], _>(4).into(),
             committed: from_micros(row.get(5)),
             redaction: row.get::<Option<[u8; 32]>, _>(6).map(RevisionId::from),

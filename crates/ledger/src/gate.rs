@@ -9,6 +9,7 @@ use commonplace_database::Dedicated;
 use commonplace_platform::{BatchWork, Batcher, Error, Reason, Result, time::from_micros, traced};
 use commonplace_proto::{is_tenant_name, v1::Scope};
 use foldhash::{HashMap, HashMapExt};
+use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sqlx::{PgPool, Row, postgres::PgRow};
@@ -16,11 +17,13 @@ use sqlx::{PgPool, Row, postgres::PgRow};
 use crate::{Grant, RevisionId, Size, parse_scope};
 
 const LIMIT: Duration = Duration::from_secs(4);
+/// How long a stream goes on before its token is checked again.
+const STREAM_RECHECK: Duration = Duration::from_secs(1);
 
 const HEADS: &str = "
     SELECT token.tenant, token.name, token.scope, token.bundles,
            head.revision, head.documents, head.bytes,
-           (extract(epoch FROM now()) * 1000000)::bigint, pg_is_in_recovery()
+           (extract(epoch FROM now()) * 1000000)::bigint, pg_is_in_recovery(), head.incarnation
     FROM unnest($1::bytea[], $2::text[]) WITH ORDINALITY AS asked (hash, tenant, place)
     LEFT JOIN LATERAL (
         SELECT * FROM tokens WHERE hash = asked.hash AND (expires IS NULL OR expires > now()) LIMIT 1
@@ -40,6 +43,8 @@ pub fn token_hash(secret: &str) -> [u8; 32] {
 pub struct Head {
     pub tenant: Arc<str>,
     pub grant: Grant,
+    /// Tells the tenant from others that had its name. `None` if it does not exist yet.
+    pub incarnation: Option<i64>,
     pub revision: RevisionId,
     pub size: Size,
     /// The database's clock, which all replicas share.
@@ -48,7 +53,19 @@ pub struct Head {
     pub(crate) asked: Instant,
 }
 
+impl Head {
+    /// Refuses to go on with a tenant other than the one that the caller was admitted to.
+    pub fn require_incarnation(&self, found: Option<i64>) -> Result<()> {
+        if self.incarnation.is_none_or(|admitted| found == Some(admitted)) {
+            return Ok(());
+        }
+        let reason = if self.grant.operator { Reason::Conflict } else { Reason::Unauthenticated };
+        Err(Error::new(reason, "the tenant was deleted while this request waited"))
+    }
+}
+
 /// Checks tokens and heads, in batches.
+#[derive(Clone)]
 pub struct Gate(Arc<Batcher<HeadCheck>>);
 
 impl Gate {
@@ -67,7 +84,7 @@ impl Gate {
         scope: Scope,
     ) -> impl Future<Output = Result<Arc<Head>>> + use<> {
         let named = tenant.is_empty() || is_tenant_name(tenant);
-        let check = named.then(|| self.ask(token, tenant));
+        let check = named.then(|| self.ask(token_hash(token), tenant));
         async move {
             let head = check.ok_or_else(invalid_tenant)?.await?;
             if head.tenant.is_empty() {
@@ -82,14 +99,41 @@ impl Gate {
 
     /// Admits only an operator's token.
     pub async fn admit_operator(&self, token: &str) -> Result<()> {
-        if self.ask(token, "").await?.grant.operator {
+        if self.ask(token_hash(token), "").await?.grant.operator {
             return Ok(());
         }
         Err(Error::new(Reason::Forbidden, "this needs an operator's token"))
     }
 
-    fn ask(&self, token: &str, tenant: &str) -> impl Future<Output = Result<Arc<Head>>> + use<> {
-        let answer = self.0.submit(Question { token: token_hash(token), tenant: tenant.into() });
+    /// Checks again that the caller of `head` has its token and its tenant, and gives the new head.
+    pub async fn readmit(&self, head: &Head) -> Result<Arc<Head>> {
+        let latest = self.ask(head.grant.hash, &head.tenant).await?;
+        head.require_incarnation(latest.incarnation)?;
+        Ok(latest)
+    }
+
+    /// Passes `messages` on for as long as the caller of `head` would still be admitted.
+    pub fn while_admitted<T, S: Stream<Item = Result<T>>>(
+        &self,
+        head: Arc<Head>,
+        messages: S,
+    ) -> impl Stream<Item = Result<T>> + use<T, S> {
+        let state = (self.clone(), head, Box::pin(messages));
+        stream::try_unfold(state, async |(gate, mut head, mut messages)| {
+            let Some(message) = messages.next().await.transpose()? else { return Ok(None) };
+            if head.asked.elapsed() >= STREAM_RECHECK {
+                head = gate.readmit(&head).await?;
+            }
+            Ok(Some((message, (gate, head, messages))))
+        })
+    }
+
+    fn ask(
+        &self,
+        token: [u8; 32],
+        tenant: &str,
+    ) -> impl Future<Output = Result<Arc<Head>>> + use<> {
+        let answer = self.0.submit(Question { token, tenant: tenant.into() });
         traced("postgres head check", answer)
     }
 }
@@ -132,13 +176,14 @@ impl BatchWork for HeadCheck {
             Box::pin(sqlx::query(HEADS).bind(&tokens).bind(&tenants).fetch_all(connection))
         });
         let rows = rows.await?;
+        let answered = rows.iter().zip(tokens).zip(tenants);
         let heads: Vec<_> =
-            rows.iter().zip(&tenants).map(|(row, tenant)| head(row, tenant, asked)).collect();
+            answered.map(|((row, token), tenant)| head(row, token, tenant, asked)).collect();
         Ok(questions.iter().map(|question| heads[places[question]].clone()).collect())
     }
 }
 
-fn head(row: &PgRow, named: &str, asked: Instant) -> Result<Arc<Head>> {
+fn head(row: &PgRow, token: [u8; 32], named: &str, asked: Instant) -> Result<Arc<Head>> {
     if row.get(8) {
         return Err(Error::unavailable("postgres is a standby, whose heads may be old"));
     }
@@ -150,10 +195,18 @@ fn head(row: &PgRow, named: &str, asked: Instant) -> Result<Arc<Head>> {
         return Err(Error::new(Reason::Forbidden, "the token belongs to another tenant"));
     }
     let scope = parse_scope(row.get(2)).unwrap_or(Scope::Read);
+    let bundles: Vec<String> = row.get(3);
+    // Release 0.1.0 made such tokens. Their makers meant them to see only those bundles.
+    if scope == Scope::Read && !bundles.is_empty() {
+        let message = "this read token names bundles, but reads cannot be confined to them: \
+                       use a read token without bundles, or a tenant of its own";
+        return Err(Error::new(Reason::Forbidden, message));
+    }
     let count = |column| row.get::<Option<i64>, _>(column).unwrap_or(0);
     Ok(Arc::new(Head {
         tenant: if operator { named.into() } else { own.into() },
-        grant: Grant { name: row.get(1), scope, bundles: row.get(3), operator },
+        grant: Grant { name: row.get(1), hash: token, scope, bundles, operator },
+        incarnation: row.get(9),
         revision: row.get::<Option<[u8; 32]>, _>(4).map_or(RevisionId::ABSENT, RevisionId::from),
         size: Size::stored(count(5), count(6)),
         now: from_micros(row.get(7)),

@@ -1,5 +1,6 @@
 //! What a token may do.
 
+use commonplace_markdown::nfc;
 use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::v1::Scope;
 
@@ -8,6 +9,8 @@ use commonplace_proto::v1::Scope;
 pub struct Grant {
     /// The token's name, which is the author of its commits.
     pub name: String,
+    /// The hash of its secret. Unlike its name, this is never another token's.
+    pub hash: [u8; 32],
     pub scope: Scope,
     /// If not empty, the only bundles that it may write to.
     pub bundles: Vec<String>,
@@ -25,9 +28,14 @@ impl Grant {
         Err(Error::new(Reason::Forbidden, message))
     }
 
+    /// Whether the token is meant for this bundle, in whichever Unicode normal form it was named.
+    pub fn writes_to(&self, bundle: &str) -> bool {
+        self.bundles.is_empty() || self.bundles.iter().any(|allowed| nfc(allowed) == nfc(bundle))
+    }
+
     /// Refuses a change to a bundle that the token is not meant for.
     pub fn require_bundle(&self, bundle: &str) -> Result<()> {
-        if self.bundles.is_empty() || self.bundles.iter().any(|allowed| allowed == bundle) {
+        if self.writes_to(bundle) {
             return Ok(());
         }
         let allowed = &self.bundles;

@@ -89,6 +89,7 @@ impl<M: Model> Replicas<M> {
             if let Some(position) = state.position
                 && state.is_fresh(head.revision, head.asked)
             {
+                head.require_incarnation(position.incarnation)?;
                 return Ok(View { state, position, time: head.now });
             }
             drop(state);

@@ -27,7 +27,7 @@ pub use blocks::{Block, BlockKind, blocks};
 pub use compiled::{Compiled, Problem};
 pub use edit::{Edit, EditError, apply_edits};
 pub use link::{Link, LinkKind, percent_encode_where};
-pub use name::{fold, nfc, one_line, section_name, strip_extension, tag_name};
+pub use name::{EXTENSIONS, fold, nfc, nfd, one_line, section_name, strip_extension, tag_name};
 pub use position::byte_offset;
 pub use rewrite::rewrite_links;
 pub use section::Section;

@@ -6,6 +6,8 @@ use std::ops::Range;
 use percent_encoding::{percent_decode_str, percent_encode_byte};
 use saphyr_parser::ScalarStyle;
 
+use crate::name::strip_extension;
+
 /// How a link names its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum LinkKind {
@@ -36,7 +38,7 @@ impl<'a> Link<'a> {
     /// a target that a site's templates fill in.
     pub fn expects_document(&self) -> bool {
         let is_attachment = self.target.rsplit_once('.').is_some_and(|(_, extension)| {
-            !extension.eq_ignore_ascii_case("md")
+            strip_extension(self.target).is_none()
                 && extension.len() <= "excalidraw".len()
                 && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
                 && extension.bytes().any(|byte| byte.is_ascii_alphabetic())

@@ -14,6 +14,11 @@ pub fn nfc(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.nfc().collect())
 }
 
+/// `text` in Unicode normal form D, as macOS has written file names.
+pub fn nfd(text: &str) -> String {
+    text.nfd().collect()
+}
+
 /// A form of `text` that is the same whatever its letter case and Unicode normal form.
 pub fn fold(text: &str) -> Cow<'_, str> {
     if !text.is_ascii() {
@@ -83,8 +88,14 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// `path` without its `.md`, in any letter case; `None` if it has no such ending.
+/// The endings of Markdown files. Of two files that differ only in this, a link means the earlier.
+pub const EXTENSIONS: [&str; 8] =
+    [".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd"];
+
+/// `path` without its Markdown extension, in any letter case; `None` if it has none.
 pub fn strip_extension(path: &str) -> Option<&str> {
-    let (stem, extension) = path.split_at_checked(path.len().checked_sub(3)?)?;
-    extension.eq_ignore_ascii_case(".md").then_some(stem)
+    EXTENSIONS.iter().find_map(|known| {
+        let (stem, extension) = path.split_at_checked(path.len().checked_sub(known.len())?)?;
+        extension.eq_ignore_ascii_case(known).then_some(stem)
+    })
 }

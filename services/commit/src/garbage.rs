@@ -71,7 +71,8 @@ pub(crate) async fn sweep_forever(pool: PgPool) {
 }
 
 async fn sweep(pool: &PgPool) -> Result<()> {
-    let expired = sqlx::query("DELETE FROM replays WHERE created < now() - interval '24 hours'");
+    let expired =
+        sqlx::query("DELETE FROM idempotency_keys WHERE created < now() - interval '24 hours'");
     expired.execute(pool).within("postgres sweep", BULK).await?;
 
     // An import that sends nothing for a minute is ended, and committing takes ten at most.

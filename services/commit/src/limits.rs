@@ -8,6 +8,7 @@ const CHANGES: usize = 1000;
 const EDITS: usize = 1000;
 const TEXT_BYTES: usize = 16 << 20;
 const MESSAGE_BYTES: usize = 4096;
+const SOURCE_CHARACTERS: usize = 255;
 const TENANT_DOCUMENTS: u64 = 1_000_000;
 const TENANT_BYTES: u64 = 1 << 30;
 
@@ -50,6 +51,14 @@ pub(crate) fn message(message: &str) -> Result<()> {
         return Err(Error::invalid("message must not hold NUL"));
     }
     at_most(message.len(), MESSAGE_BYTES, "message may hold at most 4 KiB")
+}
+
+/// The name of an import's source, from the request field `source`.
+pub(crate) fn import_source(source: &str) -> Result<&str> {
+    if source.chars().count() > SOURCE_CHARACTERS || source.contains(char::is_control) {
+        return Err(Error::invalid("source must be 1 to 255 printable characters"));
+    }
+    Ok(if source.is_empty() { "default" } else { source })
 }
 
 /// The size of a page, from the request field `limit`.

@@ -30,12 +30,6 @@ pub(crate) struct Service {
 type Answer<T> = Result<Response<T>, Status>;
 type Messages<T> = BoxStream<'static, Result<T, Status>>;
 
-fn streamed<T: 'static>(
-    messages: impl Stream<Item = Result<T, Error>> + Send + 'static,
-) -> Answer<Messages<T>> {
-    Ok(Response::new(messages.map_err(Status::from).boxed()))
-}
-
 impl Service {
     async fn admit<T>(
         &self,
@@ -47,6 +41,15 @@ impl Service {
         Ok((head, request.into_inner()))
     }
 
+    /// Streams `messages` until they end, or the caller's token does.
+    fn streamed<T: Send + 'static>(
+        &self,
+        head: Arc<Head>,
+        messages: impl Stream<Item = Result<T, Error>> + Send + 'static,
+    ) -> Answer<Messages<T>> {
+        Ok(Response::new(self.gate.while_admitted(head, messages).map_err(Status::from).boxed()))
+    }
+
     async fn commit(
         &self,
         token: &str,
@@ -55,7 +58,8 @@ impl Service {
         let _held = self.writers.reserve(prost::Message::encoded_len(&request))?;
         let head = self.gate.admit(token, &request.tenant, Scope::Write).await?;
         let outcome = self.writers.commit(Write::transact(head, request)?).await?;
-        Ok(v1::TransactResponse { receipt: outcome.receipt, documents: outcome.documents })
+        let write::Outcome { receipt, documents, replayed, .. } = outcome;
+        Ok(v1::TransactResponse { receipt, documents, repeated: replayed })
     }
 }
 
@@ -122,7 +126,8 @@ impl CommitService for Service {
     async fn redact(&self, request: Request<v1::RedactRequest>) -> Answer<v1::RedactResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Admin).await?;
         let outcome = self.writers.commit(Write::redact(head, request)?).await?;
-        Ok(Response::new(v1::RedactResponse { receipt: outcome.receipt, hashes: outcome.erased }))
+        let write::Outcome { receipt, erased, documents, .. } = outcome;
+        Ok(Response::new(v1::RedactResponse { receipt, hashes: erased, kept: documents }))
     }
 
     async fn import(
@@ -141,13 +146,15 @@ impl CommitService for Service {
         &self,
         request: Request<v1::ListImportedRequest>,
     ) -> Answer<Self::ListImportedStream> {
-        let (head, _) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        streamed(read::imported(self.pool.clone(), head))
+        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+        let source = limits::import_source(&request.source)?.to_owned();
+        self.streamed(Arc::clone(&head), read::imported(self.pool.clone(), head, source))
     }
 
     async fn sync(&self, request: Request<v1::SyncRequest>) -> Answer<Self::SyncStream> {
         let (head, _) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
-        streamed(read::sync(&self.catalogs.read(&head, "").await?))
+        let messages = read::sync(&self.catalogs.read(&head, "").await?);
+        self.streamed(head, messages)
     }
 
     async fn list_documents(
@@ -156,7 +163,9 @@ impl CommitService for Service {
     ) -> Answer<Self::ListDocumentsStream> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
         let view = self.catalogs.read(&head, &request.at).await?;
-        streamed(read::documents(self.pool.clone(), head, view, request.include_content))
+        let messages =
+            read::documents(self.pool.clone(), Arc::clone(&head), view, request.include_content);
+        self.streamed(head, messages)
     }
 
     async fn read_document(
@@ -181,8 +190,8 @@ impl CommitService for Service {
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
-        let token = bearer(&request).to_owned();
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        streamed(self.feeds.watch(token, &head, request.after.as_deref()).await?)
+        let messages = self.feeds.watch(Arc::clone(&head), request.after.as_deref()).await?;
+        self.streamed(head, messages)
     }
 }

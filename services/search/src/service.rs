@@ -14,7 +14,7 @@ use commonplace_proto::v1::{
     GetOutlinesResponse, GetSnapshotRequest, GetSnapshotResponse, Scope, SearchRequest,
     SearchResponse,
 };
-use futures_util::stream::{self, BoxStream, StreamExt};
+use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
@@ -55,10 +55,12 @@ impl Reader {
     }
 
     async fn read<R: Read>(&self, request: &Request<R>) -> Result<R::Answer> {
-        let head = self.admit(request).await?;
-        let read = request.get_ref();
+        self.answer(&self.admit(request).await?, request.get_ref()).await
+    }
+
+    async fn answer<R: Read>(&self, head: &Arc<Head>, read: &R) -> Result<R::Answer> {
         let (_, at) = read.target();
-        let view = self.replicas.read(&head, at).await.map_err(at_head(&head))?;
+        let view = self.replicas.read(head, at).await.map_err(at_head(head))?;
         if let Some(answer) = Moment::of(&head.tenant, &view).attempt(read, &mut Effort::quick())? {
             return Ok(answer);
         }
@@ -66,21 +68,23 @@ impl Reader {
         drop(view);
         let _place = self.slow_reads.reserve(1)?;
         let _turn = self.turns.acquire().await;
-        let view = self.replicas.read(&head, at).await.map_err(at_head(&head))?;
+        let view = self.replicas.read(head, at).await.map_err(at_head(head))?;
         let answer = block_in_place(|| {
             Moment::of(&head.tenant, &view).attempt(read, &mut Effort::unlimited())
         })?;
         answer.ok_or_else(|| Error::internal("a read ran out of unlimited effort"))
     }
 
-    async fn delta(&self, request: &Request<GetManifestRequest>) -> Result<GetManifestResponse> {
-        let head = self.admit(request).await?;
-        let asked = request.get_ref();
+    async fn delta(
+        &self,
+        head: &Arc<Head>,
+        asked: &GetManifestRequest,
+    ) -> Result<GetManifestResponse> {
         let compared =
-            self.replicas.compare(&head, &asked.at, &asked.since, |library, now, rewind| {
+            self.replicas.compare(head, &asked.at, &asked.since, |library, now, rewind| {
                 manifest::delta(asked, &head.tenant, library, now, rewind)
             });
-        compared.await.map_err(at_head(&head))?
+        compared.await.map_err(at_head(head))?
     }
 }
 
@@ -97,10 +101,11 @@ impl SearchService for Reader {
         &self,
         request: Request<GetManifestRequest>,
     ) -> Reply<Self::GetManifestStream> {
-        let mut first = if request.get_ref().since.is_empty() {
-            self.read(&request).await?
+        let (head, asked) = (self.admit(&request).await?, request.get_ref());
+        let mut first = if asked.since.is_empty() {
+            self.answer(&head, asked).await?
         } else {
-            self.delta(&request).await?
+            self.delta(&head, asked).await?
         };
         let mut rest = first.chunk.split_off(first.chunk.len().min(MANIFEST_CHUNK_BYTES));
         let later = std::iter::from_fn(move || {
@@ -108,7 +113,8 @@ impl SearchService for Reader {
             (!chunk.is_empty())
                 .then(|| GetManifestResponse { chunk, ..GetManifestResponse::default() })
         });
-        Ok(Response::new(stream::iter([first].into_iter().chain(later)).map(Ok).boxed()))
+        let chunks = stream::iter([first].into_iter().chain(later)).map(Ok);
+        Ok(Response::new(self.gate.while_admitted(head, chunks).map_err(Status::from).boxed()))
     }
 
     async fn get_snapshot(

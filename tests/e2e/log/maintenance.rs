@@ -1,4 +1,4 @@
-use commonplace_harness::{Cluster, create};
+use commonplace_harness::{Cluster, create, eventually};
 use serde_json::json;
 use sqlx::AssertSqlSafe;
 
@@ -113,4 +113,41 @@ async fn what_another_compiler_recorded_is_neither_served_as_ours_nor_taken_for_
     assert!(verify().await.ok().contains("another compiler"));
     tenant.write("b/b.md", "b").await;
     assert!(!verify().await.ok().contains("another compiler"));
+}
+
+#[tokio::test]
+async fn a_write_that_waited_does_not_land_in_a_later_tenant_of_that_name() {
+    let cluster = Cluster::builder().start().await;
+    let (sql, operator) = (cluster.sql(), cluster.operator().await);
+    for is_operator in [false, true] {
+        let old = cluster.tenant().await;
+        old.write("b/old.md", "old").await;
+        let mut remake = sql.begin().await.unwrap();
+        for statement in [
+            "DELETE FROM tokens WHERE tenant = $1",
+            "DELETE FROM documents WHERE tenant = $1",
+            "DELETE FROM revisions WHERE tenant = $1",
+            "DELETE FROM changes WHERE tenant = $1",
+            "DELETE FROM bundle_lists WHERE tenant = $1",
+            // In one step, as a waiting write sees a deletion and a creation that are both quick.
+            "UPDATE tenants SET incarnation = DEFAULT, seq = 0, documents = 0, bytes = 0,
+                 revision = overlay(sha256(revision) PLACING '\\x000000000000' FROM 27)
+             WHERE name = $1",
+        ] {
+            sqlx::query(statement).bind(&old.tenant).execute(&mut *remake).await.unwrap();
+        }
+        let (writer, refusal) = if is_operator { (&operator, 409) } else { (&old, 401) };
+        let route = format!("/v1/{}/transact", old.tenant);
+        let write = writer.post(&route, json!({"changes": [create("b/late.md", "late")]}));
+        let commit = async {
+            let waiting = "SELECT EXISTS (SELECT FROM pg_stat_activity
+                           WHERE datname = current_database() AND wait_event_type = 'Lock')";
+            let waits = async || sqlx::query_scalar(waiting).fetch_one(&sql).await.unwrap();
+            eventually("the write waits for the tenant", waits).await;
+            remake.commit().await.unwrap();
+        };
+        tokio::join!(write, commit).0.expect(refusal);
+        let new = cluster.caller(&old.tenant, &["--scope", "write"]).await;
+        assert_eq!(new.transact([create("b/new.md", "new")]).await.ok().json()["concepts"], 1);
+    }
 }

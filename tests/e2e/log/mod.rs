@@ -4,10 +4,12 @@ mod batch;
 mod diff;
 mod edits;
 mod feed;
+mod imports;
 mod maintenance;
 mod moves;
 mod redaction;
 mod retries;
+mod spellings;
 mod tokens;
 
 use commonplace_harness::Cluster;

@@ -142,3 +142,110 @@ async fn redaction_follows_a_document_back_through_moves_and_restores() {
     assert_eq!(tenant.read(&format!("b/first.md?at={successor}")).await, "a later stranger");
     cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
 }
+
+#[tokio::test]
+async fn an_erased_version_is_gone_on_every_route_though_the_head_has_its_bytes_again() {
+    let sides = Sides::start().await;
+    let [tenant, other] = sides.tenant().await;
+    let first = tenant.transact([create("b/a.md", "one"), create("b/z.md", "kept")]).await.ok();
+    let first = first.header("x-revision");
+    tenant.write("b/a.md", "two").await;
+    redact(&tenant, None).await.ok();
+    // One side builds its model of the past before the text comes back, and one after.
+    other.post(&format!("/v1/get?at={first}"), json!({"ids": ["a"]})).await.ok();
+    let head = tenant.write("b/a.md", "one").await.header("x-revision");
+
+    for side in [&tenant, &other] {
+        let read = |route, body| side.post(&format!("/v1/{route}?at={first}"), body);
+        for route in [
+            side.get(&format!("/v1/manifest?at={first}")),
+            side.get(&format!("/v1/source?at={first}")),
+            side.get(&format!("/v1/export?at={first}")),
+            read("get", json!({"ids": ["a", "z"]})),
+            read("context", json!({"q": "one kept"})),
+        ] {
+            let reply = route.await.ok();
+            assert_eq!(reply.header("x-redacted"), "1");
+            assert!(
+                reply.text().contains('z') && !reply.text().contains("one"),
+                "{}",
+                reply.text()
+            );
+        }
+        side.get(&format!("/v1/source/b/a.md?at={first}")).await.expect(410);
+        let restore = json!({"revision": first, "expectedRevision": head});
+        side.post("/v1/restore", restore).await.expect(409);
+        assert_eq!(side.read("b/a.md").await, "one");
+    }
+}
+
+#[tokio::test]
+async fn a_version_that_is_current_elsewhere_is_named_and_the_others_go() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    tenant.transact([create("b/a.md", "template"), create("b/twin.md", "template")]).await.ok();
+    let template = tenant.hash("b/twin.md").await;
+    tenant.write("b/a.md", "template with a twinned7secret").await;
+    let leak = tenant.hash("b/a.md").await;
+    tenant.write("b/a.md", "mended").await;
+
+    let printed = tenant.cli(&["redact", "b/a.md", "--yes"]).await.ok();
+    let kept = format!("kept {template}, which is also a version of b/twin.md");
+    assert!(printed.ends_with(&format!("erased {leak}\n{kept}\n")), "{printed}");
+    assert_eq!(tables_holding(cluster, "twinned7secret").await, [""; 0]);
+    assert_eq!(tenant.read("b/twin.md").await, "template");
+    cluster.cli(&["verify", "--tenant", &tenant.tenant]).await.ok();
+}
+
+#[tokio::test]
+async fn a_confined_admin_erases_nothing_of_another_bundle() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let confined = cluster.caller(&tenant.tenant, &["--scope", "admin", "--bundle", "b"]).await;
+    let old = tenant.write("other/x.md", "their old text").await.header("x-revision");
+    let theirs = tenant.hash("other/x.md").await;
+    tenant.write("other/x.md", "their new text").await;
+    confined.write("b/a.md", "their old text").await;
+    confined.write("b/a.md", "own text").await;
+
+    redact(&confined, None).await.expect(403);
+    redact(&confined, Some(&theirs)).await.expect(403);
+    confined.post("/v1/redact", json!({"containing": "old text"})).await.expect(403);
+    confined.post("/v1/redact", json!({"bundle": "other", "path": "x.md"})).await.expect(403);
+
+    let own = confined.hash("b/a.md").await;
+    confined.write("b/a.md", "later").await;
+    let answer = redact(&confined, None).await.ok().json();
+    assert_eq!(answer["hashes"], json!([own]));
+    assert_eq!(answer["kept"], json!([{"bundle": "other", "path": "x.md", "hash": theirs}]));
+    assert_eq!(tenant.read(&format!("other/x.md?at={old}")).await, "their old text");
+}
+
+#[tokio::test]
+async fn every_past_version_that_holds_a_text_is_erased_once_no_current_one_does() {
+    const SECRET: &str = "scattered9secret\nits second line";
+    let cluster = Cluster::builder().start().await;
+    let tenant = cluster.tenant().await;
+    let harmless = tenant.write("b/a.md", "harmless").await.header("x-revision");
+    tenant.write("b/a.md", &format!("key: {SECRET}.")).await;
+    tenant.write("c/pasted.md", &SECRET.replace('\n', "\r\n")).await;
+    tenant.write("b/a.md", "mended").await;
+    let redact = || tenant.cli(&["redact", "--containing", "--yes"]).stdin(format!("{SECRET}\n"));
+
+    let refusal = redact().await.failed();
+    assert!(refusal.contains("c/pasted.md") && !refusal.contains("9secret"), "{refusal}");
+    tenant.remove("c/pasted.md").await;
+    assert_eq!(redact().await.ok().matches("erased ").count(), 2);
+    assert_eq!(tables_holding(&cluster, "scattered9secret").await, [""; 0]);
+    assert_eq!(tenant.read(&format!("b/a.md?at={harmless}")).await, "harmless");
+    let history = tenant.get("/v1/history?bundle=c&path=pasted.md").await.ok().json();
+    assert!(history["revisions"][0]["message"].as_str().unwrap().starts_with("Redact"));
+
+    assert!(redact().await.failed().contains("no stored version holds"));
+    tenant.post("/v1/redact", json!({"containing": " "})).await.expect(400);
+    tenant.post("/v1/redact", json!({"containing": "e", "bundle": "b"})).await.expect(400);
+    cluster.cli(&["verify"]).await.ok();
+    for replica in Service::ALL.iter().flat_map(|service| cluster.replicas(*service)) {
+        assert!(!replica.log().contains("9secret"));
+    }
+}

@@ -1,4 +1,5 @@
 use commonplace_harness::{Cluster, Service, change, create, eventually};
+use commonplace_proto::v1::{self, change::Operation, edit::Kind};
 use futures_util::future::join_all;
 use serde_json::json;
 
@@ -41,7 +42,7 @@ async fn a_key_belongs_to_one_request_of_one_tenant_for_a_day() {
     tenant.transact([create("b/b.md", "b")]).header(KEY, "k").await.expect(422);
     other.transact([create("b/b.md", "b")]).header(KEY, "k").await.ok();
 
-    let age = "UPDATE replays SET created = now() - interval '25 hours' WHERE tenant = $1";
+    let age = "UPDATE idempotency_keys SET created = now() - interval '25 hours' WHERE tenant = $1";
     sqlx::query(age).bind(&tenant.tenant).execute(&cluster.sql()).await.unwrap();
     tenant.transact([create("b/b.md", "b")]).header(KEY, "k").await.ok();
     tenant.transact([create("b/b.md", "b")]).header(KEY, "k").await.ok();
@@ -84,4 +85,58 @@ async fn a_commit_whose_reply_is_lost_is_in_doubt_until_it_is_retried_with_its_k
     link.restore();
     eventually("the retry is answered", async || append().await.status == 200).await;
     assert_eq!(tenant.read("b/log.md").await, "line\n");
+}
+
+#[tokio::test]
+async fn a_key_belongs_to_its_token() {
+    let cluster = Cluster::shared().await;
+    let first = cluster.tenant().await;
+    let second = cluster.caller(&first.tenant, &["--scope", "write"]).await;
+    let third = cluster.caller(&first.tenant, &["--scope", "write"]).await;
+    first.write("b/log.md", "").await;
+    let append = |text| change("edit", "b/log.md", json!({"edits": [{"append": text}]}));
+    for _ in 0..2 {
+        for (caller, text) in [(&first, "a\n"), (&second, "a\n"), (&third, "b\n")] {
+            caller.transact([append(text)]).header(KEY, "step-1").await.ok();
+        }
+    }
+    assert_eq!(first.read("b/log.md").await, "a\na\nb\n");
+}
+
+#[tokio::test]
+async fn without_a_key_only_an_immediate_repeat_whose_text_is_still_there_is_skipped() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let other = cluster.caller(&tenant.tenant, &["--scope", "write"]).await;
+    tenant.write("b/log.md", "").await;
+    let is_skipped = async |token: &str, text: &str| {
+        let append = Kind::Append(v1::Append { text: format!("{text}\n"), section: None });
+        let operation =
+            Some(Operation::Edit(v1::Edits { edits: vec![v1::Edit { kind: Some(append) }] }));
+        let changes = vec![v1::Change {
+            bundle: "b".into(),
+            path: "log.md".into(),
+            operation,
+            replaces: None,
+        }];
+        let request = v1::TransactRequest { changes, skip_repeat: true, ..Default::default() };
+        let mut client = cluster.replica(Service::Commit, 0).commit_client(token);
+        client.transact(request).await.unwrap().into_inner().repeated
+    };
+    let (me, someone) = (&tenant.token, &other.token);
+    let mut skipped = Vec::new();
+    for (token, text) in [(me, "a"), (me, "a"), (someone, "a"), (me, "a"), (me, "b"), (me, "a")] {
+        skipped.push(is_skipped(token, text).await);
+    }
+    assert_eq!(skipped, [false, true, false, true, false, false]);
+    assert_eq!(tenant.read("b/log.md").await, "a\na\nb\na\n");
+
+    tenant.write("b/log.md", "").await;
+    assert!(!is_skipped(me, "a").await);
+    let age =
+        "UPDATE idempotency_keys SET created = now() - interval '61 seconds' WHERE tenant = $1";
+    sqlx::query(age).bind(&tenant.tenant).execute(&cluster.sql()).await.unwrap();
+    assert!(!is_skipped(me, "a").await);
+    join_all(["c", "c", "c"].map(|text| is_skipped(me, text))).await;
+    assert_eq!(tenant.read("b/log.md").await, "a\na\nc\n");
 }

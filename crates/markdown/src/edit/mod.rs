@@ -20,6 +20,13 @@ pub enum Edit {
     Append { text: String, section: Option<String> },
 }
 
+impl Edit {
+    /// Whether this appends text that `source` holds already, whatever its line ends.
+    pub fn is_appended_in(&self, source: &str) -> bool {
+        matches!(self, Self::Append { text, .. } if source.contains(text.trim()))
+    }
+}
+
 /// An edit that does not fit the text. The message says what is there instead.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("edits[{index}]: {message}")]

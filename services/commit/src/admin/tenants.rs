@@ -17,11 +17,11 @@ const DELETE: &str = "
          bundle_lists AS (DELETE FROM bundle_lists WHERE tenant = $1),
          changes AS (DELETE FROM changes WHERE tenant = $1),
          documents AS (DELETE FROM documents WHERE tenant = $1),
-         imported AS (DELETE FROM imported WHERE tenant = $1),
+         import_bases AS (DELETE FROM import_bases WHERE tenant = $1),
          texts AS (DELETE FROM texts WHERE tenant = $1),
          erasures AS (DELETE FROM erasures WHERE tenant = $1),
          staged_texts AS (DELETE FROM staged_texts WHERE tenant = $1),
-         replays AS (DELETE FROM replays WHERE tenant = $1)
+         idempotency_keys AS (DELETE FROM idempotency_keys WHERE tenant = $1)
     DELETE FROM tenants WHERE name = $1";
 
 pub(super) fn check_name(tenant: &str) -> Result<()> {

@@ -70,6 +70,15 @@ impl NewToken {
                 "an operator's token is always admin: it takes no other scope",
             ));
         }
+        if !self.bundles.is_empty() && self.tenant.is_none() {
+            return Err(Error::invalid("an operator's token cannot be confined to bundles"));
+        }
+        if !self.bundles.is_empty() && self.scope < Scope::Write {
+            return Err(Error::invalid(
+                "bundles confine only writes, so a read token cannot have any: it would read them \
+                 all. Give it the write scope, or keep what it may read in a tenant of its own",
+            ));
+        }
         if self.bundles.len() > BUNDLES {
             return Err(Error::too_large("bundles may name at most 100 bundles"));
         }

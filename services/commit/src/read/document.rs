@@ -33,12 +33,18 @@ pub(crate) async fn document(
     let at = Some(&request.at).filter(|at| !at.is_empty());
     let at = at.map(|at| RevisionId::parse("at", at)).transpose()?;
 
-    let query = sqlx::query(if at.is_some() { PAST } else { CURRENT });
-    let mut query = query.bind(&*head.tenant).bind(address.as_str());
-    if let Some(at) = at {
-        query = query.bind(*at.as_bytes()).bind(at.seq());
+    let mut row = None;
+    for address in address.spellings() {
+        let query = sqlx::query(if at.is_some() { PAST } else { CURRENT });
+        let mut query = query.bind(&*head.tenant).bind(address.as_str());
+        if let Some(at) = at {
+            query = query.bind(*at.as_bytes()).bind(at.seq());
+        }
+        row = query.fetch_optional(pool).within("postgres document", texts::LIMIT).await?;
+        if row.as_ref().is_some_and(|row| rows::hash(row, 1).is_some()) {
+            break;
+        }
     }
-    let row = query.fetch_optional(pool).within("postgres document", texts::LIMIT).await?;
     if let Some(at) = at {
         // Afterwards, so that a prune in between is noticed.
         find_revision(pool, &head.tenant, at).await?;

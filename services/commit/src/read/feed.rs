@@ -8,7 +8,7 @@ use commonplace_ledger::{
     rows::{self, QUICK},
 };
 use commonplace_platform::{Error, PerKey, Reservation, Result, Room, Shutdown};
-use commonplace_proto::v1::{self, Scope};
+use commonplace_proto::v1;
 use futures_util::{Stream, StreamExt, stream};
 use sqlx::{PgPool, Row};
 use tokio::{
@@ -62,8 +62,7 @@ impl Feeds {
     /// Every commit after `after`. The log is read only as fast as the stream is.
     pub(crate) async fn watch(
         self: &Arc<Self>,
-        token: String,
-        head: &Head,
+        head: Arc<Head>,
         after: Option<&str>,
     ) -> Result<impl Stream<Item = Result<v1::WatchResponse>> + use<>> {
         let cursor = match after {
@@ -74,8 +73,7 @@ impl Feeds {
         let bell = self.bells.get_or_make(&head.tenant, || Arc::new(watch::Sender::new(())));
         let mut watcher = Watcher {
             feeds: Arc::clone(self),
-            token,
-            tenant: Arc::clone(&head.tenant),
+            admitted: Arc::clone(&head),
             cursor,
             unread: VecDeque::new(),
             rings: bell.subscribe(),
@@ -95,8 +93,7 @@ impl Feeds {
 
 struct Watcher {
     feeds: Arc<Feeds>,
-    token: String,
-    tenant: Arc<str>,
+    admitted: Arc<Head>,
     /// The last revision that was read from the log; `None` before the first.
     cursor: Option<RevisionId>,
     unread: VecDeque<v1::WatchResponse>,
@@ -113,7 +110,7 @@ impl Watcher {
                 return Ok(message);
             }
             self.rings.mark_unchanged();
-            let head = self.feeds.gate.admit(&self.token, &self.tenant, Scope::Read).await?;
+            let head = self.feeds.gate.readmit(&self.admitted).await?;
             self.read_up_to(head.revision).await?;
             if self.unread.is_empty() {
                 if began.elapsed() >= HEARTBEAT {
@@ -134,10 +131,10 @@ impl Watcher {
         if self.cursor.map_or(head.seq() == 0, |cursor| cursor == head) {
             return Ok(());
         }
-        let pool = &self.feeds.pool;
+        let (pool, tenant) = (&self.feeds.pool, &*self.admitted.tenant);
         let first = self.cursor.map_or(0, RevisionId::seq) + 1;
         let seqs = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
-        let mut commits = revisions(pool, &self.tenant, seqs).await?;
+        let mut commits = revisions(pool, tenant, seqs).await?;
         let mut changes = 0;
         commits.retain(|commit| {
             let fits = changes < CHANGES_PER_PAGE;
@@ -145,7 +142,7 @@ impl Watcher {
             fits
         });
         let seqs: Vec<_> = commits.iter().map(|commit| commit.id.seq()).collect();
-        let changes = sqlx::query(CHANGES).bind(&*self.tenant).bind(seqs);
+        let changes = sqlx::query(CHANGES).bind(tenant).bind(seqs);
         let changes = changes.bind(i64::from(CHANGES_PER_PAGE)).fetch_all(pool);
         let changes = changes.within("postgres changes", QUICK).await?;
 

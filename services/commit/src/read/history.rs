@@ -1,5 +1,6 @@
 //! Pages of a tenant's revisions, or of one document's.
 
+use commonplace_catalog::Address;
 use commonplace_database::Query;
 use commonplace_ledger::{Head, RevisionId, rows::QUICK};
 use commonplace_platform::{
@@ -7,7 +8,7 @@ use commonplace_platform::{
     time::{from_micros, to_proto},
 };
 use commonplace_proto::v1;
-use sqlx::{PgPool, Row};
+use sqlx::{PgExecutor, PgPool, Row};
 
 use crate::{limits, wire};
 
@@ -17,6 +18,31 @@ const REVISIONS: &str = "
             ORDER BY seq DESC LIMIT 1),
            author, message, changes
     FROM revisions WHERE tenant = $1 AND seq = ANY ($2) ORDER BY seq";
+
+/// Which of the spellings `$2` is a document's now or, failing that, was one's before.
+const SPELLING: &str = "
+    SELECT place FROM unnest($2::text[]) WITH ORDINALITY AS spelling (address, place)
+    ORDER BY (SELECT true FROM documents WHERE tenant = $1 AND address = spelling.address),
+             (SELECT true FROM changes
+              WHERE tenant || '/' || address = $1 || '/' || spelling.address LIMIT 1),
+             place
+    LIMIT 1";
+
+/// `address` in the Unicode normal form under which the log knows its document.
+pub(crate) async fn logged_spelling(
+    database: impl PgExecutor<'_>,
+    tenant: &str,
+    address: &Address,
+) -> Result<Address> {
+    let mut spellings: Vec<_> = address.spellings().collect();
+    if spellings.len() == 1 {
+        return Ok(address.clone());
+    }
+    let place = sqlx::query_scalar(SPELLING).bind(tenant);
+    let place = place.bind(spellings.iter().map(Address::as_str).collect::<Vec<_>>());
+    let place: i64 = place.fetch_one(database).within("postgres spelling", QUICK).await?;
+    Ok(spellings.swap_remove(place as usize - 1))
+}
 
 /// One revision as it is stored.
 pub(super) struct Logged {
@@ -65,6 +91,7 @@ pub(crate) async fn history(
         (None, None) => (1..=newest).rev().take(limit + 1).collect(),
         (Some(bundle), Some(path)) => {
             let address = wire::address("", bundle, path)?;
+            let address = logged_spelling(pool, &head.tenant, &address).await?;
             let seqs = sqlx::query_scalar(
                 "SELECT seq FROM changes WHERE tenant || '/' || address = $1 || '/' || $2 AND seq <= $3
                  ORDER BY seq DESC LIMIT $4",

@@ -102,21 +102,26 @@ pub(crate) fn documents(
     })
 }
 
-/// The hash that each path had when it was last imported.
+/// The hash that each path had when it was last imported from `source`.
 pub(crate) fn imported(
     pool: PgPool,
     head: Arc<Head>,
+    source: String,
 ) -> impl Stream<Item = Result<v1::ListImportedResponse>> {
     stream::try_unfold(Some(String::new()), move |after| {
-        let (pool, head) = (pool.clone(), Arc::clone(&head));
+        let (pool, head, source) = (pool.clone(), Arc::clone(&head), source.clone());
         async move {
             let Some(after) = after else { return Ok(None) };
             let page = sqlx::query(
-                "SELECT address, hash FROM imported WHERE tenant = $1 AND address > $2
-                 ORDER BY address LIMIT $3",
+                "SELECT address, hash FROM import_bases
+                 WHERE tenant = $1 AND source = $2 AND address > $3 ORDER BY address LIMIT $4",
             );
-            let page = page.bind(&*head.tenant).bind(after).bind(ITEMS_PER_MESSAGE as i64);
-            let page = page.fetch_all(&pool).within("postgres imported", QUICK).await?;
+            let page = page.bind(&*head.tenant).bind(source).bind(after);
+            let page = page
+                .bind(ITEMS_PER_MESSAGE as i64)
+                .fetch_all(&pool)
+                .within("postgres imported", QUICK)
+                .await?;
             let mut documents = Vec::with_capacity(page.len());
             for row in &page {
                 documents.push(wire::version(&rows::address(row.get(0))?, rows::hash(row, 1)));

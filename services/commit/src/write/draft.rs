@@ -57,8 +57,8 @@ struct Open {
     bundles: HashMap<String, bool>,
     /// Where each document that it moved came from.
     origins: HashMap<Address, Address>,
-    /// For a redaction, the document whose past it erases.
-    redacts: Option<Address>,
+    /// It is a redaction, and is listed in the history of all that it touched, changed or not.
+    redacts: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -133,10 +133,13 @@ impl<'a> Draft<'a> {
         self.open.origins.extend(moves.iter().map(|(from, to)| (to.clone(), from.clone())));
     }
 
-    /// Makes the open revision a redaction, which is listed in the history of `address`.
-    pub(super) fn mark_redaction(&mut self, address: &Address) {
-        self.open.touched.insert(address.clone(), self.hash(address));
-        self.open.redacts = Some(address.clone());
+    /// Makes the open revision a redaction, which is listed in the history of `addresses`.
+    pub(super) fn mark_redaction(&mut self, addresses: impl IntoIterator<Item = Address>) {
+        for address in addresses {
+            let hash = self.hash(&address);
+            self.open.touched.insert(address, hash);
+        }
+        self.open.redacts = true;
     }
 
     /// The length of the documents that the open revision puts.
@@ -188,8 +191,8 @@ impl<'a> Draft<'a> {
                 bundles: relisted.then(|| wire::bundles(self.catalog)),
                 changes,
             });
-            let redaction = self.open.redacts.as_ref().map_or(self.head.redaction, |_| Some(id));
-            self.head = Position { revision: id, committed: created, redaction, size };
+            let redaction = if self.open.redacts { Some(id) } else { self.head.redaction };
+            self.head = Position { revision: id, committed: created, redaction, size, ..self.head };
         }
 
         let mut receipt = wire::receipt(self.catalog, self.head.revision, created);
@@ -224,7 +227,7 @@ impl<'a> Draft<'a> {
         let mut changes = Vec::with_capacity(self.open.touched.len());
         for (address, &before) in &self.open.touched {
             let after = self.hash(address);
-            if before != after || self.open.redacts.as_ref() == Some(address) {
+            if before != after || self.open.redacts {
                 let origin = self.open.origins.get(address).cloned();
                 changes.push(Transition { address: address.clone(), before, after, origin });
             }

@@ -1,38 +1,54 @@
-//! Merges a folder's changes with those made through the API since it was last imported.
+//! Merges a folder's changes with those made on the server since it was last imported.
+//!
+//! A file's *base* is the hash that it had when its source, such as one copy of a folder, was last
+//! imported. Comparing file and document with the base tells which of the two has changed.
 
-use commonplace_catalog::{Address, Change, DocumentHash};
+use std::sync::Arc;
+
+use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
 use commonplace_database::Query;
 use commonplace_ledger::rows::{self, BULK, DOCUMENT_OVERHEAD};
 use commonplace_platform::{Error, Result, heavy, heavy_beside};
+use foldhash::HashMap;
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft, store::column};
 use crate::wire;
 
-const LAST_IMPORTED: &str = "
-    SELECT (SELECT hash FROM imported WHERE tenant = $1 AND address = file.address)
-    FROM unnest($2::text[]) AS file (address)";
+const BASES: &str = "
+    SELECT (SELECT hash FROM import_bases WHERE tenant = $1 AND source = $2 AND address = file.address)
+    FROM unnest($3::text[]) AS file (address)";
 
 /// Also tells whether a staged text has been lost, which a redaction or a prune can do to a text
 /// that was already there.
 const REMEMBER: &str = "
     WITH forgotten AS (
-        DELETE FROM imported WHERE tenant = $1 AND address = ANY ($4::text[])
+        DELETE FROM import_bases WHERE tenant = $1 AND source = $2 AND address = ANY ($5::text[])
     ), remembered AS (
-        INSERT INTO imported (tenant, address, hash)
-        SELECT $1, * FROM unnest($2::text[], $3::bytea[])
-        ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash
+        INSERT INTO import_bases (tenant, source, address, hash)
+        SELECT $1, $2, * FROM unnest($3::text[], $4::bytea[])
+        ON CONFLICT (tenant, source, address) DO UPDATE SET hash = excluded.hash
     )
     SELECT EXISTS (
-        SELECT FROM unnest($3::bytea[]) AS file (hash)
+        SELECT FROM unnest($4::bytea[]) AS file (hash)
         WHERE (SELECT true FROM texts WHERE tenant = $1 AND hash = file.hash) IS NULL
     )";
 
 /// Files whose texts are already stored, each address once.
 pub(super) struct Import {
+    pub(super) source: String,
     pub(super) files: Vec<Change>,
     pub(super) force: bool,
     pub(super) reset: bool,
+}
+
+/// A file of the import, with what it is compared with.
+struct Comparison<'a> {
+    file: &'a Change,
+    /// Its document's address, which may be in another Unicode normal form. `None` for a file that
+    /// is gone only in that its name changed to another form.
+    document: Option<Address>,
+    base: Option<DocumentHash>,
 }
 
 /// What an import comes to.
@@ -49,7 +65,7 @@ enum Verdict {
     Same,
     /// Only the folder changed.
     Take,
-    /// The document was changed through the API, and stays so.
+    /// The document was changed on the server, and stays so.
     Keep,
     Conflict,
 }
@@ -67,15 +83,20 @@ impl Import {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
-        let last = sqlx::query(LAST_IMPORTED).bind(draft.tenant);
-        let last = last.bind(column(&self.files, |it| it.address().as_str()));
-        let last = last.fetch_all(&mut *connection).within("postgres last imported", BULK).await?;
+        let bases = sqlx::query(BASES).bind(draft.tenant).bind(&self.source);
+        let bases = bases.bind(column(&self.files, |it| it.address().as_str()));
+        let bases = bases.fetch_all(&mut *connection).within("postgres import bases", BULK).await?;
         let cost = self.files.len() * DOCUMENT_OVERHEAD;
-        let last = last.into_iter().map(|row| rows::hash(&row, 0));
-        let Merged { outcome, changes, forgotten } = heavy(cost, || self.merge(draft, last))?;
+        let bases = bases.into_iter().map(|row| rows::hash(&row, 0));
+        let merge = || self.merge(draft, self.compare(draft.catalog(), bases));
+        let Merged { outcome, changes, forgotten } = heavy(cost, merge)?;
 
         let remember = self.remember(draft.tenant, forgotten, connection);
-        heavy_beside(cost, || draft.apply(changes), remember).await?;
+        let apply = || {
+            draft.mark_moves(&renames(draft.catalog(), &changes));
+            draft.apply(changes);
+        };
+        heavy_beside(cost, apply, remember).await?;
         Ok(outcome)
     }
 
@@ -89,6 +110,7 @@ impl Import {
         let present: Vec<_> = self.files.iter().filter(|it| raw(it).is_some()).collect();
         let remember = sqlx::query_scalar(REMEMBER)
             .bind(tenant)
+            .bind(&self.source)
             .bind(column(&present, |it| it.address().as_str()))
             .bind(column(&present, |it| raw(it)))
             .bind(forgotten);
@@ -98,42 +120,80 @@ impl Import {
         Ok(())
     }
 
-    fn merge(
+    /// Pairs each file with its document and its base.
+    fn compare(
         &self,
-        draft: &Draft<'_>,
-        last_imported: impl Iterator<Item = Option<DocumentHash>>,
-    ) -> Result<Merged<'_>> {
+        catalog: &Catalog,
+        bases: impl Iterator<Item = Option<DocumentHash>>,
+    ) -> Vec<Comparison<'_>> {
+        let mut files = Vec::with_capacity(self.files.len());
+        let mut claims = HashMap::<Address, Vec<usize>>::default();
+        for (file, base) in self.files.iter().zip(bases) {
+            let document = catalog.stored_address(file.address());
+            if !document.as_str().is_ascii() {
+                claims.entry(document.clone()).or_default().push(files.len());
+            }
+            files.push(Comparison { file, document: Some(document), base });
+        }
+        for claimants in claims.into_values().filter(|claimants| claimants.len() > 1) {
+            let (gone, present): (Vec<usize>, Vec<usize>) =
+                claimants.iter().partition(|&&index| hash_of(files[index].file).is_none());
+            if let (&[old], &[new]) = (gone.as_slice(), present.as_slice())
+                && files[new].base.is_none()
+            {
+                files[new].base = files[old].base;
+                files[old].document = None;
+                continue;
+            }
+            // The folder itself holds these look-alikes, so each is a document of its own.
+            for index in claimants {
+                files[index].document = Some(files[index].file.address().clone());
+            }
+        }
+        files
+    }
+
+    fn merge<'a>(&self, draft: &Draft<'_>, files: Vec<Comparison<'a>>) -> Result<Merged<'a>> {
         let (mut outcome, mut forgotten) = (Outcome::default(), Vec::new());
-        let (mut changes, mut conflicts) = (Vec::new(), Vec::<&Address>::new());
-        for (file, imported) in self.files.iter().zip(last_imported) {
-            let verdict = self.judge(hash_of(file), draft.hash(file.address()), imported);
+        let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
+        for Comparison { file, document, base } in files {
+            let Some(address) = document else {
+                forgotten.push(file.address().as_str());
+                continue;
+            };
+            let current = draft.hash(&address);
+            let verdict = self.judge(hash_of(file), current, base);
             // A kept document's file may come back, as when a branch is checked out again.
             if hash_of(file).is_none() && !matches!(verdict, Verdict::Keep) {
                 forgotten.push(file.address().as_str());
             }
-            match verdict {
-                Verdict::Same => {}
-                Verdict::Keep => outcome.kept += 1,
-                Verdict::Conflict => conflicts.push(file.address()),
-                Verdict::Take => {
-                    match file {
-                        Change::Put(_) => outcome.written += 1,
-                        Change::Remove(_) => outcome.deleted += 1,
-                    }
-                    changes.push(file.clone());
+            match (verdict, file) {
+                (Verdict::Same, _) => {}
+                (Verdict::Keep, _) => outcome.kept += 1,
+                (Verdict::Conflict, _) => conflicts.push(wire::conflict(file.address(), current)),
+                (Verdict::Take, Change::Remove(_)) => {
+                    outcome.deleted += 1;
+                    changes.push(Change::Remove(address));
+                }
+                (Verdict::Take, Change::Put(document)) => {
+                    outcome.written += 1;
+                    changes.push(Change::Put(if *document.address() == address {
+                        Arc::clone(document)
+                    } else {
+                        Arc::new(document.relocated(address))
+                    }));
                 }
             }
         }
         if !conflicts.is_empty() {
+            let documents = match conflicts.len() {
+                1 => "1 document".to_owned(),
+                count => format!("{count} documents"),
+            };
             let message = format!(
-                "{} changed both in the folder and through the API: nothing was imported",
-                match conflicts.len() {
-                    1 => "1 document".to_owned(),
-                    count => format!("{count} documents"),
-                }
+                "the import would overwrite {documents} that it did not write: nothing was imported"
             );
-            let conflicts = conflicts.into_iter().map(|it| wire::conflict(it, draft.hash(it)));
-            return Err(Error::conflict(message).with_conflicts(conflicts.collect()));
+            return Err(Error::conflict(message).with_conflicts(conflicts));
         }
         Ok(Merged { outcome, changes, forgotten })
     }
@@ -142,13 +202,13 @@ impl Import {
         &self,
         file: Option<DocumentHash>,
         document: Option<DocumentHash>,
-        imported: Option<DocumentHash>,
+        base: Option<DocumentHash>,
     ) -> Verdict {
         if file == document {
             Verdict::Same
-        } else if document == imported || self.reset && file.is_some() {
+        } else if document == base || self.reset && file.is_some() {
             Verdict::Take
-        } else if file == imported || file.is_none() {
+        } else if file == base || file.is_none() {
             Verdict::Keep
         } else if self.force {
             Verdict::Take
@@ -156,4 +216,39 @@ impl Import {
             Verdict::Conflict
         }
     }
+}
+
+/// The documents that `changes` remove and put elsewhere with the same text.
+///
+/// A redaction follows these back, so a wrong pair would erase a stranger's past. Where several
+/// files have one text, only those that kept their file name are paired.
+fn renames(catalog: &Catalog, changes: &[Change]) -> Moves {
+    let mut by_text = HashMap::<DocumentHash, [Vec<&Address>; 2]>::default();
+    for removed in changes.iter().filter(|change| hash_of(change).is_none()) {
+        if let Some(old) = catalog.document(removed.address()).filter(|old| old.bytes() > 0) {
+            by_text.entry(old.hash()).or_default()[0].push(removed.address());
+        }
+    }
+    for change in changes {
+        if let Some([_, added]) = hash_of(change).and_then(|hash| by_text.get_mut(&hash)) {
+            added.push(change.address());
+        }
+    }
+    let mut moves = Moves::new();
+    for sides in by_text.into_values() {
+        let is_ambiguous = sides.iter().any(|side| side.len() > 1);
+        let mut by_name = HashMap::<&str, [Vec<&Address>; 2]>::default();
+        for (side, addresses) in sides.into_iter().enumerate() {
+            for address in addresses {
+                let name = if is_ambiguous { address.file_name() } else { "" };
+                by_name.entry(name).or_default()[side].push(address);
+            }
+        }
+        for [removed, added] in by_name.into_values() {
+            if let (&[from], &[to]) = (removed.as_slice(), added.as_slice()) {
+                moves.insert(from.clone(), to.clone());
+            }
+        }
+    }
+    moves
 }

@@ -1,18 +1,30 @@
-//! Erases the text of a document's past versions.
+//! Erases the text of past versions.
+//!
+//! A text is stored once for all the documents that ever held it, so erasing it reaches them all.
 
 use std::collections::BTreeSet;
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_database::Query;
-use commonplace_ledger::rows::BULK;
-use commonplace_platform::{Error, Result, heavy};
+use commonplace_database::{Query, classify};
+use commonplace_ledger::{
+    Grant,
+    rows::{self, BULK},
+};
+use commonplace_platform::{Error, Reason, Result, heavy};
 use commonplace_proto::v1;
+use futures_util::TryStreamExt;
+use memchr::memmem::Finder;
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft, forget_diagnostics};
-use crate::{texts, wire};
+use crate::{read::logged_spelling, texts, wire};
 
 const NAMED_IN_MESSAGE: usize = 10;
+const NAMED_IN_ANSWER: usize = 1000;
+
+type Hashes = BTreeSet<DocumentHash>;
+/// Documents, each with the hash of a version that it has or had.
+type Holders = BTreeSet<(Address, DocumentHash)>;
 
 /// The versions that ended at the address and, up to each move, at those that were moved to it.
 ///
@@ -40,68 +52,179 @@ const ERASE: &str = "
     INSERT INTO erasures (tenant, hash, seq) SELECT $1, unnest($2), $3
     ON CONFLICT (tenant, hash) DO UPDATE SET seq = excluded.seq";
 
-pub(super) struct Redaction {
-    address: Address,
-    /// All past versions if `None`.
-    hash: Option<DocumentHash>,
+/// The addresses whose history still shows one of the texts `$2`.
+const PAST_HOLDERS: &str = "
+    SELECT DISTINCT address, before FROM changes
+    WHERE tenant = $1 AND before IN (SELECT unnest($2::bytea[]))
+      AND seq > coalesce((SELECT seq FROM erasures WHERE tenant = $1 AND hash = before), 0)";
+
+/// Which versions to erase.
+pub(super) enum Redaction {
+    /// One past version of a document or, without a hash, all of them.
+    Document { address: Address, hash: Option<DocumentHash> },
+    /// Every version that holds this text, which must reach no message and no log.
+    Containing(String),
 }
 
 impl Redaction {
-    pub(super) fn new(request: &v1::RedactRequest) -> Result<Self> {
-        let address = wire::address("", &request.bundle, &request.path)?;
-        let hash = request.hash.as_deref().map(str::parse).transpose();
-        Ok(Self { address, hash: hash.map_err(|_| Error::invalid("hash must be 64 hex digits"))? })
+    pub(super) fn new(grant: &Grant, request: v1::RedactRequest) -> Result<Self> {
+        let v1::RedactRequest { bundle, path, hash, containing, .. } = request;
+        let Some(text) = containing else {
+            let address = wire::address("", &bundle, &path)?;
+            grant.require_bundle(address.bundle())?;
+            let hash = hash.as_deref().map(str::parse).transpose();
+            let hash = hash.map_err(|_| Error::invalid("hash must be 64 hex digits"))?;
+            return Ok(Self::Document { address, hash });
+        };
+        if !bundle.is_empty() || !path.is_empty() || hash.is_some() {
+            let message = "containing looks in every document: leave out bundle, path and hash";
+            return Err(Error::invalid(message));
+        }
+        if text.trim().is_empty() {
+            return Err(Error::invalid("containing must not be blank"));
+        }
+        Ok(Self::Containing(text))
+    }
+
+    /// The message of its revision.
+    pub(super) fn message(&self) -> String {
+        match self {
+            Self::Document { address, .. } => format!("Redact past text of {address}"),
+            Self::Containing(_) => "Redact the past versions that held some text".to_owned(),
+        }
     }
 
     pub(super) async fn plan(
         &self,
+        grant: &Grant,
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
-        let current = draft.hash(&self.address);
-        let past = sqlx::query_scalar(PAST_VERSIONS).bind(draft.tenant).bind(self.address.as_str());
-        let past = past.bind(draft.head.revision.seq()).bind(current.map(|hash| *hash.as_bytes()));
-        let past: Vec<[u8; 32]> =
-            past.fetch_all(&mut *connection).within("postgres past versions", BULK).await?;
-        let mut hashes: BTreeSet<_> = past.into_iter().map(DocumentHash::from).collect();
-        match self.hash {
-            Some(hash) if hashes.contains(&hash) || current == Some(hash) => hashes = [hash].into(),
-            Some(_) => return Err(Error::not_found("the document never had that hash")),
-            // Its only version is the current one. Erasing nothing would pass for having erased it.
-            None if hashes.is_empty() => {
-                let absent = || Error::not_found("no such document, now or in history");
-                hashes.insert(current.ok_or_else(absent)?);
+        let (named, mut hashes) = match self {
+            Self::Document { address, hash } => {
+                let address = logged_spelling(&mut *connection, draft.tenant, address).await?;
+                let hashes = versions_of(&address, *hash, draft, connection).await?;
+                (Some(address), hashes)
             }
-            None => {}
+            Self::Containing(text) => (None, versions_with(text, draft.tenant, connection).await?),
+        };
+        let current = heavy(usize::MAX, || current_holders(draft, &hashes));
+        if named.is_none() && !current.is_empty() {
+            return Err(still_current(&current));
         }
-        heavy(usize::MAX, || refuse_if_held(draft, &hashes))?;
+        let mut past = Holders::new();
+        if named.is_none() || !grant.bundles.is_empty() {
+            past = past_holders(&hashes, draft.tenant, connection).await?;
+        }
+        let foreign: Holders = past.extract_if(.., |it| !grant.writes_to(it.0.bundle())).collect();
+        for (_, hash) in current.iter().chain(&foreign) {
+            hashes.remove(hash);
+        }
+        if hashes.is_empty() {
+            return Err(if foreign.is_empty() {
+                still_current(&current)
+            } else {
+                out_of_scope(&foreign)
+            });
+        }
 
         let erase = sqlx::query(ERASE).bind(draft.tenant).bind(texts::raw(hashes.iter().copied()));
         let erase = erase.bind(draft.head.revision.seq() + 1).execute(&mut *connection);
         erase.within("postgres erase", BULK).await?;
         forget_diagnostics(connection, draft.tenant).await?;
-        draft.mark_redaction(&self.address);
+        let reached = past.into_iter().filter(|(_, hash)| hashes.contains(hash));
+        draft.mark_redaction(named.into_iter().chain(reached.map(|(address, _)| address)));
+        let kept = current.union(&foreign).take(NAMED_IN_ANSWER);
         Ok(Outcome {
             erased: hashes.iter().map(ToString::to_string).collect(),
+            documents: kept.map(|(address, hash)| wire::version(address, Some(*hash))).collect(),
             ..Outcome::default()
         })
     }
 }
 
-fn refuse_if_held(draft: &Draft<'_>, hashes: &BTreeSet<DocumentHash>) -> Result<()> {
-    let holders = draft.catalog().documents().filter(|document| hashes.contains(&document.hash()));
-    let mut holders: Vec<_> =
-        holders.map(|document| (document.address(), document.hash())).collect();
-    if holders.is_empty() {
-        return Ok(());
+/// The past versions of a document, or just the one that is `wanted`.
+async fn versions_of(
+    address: &Address,
+    wanted: Option<DocumentHash>,
+    draft: &Draft<'_>,
+    connection: &mut PgConnection,
+) -> Result<Hashes> {
+    let current = draft.hash(address);
+    let past = sqlx::query_scalar(PAST_VERSIONS).bind(draft.tenant).bind(address.as_str());
+    let past = past.bind(draft.head.revision.seq()).bind(current.map(|hash| *hash.as_bytes()));
+    let past: Vec<[u8; 32]> =
+        past.fetch_all(connection).within("postgres past versions", BULK).await?;
+    let past: Hashes = past.into_iter().map(DocumentHash::from).collect();
+    match (wanted, current) {
+        (Some(hash), _) if past.contains(&hash) || current == wanted => Ok([hash].into()),
+        (Some(_), _) => Err(Error::not_found("the document never had that hash")),
+        (None, _) if !past.is_empty() => Ok(past),
+        // Its only version is the current one. Erasing nothing would pass for having erased it.
+        (None, Some(current)) => Ok([current].into()),
+        (None, None) => Err(Error::not_found("no such document, now or in history")),
     }
-    holders.sort_unstable();
-    let names: Vec<_> = holders.iter().take(NAMED_IN_MESSAGE).map(|it| it.0.as_str()).collect();
+}
+
+/// Every stored version that holds `text`, with whichever line ends.
+///
+/// The search is made here, because Postgres may log the parameters of a statement.
+async fn versions_with(text: &str, tenant: &str, connection: &mut PgConnection) -> Result<Hashes> {
+    let with_line_feeds = text.replace("\r\n", "\n");
+    let forms = ["\n", "\r\n", "\r"].map(|line_end| with_line_feeds.replace('\n', line_end));
+    let forms: BTreeSet<&str> = forms.iter().map(String::as_str).chain([text]).collect();
+    let finders: Vec<_> = forms.into_iter().map(Finder::new).collect();
+
+    let mut found = Hashes::new();
+    let all = sqlx::query("SELECT hash, content FROM texts WHERE tenant = $1").bind(tenant);
+    let mut all = all.fetch(connection);
+    while let Some(row) = all.try_next().await.map_err(classify)? {
+        let content = rows::text(&row, 1)?.unwrap_or_default().as_bytes();
+        if finders.iter().any(|finder| finder.find(content).is_some()) {
+            found.extend(rows::hash(&row, 0));
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::not_found("no stored version holds that text"));
+    }
+    Ok(found)
+}
+
+fn current_holders(draft: &Draft<'_>, hashes: &Hashes) -> Holders {
+    let holders = draft.catalog().documents().filter(|document| hashes.contains(&document.hash()));
+    holders.map(|document| (document.address().clone(), document.hash())).collect()
+}
+
+async fn past_holders(
+    hashes: &Hashes,
+    tenant: &str,
+    connection: &mut PgConnection,
+) -> Result<Holders> {
+    let holders =
+        sqlx::query_as(PAST_HOLDERS).bind(tenant).bind(texts::raw(hashes.iter().copied()));
+    let holders: Vec<(String, [u8; 32])> =
+        holders.fetch_all(connection).within("postgres past holders", BULK).await?;
+    holders.into_iter().map(|(address, hash)| Ok((rows::address(&address)?, hash.into()))).collect()
+}
+
+fn still_current(holders: &Holders) -> Error {
     let message = format!(
-        "current documents hold that text; change or delete them first, or pass the `hash` of \
-         the one version to erase: {}",
-        names.join(", ")
+        "current documents hold that text; change or delete them first: {}",
+        names(holders)
     );
-    let conflicts = holders.iter().map(|&(address, hash)| wire::conflict(address, Some(hash)));
-    Err(Error::conflict(message).with_conflicts(conflicts.collect()))
+    let conflicts = holders.iter().map(|(address, hash)| wire::conflict(address, Some(*hash)));
+    Error::conflict(message).with_conflicts(conflicts.collect())
+}
+
+fn out_of_scope(holders: &Holders) -> Error {
+    let message = format!(
+        "that text is also in the past of documents that this token may not change: {}",
+        names(holders)
+    );
+    Error::new(Reason::Forbidden, message)
+}
+
+fn names(holders: &Holders) -> String {
+    let names: Vec<_> = holders.iter().take(NAMED_IN_MESSAGE).map(|it| it.0.as_str()).collect();
+    names.join(", ")
 }

@@ -10,7 +10,11 @@ use prost::Message;
 use sqlx::PgConnection;
 
 use super::{
-    draft::Draft, import::Import, redact::Redaction, replay::ReplayKey, restore::Restore,
+    draft::Draft,
+    import::Import,
+    redact::Redaction,
+    replay::{Replay, ReplayKey},
+    restore::Restore,
     transaction::Transaction,
 };
 use crate::limits;
@@ -45,6 +49,7 @@ pub(super) enum Intent {
 pub(crate) struct Outcome {
     #[prost(message, optional, tag = "1")]
     pub(crate) receipt: Option<v1::Receipt>,
+    /// Those that a transaction changed, or that kept a redaction from erasing a version.
     #[prost(message, repeated, tag = "2")]
     pub(crate) documents: Vec<v1::Version>,
     #[prost(string, repeated, tag = "3")]
@@ -77,9 +82,14 @@ impl Write {
         let all_conflicts = std::mem::take(&mut request.all_conflicts);
         request.tenant.clear();
         heavy(request.encoded_len(), || {
-            let key = ReplayKey::of("transact", &request.idempotency_key, &request)?;
+            let key = ReplayKey::of(&head.grant, "transact", &request.idempotency_key, &request)?;
+            let repeatable = request.skip_repeat.then(|| blake3::hash(&request.encode_to_vec()));
             let transaction =
                 Transaction::new(&head.grant, request.changes, request.expected_revision)?;
+            let key = key.or_else(|| {
+                let address = transaction.first_address();
+                Some(ReplayKey::of_document(&head.grant, address, repeatable?.into()))
+            });
             let write = Self::new(head, Intent::Transact(transaction), request.message, key)?;
             Ok(Self { brief: request.brief, all_conflicts, ..write })
         })
@@ -92,22 +102,22 @@ impl Write {
         Address::check_bundle(&request.bundle).map_err(|it| Error::invalid(it.to_string()))?;
         head.grant.require_bundle(&request.bundle)?;
         request.tenant.clear();
-        let key = ReplayKey::of("delete bundle", &request.idempotency_key, &request)?;
+        let key = ReplayKey::of(&head.grant, "delete bundle", &request.idempotency_key, &request)?;
         Self::new(head, Intent::DeleteBundle(request.bundle), None, key)
     }
 
     pub(crate) fn restore(head: Arc<Head>, mut request: v1::RestoreRequest) -> Result<Self> {
         request.tenant.clear();
-        let key = ReplayKey::of("restore", &request.idempotency_key, &request)?;
+        let key = ReplayKey::of(&head.grant, "restore", &request.idempotency_key, &request)?;
         let restore = Restore::new(&request.revision, request.expected_revision)?;
         Self::new(head, Intent::Restore(restore), request.message, key)
     }
 
     pub(crate) fn redact(head: Arc<Head>, mut request: v1::RedactRequest) -> Result<Self> {
         request.tenant.clear();
-        let key = ReplayKey::of("redact", &request.idempotency_key, &request)?;
-        let redaction = Redaction::new(&request)?;
-        let message = format!("Redact past text of {}/{}", request.bundle, request.path);
+        let key = ReplayKey::of(&head.grant, "redact", &request.idempotency_key, &request)?;
+        let redaction = Redaction::new(&head.grant, request)?;
+        let message = redaction.message();
         Self::new(head, Intent::Redact(redaction), Some(message), key)
     }
 
@@ -124,6 +134,28 @@ impl Write {
         }
     }
 
+    /// The answer that it got before, if it is a repeat of a write among `stored` or in `draft`.
+    pub(super) async fn earlier_answer(
+        &self,
+        stored: &[Replay],
+        draft: &mut Draft<'_>,
+        connection: &mut PgConnection,
+    ) -> Result<Option<Outcome>> {
+        let Some(key) = &self.key else { return Ok(None) };
+        let replay = draft.rows.replays.iter().chain(stored).find(|replay| key.names(replay));
+        let Some(answer) = replay.map_or(Ok(None), |replay| key.answer(replay))? else {
+            return Ok(None);
+        };
+        // Without the caller's word for it, what was undone since may well be meant again.
+        if !key.is_callers()
+            && let Intent::Transact(transaction) = &self.intent
+            && !transaction.still_holds(&answer.documents, draft, connection).await?
+        {
+            return Ok(None);
+        }
+        Ok(Some(answer))
+    }
+
     /// Makes its changes on `draft`, which the caller then seals or discards.
     pub(super) async fn plan(
         &self,
@@ -133,7 +165,7 @@ impl Write {
         match &self.intent {
             Intent::Transact(transaction) => transaction.plan(draft, connection).await,
             Intent::Restore(restore) => restore.plan(draft, connection).await,
-            Intent::Redact(redaction) => redaction.plan(draft, connection).await,
+            Intent::Redact(redaction) => redaction.plan(&self.head.grant, draft, connection).await,
             Intent::Import(import) => import.plan(draft, connection).await,
             Intent::DeleteBundle(bundle) => heavy(usize::MAX, || delete_bundle(bundle, draft)),
         }

@@ -41,15 +41,17 @@ pub(crate) async fn receive(
     };
     let head = gate.admit(&token, &std::mem::take(&mut start.tenant), Scope::Write).await?;
     let all_conflicts = std::mem::take(&mut start.all_conflicts);
-    let key = ReplayKey::of("import", &start.idempotency_key, &start)?;
+    let source = limits::import_source(&start.source)?.to_owned();
+    let key = ReplayKey::of(&head.grant, "import", &start.idempotency_key, &start)?;
 
     let mut stage = Stage::new(&writers, &head);
     let import = async {
         let files = stage.receive(&mut steps).await?;
         let key = key.map(|key| key.and(&fingerprint(&files)));
         // Again, since the upload may have outlasted the token, and for the commit's time.
-        let head = gate.admit(&token, &head.tenant, Scope::Write).await?;
-        let import = Intent::Import(Import { files, force: start.force, reset: start.reset });
+        let head = gate.readmit(&head).await?;
+        let import =
+            Intent::Import(Import { source, files, force: start.force, reset: start.reset });
         let write = Write::new(head, import, start.message, key)?;
         writers.commit(Write { all_conflicts, ..write }).await
     };

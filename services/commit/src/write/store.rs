@@ -52,9 +52,10 @@ const APPEND: &str = "
         SELECT name, new.* FROM head, unnest($30::bytea[], $31::bytea[]) new
         ON CONFLICT DO NOTHING
     ), new_replays AS (
-        INSERT INTO replays (tenant, key, request, answer, diagnostics)
-        SELECT name, new.* FROM head, unnest($32::text[], $33::bytea[], $34::bytea[], $35::bytea[]) new
-        ON CONFLICT (tenant, key) DO UPDATE
+        INSERT INTO idempotency_keys (tenant, key, request, answer, diagnostics, token)
+        SELECT name, new.*
+        FROM head, unnest($32::text[], $33::bytea[], $34::bytea[], $35::bytea[], $36::bytea[]) new
+        ON CONFLICT (tenant, key, token) DO UPDATE
         SET request = excluded.request, answer = excluded.answer,
             diagnostics = excluded.diagnostics, created = excluded.created
     )
@@ -179,6 +180,7 @@ impl Rows {
             .bind(column(&self.replays, |it| it.request))
             .bind(column(&self.replays, |it| it.answer.as_slice()))
             .bind(column(&self.replays, |it| it.diagnostics.as_deref()))
+            .bind(column(&self.replays, |it| it.token.as_slice()))
             .take_arguments()
     }
 }

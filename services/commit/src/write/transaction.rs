@@ -1,10 +1,10 @@
 //! Transactions: writes, deletes, edits and moves under preconditions.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
-use commonplace_catalog::{Address, Change, DocumentHash, Moves};
+use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
 use commonplace_ledger::{Grant, rows::DOCUMENT_OVERHEAD};
-use commonplace_markdown::{Edit, apply_edits};
+use commonplace_markdown::{Edit, apply_edits, nfc};
 use commonplace_platform::{Error, Result, heavy};
 use commonplace_proto::v1::{self, change, edit};
 use foldhash::HashSet;
@@ -27,6 +27,7 @@ pub(super) struct Transaction {
     bytes: usize,
 }
 
+#[derive(Clone)]
 struct Step {
     address: Address,
     /// Compared as text, so that a hash of any other form is simply not the current one.
@@ -34,6 +35,7 @@ struct Step {
     operation: Operation,
 }
 
+#[derive(Clone)]
 enum Operation {
     Write(Source),
     Delete,
@@ -50,20 +52,57 @@ impl Transaction {
     ) -> Result<Self> {
         let bytes = check_limits(&changes)?;
         let mut steps = Vec::with_capacity(changes.len());
-        let mut seen = HashSet::default();
         for (index, change) in changes.into_iter().enumerate() {
             let step = Step::new(index, change)?;
-            for address in step.addresses() {
-                grant.require_bundle(address.bundle())?;
-                if !seen.insert(address.clone()) {
-                    let message =
-                        format!("changes[{index}].path: {address} is already in this batch");
-                    return Err(Error::invalid(message));
-                }
-            }
+            step.addresses().try_for_each(|address| grant.require_bundle(address.bundle()))?;
             steps.push(step);
         }
+        refuse_repeats(&steps, |address| address.as_str().into())?;
         Ok(Self { steps, expected_revision, bytes })
+    }
+
+    pub(super) fn first_address(&self) -> &Address {
+        &self.steps[0].address
+    }
+
+    /// Whether all that it did is still there, given the `versions` that it left.
+    pub(super) async fn still_holds(
+        &self,
+        versions: &[v1::Version],
+        draft: &mut Draft<'_>,
+        connection: &mut PgConnection,
+    ) -> Result<bool> {
+        for step in self.stored_steps(draft.catalog())?.iter() {
+            let is_unchanged =
+                |address| versions.contains(&wire::version(address, draft.hash(address)));
+            if step.addresses().all(is_unchanged) {
+                continue;
+            }
+            // Others may have appended since.
+            let (Operation::Edit(edits), Some(_)) = (&step.operation, draft.hash(&step.address))
+            else {
+                return Ok(false);
+            };
+            let now = draft.texts(connection, &[&step.address]).await?.remove(0);
+            let holds = || edits.iter().all(|edit| edit.is_appended_in(&now));
+            if !heavy(now.len() * edits.len(), holds) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The steps, with each address in the Unicode normal form that its document is stored under.
+    fn stored_steps(&self, catalog: &Catalog) -> Result<Cow<'_, [Step]>> {
+        if self.steps.iter().flat_map(Step::addresses).all(|address| address.as_str().is_ascii()) {
+            return Ok(Cow::Borrowed(&self.steps));
+        }
+        let steps: Vec<_> = self.steps.iter().map(|step| step.as_stored_in(catalog)).collect();
+        refuse_repeats(&steps, |address| match catalog.slot(address) {
+            Some(_) => address.as_str().into(),
+            None => nfc(address.as_str()),
+        })?;
+        Ok(Cow::Owned(steps))
     }
 
     pub(super) fn cost(&self) -> usize {
@@ -78,11 +117,12 @@ impl Transaction {
         if let Some(expected) = &self.expected_revision {
             draft.expect_revision(expected)?;
         }
-        self.check_preconditions(draft)?;
+        let steps = self.stored_steps(draft.catalog())?;
+        check_preconditions(&steps, draft)?;
 
         let (mut sources, mut removals, mut bytes) = (Vec::new(), Vec::new(), self.bytes);
         let mut moves = Moves::new();
-        for (index, step) in self.steps.iter().enumerate() {
+        for (index, step) in steps.iter().enumerate() {
             match &step.operation {
                 Operation::Write(source) => sources.push(source.clone()),
                 Operation::Delete => removals.push(Change::Remove(step.address.clone())),
@@ -105,21 +145,33 @@ impl Transaction {
         }
         Ok(Outcome { documents: draft.touched_versions(), ..Outcome::default() })
     }
+}
 
-    fn check_preconditions(&self, draft: &Draft<'_>) -> Result<()> {
-        let mut failures = Vec::new();
-        for step in &self.steps {
-            let current = draft.hash(&step.address);
-            failures.extend(step.failure(current).map(|why| (why, &step.address, current)));
-            if let Operation::Move(to) = &step.operation {
-                failures.extend(draft.hash(to).map(|taken| (EXISTS, to, Some(taken))));
-            }
+/// Refuses steps of which two name one document. `identity` is the same for two such addresses.
+fn refuse_repeats(steps: &[Step], identity: impl Fn(&Address) -> Cow<'_, str>) -> Result<()> {
+    let mut seen = HashSet::default();
+    for (index, step) in steps.iter().enumerate() {
+        if let Some(address) = step.addresses().find(|address| !seen.insert(identity(address))) {
+            let message = format!("changes[{index}].path: {address} is already in this batch");
+            return Err(Error::invalid(message));
         }
-        let Some((why, ..)) = failures.first() else { return Ok(()) };
-        let conflicts = failures.iter().map(|&(_, address, hash)| wire::conflict(address, hash));
-        let message = format!("{why}: re-read the concept and retry with its new hash");
-        Err(Error::conflict(message).with_conflicts(conflicts.collect()))
     }
+    Ok(())
+}
+
+fn check_preconditions(steps: &[Step], draft: &Draft<'_>) -> Result<()> {
+    let mut failures = Vec::new();
+    for step in steps {
+        let current = draft.hash(&step.address);
+        failures.extend(step.failure(current).map(|why| (why, &step.address, current)));
+        if let Operation::Move(to) = &step.operation {
+            failures.extend(draft.hash(to).map(|taken| (EXISTS, to, Some(taken))));
+        }
+    }
+    let Some((why, ..)) = failures.first() else { return Ok(()) };
+    let conflicts = failures.iter().map(|&(_, address, hash)| wire::conflict(address, hash));
+    let message = format!("{why}: re-read the concept and retry with its new hash");
+    Err(Error::conflict(message).with_conflicts(conflicts.collect()))
 }
 
 /// Gives the bytes of text that are written.
@@ -168,6 +220,19 @@ impl Step {
             }
         };
         Ok(Self { address, replaces: change.replaces, operation })
+    }
+
+    fn as_stored_in(&self, catalog: &Catalog) -> Self {
+        let address = catalog.stored_address(&self.address);
+        let operation = match &self.operation {
+            Operation::Write(Source { document, text }) if address != self.address => {
+                let document = Arc::new(document.relocated(address.clone()));
+                Operation::Write(Source { document, text: Arc::clone(text) })
+            }
+            Operation::Move(to) => Operation::Move(catalog.stored_address(to)),
+            other => other.clone(),
+        };
+        Self { address, replaces: self.replaces.clone(), operation }
     }
 
     fn addresses(&self) -> impl Iterator<Item = &Address> {

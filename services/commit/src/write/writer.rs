@@ -9,7 +9,7 @@ use commonplace_ledger::{
     rows::{BULK, QUICK},
 };
 use commonplace_platform::{
-    BatchWork, Batcher, Call, Error, PerKey, Reason, Reservation, Result, Room, heavy, traced,
+    BatchWork, Batcher, Call, Error, PerKey, Reservation, Result, Room, heavy, traced,
 };
 use sqlx::{Connection, PgConnection, PgPool};
 
@@ -135,9 +135,10 @@ impl Writer {
     ) -> Result<Answers> {
         let mut transaction = connection.begin().within("postgres begin", QUICK).await?;
         while !lock_head(&mut transaction, &self.tenant, bulk).await? {
-            // A tenant's own token cannot outlive it.
-            if !writes.iter().any(|write| write.head.grant.operator) {
-                return Err(Error::new(Reason::Unauthenticated, "the tenant was deleted"));
+            // Only an operator's write to a name that had no tenant makes one.
+            if writes.iter().all(|write| write.head.incarnation.is_some()) {
+                let refuse = |write: &Write| write.head.require_incarnation(None).err().map(Err);
+                return Ok(writes.iter().filter_map(refuse).collect());
             }
             create_tenant(&mut transaction, &self.tenant).await?;
         }
@@ -172,7 +173,7 @@ impl Writer {
         connection: &mut PgConnection,
         writes: &[Write],
     ) -> Result<Vec<replay::Replay>> {
-        let keys = writes.iter().filter_map(|write| Some(write.key.as_ref()?.key.as_str()));
+        let keys = writes.iter().filter_map(|write| write.key.as_ref());
         replay::look_up(connection, &self.tenant, keys.collect()).await
     }
 
@@ -202,23 +203,30 @@ async fn plan(
 ) -> Answers {
     let mut answers = Vec::with_capacity(writes.len());
     for write in writes {
-        let mut earlier = replays.iter().chain(&draft.rows.replays);
-        if let Some(answer) =
-            write.key.as_ref().and_then(|key| earlier.find_map(|it| key.answer(it)))
-        {
-            answers.push(answer);
-            continue;
-        }
-        let planned = write.plan(draft, connection).await;
-        let answer = heavy(write.cost(), || {
-            let sealed =
-                planned.and_then(|it| Ok(Outcome { receipt: Some(draft.seal(write)?), ..it }));
-            sealed.inspect_err(|_| draft.discard())
-        });
-        if let (Some(key), Ok(outcome)) = (&write.key, &answer) {
-            draft.rows.replays.push(key.record(outcome));
-        }
-        answers.push(answer.map_err(|error| error.at_revision(draft.head.revision.to_string())));
+        answers.push(plan_one(draft, connection, write, replays).await);
     }
     answers
+}
+
+async fn plan_one(
+    draft: &mut Draft<'_>,
+    connection: &mut PgConnection,
+    write: &Write,
+    replays: &[replay::Replay],
+) -> Result<Outcome> {
+    write.head.require_incarnation(draft.head.incarnation)?;
+    if let Some(answer) = write.earlier_answer(replays, draft, connection).await? {
+        return Ok(answer);
+    }
+    let planned = write.plan(draft, connection).await;
+    let sealed = heavy(write.cost(), || {
+        let sealed = planned.and_then(|it| Ok(Outcome { receipt: Some(draft.seal(write)?), ..it }));
+        sealed.inspect_err(|_| draft.discard())
+    });
+    let outcome = sealed.map_err(|error| error.at_revision(draft.head.revision.to_string()))?;
+    if let Some(key) = &write.key {
+        draft.rows.replays.retain(|replay| !key.names(replay));
+        draft.rows.replays.push(key.record(&outcome));
+    }
+    Ok(outcome)
 }

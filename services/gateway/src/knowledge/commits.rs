@@ -106,13 +106,16 @@ pub(super) async fn restore(caller: Caller, request: Parts, body: Body) -> Answe
     Ok(made_from(receipt.revision(), 0, written(&receipt)))
 }
 
+/// What to erase: give `bundle` and `path`, or else `containing`.
 #[derive(Deserialize, ToSchema)]
 struct Redaction {
-    bundle: String,
-    #[schema(pattern = r"\.[Mm][Dd]$", example = "tables/orders.md")]
-    path: String,
+    bundle: Option<String>,
+    #[schema(example = "tables/orders.md")]
+    path: Option<String>,
     /// The version to erase; without it, all of the document's past versions.
     hash: Option<String>,
+    /// Erases every past version, of any document, that holds this text.
+    containing: Option<String>,
     #[schema(ignore, value_type = Option<String>)]
     tenant: Option<IgnoredAny>,
 }
@@ -123,24 +126,37 @@ struct Redacted {
     receipt: Receipt,
     /// The versions that are now erased.
     hashes: Vec<String>,
+    /// The documents that kept a version from being erased, each with that version's hash.
+    kept: Vec<Version>,
 }
 
-/// Erase the text of a document's past versions; needs the admin scope
+/// Erase the text of past versions; needs the admin scope
 #[utoipa::path(post, path = "/v1/redact", request_body = Redaction,
     responses(
         (status = 200, description = "Erased", body = Redacted),
         (status = 409, description = "A current document holds that text", body = Coded),
     ))]
 pub(super) async fn redact(caller: Caller, request: Parts, body: Body) -> Answer {
-    let Redaction { bundle, path, hash, tenant } =
+    let Redaction { bundle, path, hash, containing, tenant } =
         input::json_body(&caller, Scope::Admin, body).await?;
     no_tenant(tenant)?;
     let idempotency_key = idempotency_key(&request)?;
     let effect = Effect::of_write(&idempotency_key);
-    let message = RedactRequest { tenant: caller.tenant(), bundle, path, hash, idempotency_key };
+    let message = RedactRequest {
+        tenant: caller.tenant(),
+        bundle: bundle.unwrap_or_default(),
+        path: path.unwrap_or_default(),
+        hash,
+        containing,
+        idempotency_key,
+    };
     let done = caller
         .commit(effect, message, async |client, request| client.commit().redact(request).await)
         .await?;
-    let done = Redacted { receipt: done.receipt.unwrap_or_default().into(), hashes: done.hashes };
+    let done = Redacted {
+        receipt: done.receipt.unwrap_or_default().into(),
+        hashes: done.hashes,
+        kept: done.kept.into_iter().map(Into::into).collect(),
+    };
     Ok(made_from(done.receipt.revision(), 0, written(&done)))
 }

@@ -40,11 +40,14 @@ const SILENCE: Duration = Duration::from_secs(60);
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct ImportQuery {
-    /// Overwrite documents that changed both in the folder and through the API.
+    /// Overwrite documents that changed both in the folder and on the server.
     force: Option<bool>,
-    /// Write every file sent, even where only the document changed or was deleted through the API.
+    /// Write every file sent, even where only the document changed or was deleted on the server.
     reset: Option<bool>,
     message: Option<String>,
+    /// Whose last import the files are compared with, such as one copy of a folder.
+    #[param(default = "default")]
+    source: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -53,7 +56,7 @@ struct Imported {
     receipt: Receipt,
     written: u32,
     deleted: u32,
-    /// Documents left as they are because they were changed through the API.
+    /// Documents left as they are because they were changed on the server.
     kept: u32,
 }
 
@@ -67,12 +70,13 @@ struct Imported {
         (status = 409, description = "Documents changed on both sides", body = Coded),
     ))]
 pub(super) async fn import(caller: Caller, request: Parts, body: Body) -> Answer {
-    let ImportQuery { force, reset, message } = input::query(&request)?;
+    let ImportQuery { force, reset, message, source } = input::query(&request)?;
     let start = ImportStart {
         tenant: caller.tenant(),
         force: force.unwrap_or(false),
         reset: reset.unwrap_or(false),
         message,
+        source: input::filled("source", source)?,
         idempotency_key: input::idempotency_key(&request)?,
         all_conflicts: true,
     };

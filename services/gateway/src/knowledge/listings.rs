@@ -7,8 +7,8 @@ use commonplace_proto::v1::{
     SyncRequest, SyncResponse,
 };
 use http::request::Parts;
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{
     input::{self, At},
@@ -93,12 +93,21 @@ async fn list(
     listing.await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ImportedQuery {
+    /// Whose imports, such as those of one copy of a folder.
+    #[param(default = "default")]
+    source: Option<String>,
+}
+
 /// List the hash that each path had when it was last imported
-#[utoipa::path(get, path = "/v1/import", operation_id = "list_imported",
+#[utoipa::path(get, path = "/v1/import", operation_id = "list_imported", params(ImportedQuery),
     responses((status = 200, description = "A line `{bundle, path, hash}` for each path",
         content_type = "application/x-ndjson")))]
-pub(super) async fn imported(caller: Caller, _: Parts, _: Body) -> Answer {
-    let message = ListImportedRequest { tenant: caller.tenant() };
+pub(super) async fn imported(caller: Caller, request: Parts, _: Body) -> Answer {
+    let source = input::filled("source", input::query::<ImportedQuery>(&request)?.source)?;
+    let message = ListImportedRequest { tenant: caller.tenant(), source };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
         Opened::by(client.commit().list_imported(request)).await
     });

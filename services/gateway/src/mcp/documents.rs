@@ -117,7 +117,7 @@ pub(super) async fn transact(caller: &Caller, input: Transaction, key: String) -
 }
 
 /// Tells the new hashes, for the next change, and any warning about these documents.
-fn report(TransactResponse { receipt, documents }: TransactResponse) -> String {
+fn report(TransactResponse { receipt, documents, .. }: TransactResponse) -> String {
     let receipt = receipt.unwrap_or_default();
     let mut text = format!("committed revision {}\n", receipt.revision);
     for v1::Version { bundle, path, hash } in documents.iter().take(LISTED) {
