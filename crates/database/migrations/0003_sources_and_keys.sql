@@ -22,6 +22,9 @@ ALTER TABLE idempotency_keys
     DROP CONSTRAINT replays_pkey,
     ADD PRIMARY KEY (tenant, key, token);
 
+-- The hashes of revoked tokens, so that importing a file of tokens again does not bring them back.
+CREATE TABLE IF NOT EXISTS revoked_tokens (hash bytea PRIMARY KEY);
+
 -- The documents that read differently at revisions `older` and `newer`. One with the same hash at
 -- both is among them if that text was erased in between, since it stays erased for `older`.
 CREATE OR REPLACE FUNCTION net_changes(of_tenant text, older bigint, newer bigint)

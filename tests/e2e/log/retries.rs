@@ -104,7 +104,7 @@ async fn a_key_belongs_to_its_token() {
 }
 
 #[tokio::test]
-async fn without_a_key_only_an_immediate_repeat_whose_text_is_still_there_is_skipped() {
+async fn when_asked_to_only_an_immediate_repeat_whose_text_is_still_there_is_skipped() {
     let cluster = Cluster::shared().await;
     let tenant = cluster.tenant().await;
     let other = cluster.caller(&tenant.tenant, &["--scope", "write"]).await;
@@ -119,7 +119,12 @@ async fn without_a_key_only_an_immediate_repeat_whose_text_is_still_there_is_ski
             operation,
             replaces: None,
         }];
-        let request = v1::TransactRequest { changes, skip_repeat: true, ..Default::default() };
+        let request = v1::TransactRequest {
+            changes,
+            idempotency_key: rand::random::<u64>().to_string(),
+            skip_repeat: true,
+            ..Default::default()
+        };
         let mut client = cluster.replica(Service::Commit, 0).commit_client(token);
         client.transact(request).await.unwrap().into_inner().repeated
     };

@@ -44,6 +44,11 @@ const LIST: &str = concat!(
     " FROM tokens WHERE tenant = $1 AND name > $2 ORDER BY name LIMIT $3"
 );
 
+const REVOKE: &str = "
+    WITH revoked AS (DELETE FROM tokens WHERE tenant = $1 AND name = $2 RETURNING hash)
+    INSERT INTO revoked_tokens SELECT hash FROM revoked
+    ON CONFLICT (hash) DO UPDATE SET hash = excluded.hash";
+
 /// A token to create.
 #[derive(Clone, Debug, Default)]
 pub struct NewToken {
@@ -153,12 +158,21 @@ pub async fn revoke_token(pool: &PgPool, tenant: Option<&str>, name: &str) -> Re
     tenant.map(check_name).transpose()?;
     check_token_name(name)?;
     let mut connection = pool.acquire().within("postgres connect", QUICK).await?;
-    let revoke = sqlx::query("DELETE FROM tokens WHERE tenant = $1 AND name = $2");
+    let revoke = sqlx::query(REVOKE);
     let revoke = revoke.bind(tenant.unwrap_or_default()).bind(name).execute(&mut *connection);
     if revoke.commits_within("postgres revoke token", QUICK).await?.rows_affected() == 0 {
         return Err(Error::not_found(format!("there is no token named {name:?}")));
     }
     Ok(())
+}
+
+/// Whether `secret` is a token's, expired or not, or was that of one that has been revoked.
+pub async fn was_issued(pool: &PgPool, secret: &str) -> Result<bool> {
+    let issued = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM tokens WHERE hash = $1)
+             OR EXISTS (SELECT FROM revoked_tokens WHERE hash = $1)",
+    );
+    issued.bind(token_hash(secret)).fetch_one(pool).within("postgres token issued", QUICK).await
 }
 
 fn token(row: &PgRow) -> v1::Token {

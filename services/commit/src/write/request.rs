@@ -28,7 +28,8 @@ pub(crate) struct Write {
     pub(super) head: Arc<Head>,
     pub(super) intent: Intent,
     pub(super) message: Option<String>,
-    pub(super) key: Option<ReplayKey>,
+    /// What a repeat of it is known by, the caller's own key first.
+    pub(super) keys: Vec<ReplayKey>,
     /// Leaves the lists out of the receipt.
     pub(super) brief: bool,
     pub(super) all_conflicts: bool,
@@ -70,12 +71,13 @@ impl Write {
         head: Arc<Head>,
         intent: Intent,
         message: Option<String>,
-        key: Option<ReplayKey>,
+        keys: impl IntoIterator<Item = ReplayKey>,
     ) -> Result<Self> {
         let message = message.filter(|message| !message.is_empty());
         message.as_deref().map(limits::message).transpose()?;
         let call = Call::current().filter(Call::is_sampled);
-        Ok(Self { head, intent, message, key, brief: false, all_conflicts: false, call })
+        let keys = keys.into_iter().collect();
+        Ok(Self { head, intent, message, keys, brief: false, all_conflicts: false, call })
     }
 
     pub(crate) fn transact(head: Arc<Head>, mut request: v1::TransactRequest) -> Result<Self> {
@@ -83,14 +85,15 @@ impl Write {
         request.tenant.clear();
         heavy(request.encoded_len(), || {
             let key = ReplayKey::of(&head.grant, "transact", &request.idempotency_key, &request)?;
+            request.idempotency_key.clear();
             let repeatable = request.skip_repeat.then(|| blake3::hash(&request.encode_to_vec()));
             let transaction =
                 Transaction::new(&head.grant, request.changes, request.expected_revision)?;
-            let key = key.or_else(|| {
-                let address = transaction.first_address();
-                Some(ReplayKey::of_document(&head.grant, address, repeatable?.into()))
+            let document_key = repeatable.map(|request| {
+                ReplayKey::of_document(&head.grant, transaction.first_address(), request.into())
             });
-            let write = Self::new(head, Intent::Transact(transaction), request.message, key)?;
+            let keys = key.into_iter().chain(document_key);
+            let write = Self::new(head, Intent::Transact(transaction), request.message, keys)?;
             Ok(Self { brief: request.brief, all_conflicts, ..write })
         })
     }
@@ -141,19 +144,21 @@ impl Write {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Option<Outcome>> {
-        let Some(key) = &self.key else { return Ok(None) };
-        let replay = draft.rows.replays.iter().chain(stored).find(|replay| key.names(replay));
-        let Some(answer) = replay.map_or(Ok(None), |replay| key.answer(replay))? else {
-            return Ok(None);
-        };
-        // Without the caller's word for it, what was undone since may well be meant again.
-        if !key.is_callers()
-            && let Intent::Transact(transaction) = &self.intent
-            && !transaction.still_holds(&answer.documents, draft, connection).await?
-        {
-            return Ok(None);
+        for key in &self.keys {
+            let replay = draft.rows.replays.iter().chain(stored).find(|replay| key.names(replay));
+            let Some(answer) = replay.map_or(Ok(None), |replay| key.answer(replay))? else {
+                continue;
+            };
+            // Without the caller's word for it, what was undone since may well be meant again.
+            if !key.is_callers()
+                && let Intent::Transact(transaction) = &self.intent
+                && !transaction.still_holds(&answer.documents, draft, connection).await?
+            {
+                continue;
+            }
+            return Ok(Some(answer));
         }
-        Ok(Some(answer))
+        Ok(None)
     }
 
     /// Makes its changes on `draft`, which the caller then seals or discards.

@@ -173,7 +173,7 @@ impl Writer {
         connection: &mut PgConnection,
         writes: &[Write],
     ) -> Result<Vec<replay::Replay>> {
-        let keys = writes.iter().filter_map(|write| write.key.as_ref());
+        let keys = writes.iter().flat_map(|write| &write.keys);
         replay::look_up(connection, &self.tenant, keys.collect()).await
     }
 
@@ -224,7 +224,7 @@ async fn plan_one(
         sealed.inspect_err(|_| draft.discard())
     });
     let outcome = sealed.map_err(|error| error.at_revision(draft.head.revision.to_string()))?;
-    if let Some(key) = &write.key {
+    for key in &write.keys {
         draft.rows.replays.retain(|replay| !key.names(replay));
         draft.rows.replays.push(key.record(&outcome));
     }
