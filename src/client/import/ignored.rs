@@ -1,69 +1,119 @@
-//! What `.gitignore` files exclude.
-//!
-//! The walker could read them itself, but it takes `{a,b}` for a choice, where git sees plain text.
+//! What git ignores.
 
 use std::{
-    collections::HashMap,
+    borrow::Cow,
     fs,
+    io::ErrorKind,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use parking_lot::Mutex;
+use anyhow::{Context, bail, ensure};
+use commonplace_markdown::nfc;
+use encoding_rs::Encoding;
+use gix_ignore::{Search, glob::pattern::Case, search::Ignore};
 
-/// The rules that hold in one folder, nearest first.
-type Rules = Arc<[Arc<Gitignore>]>;
+use super::{git::Settings, placeholder};
 
-pub(super) struct Ignored {
-    /// The highest folder whose `.gitignore` counts.
-    top: PathBuf,
-    rules: Mutex<HashMap<PathBuf, Rules>>,
+/// The rules that hold in one folder.
+#[derive(Clone, Default)]
+pub(super) struct Rules {
+    /// A later file overrides an earlier one.
+    files: Vec<Arc<RuleFile>>,
+    case: Case,
+    precompose_unicode: bool,
 }
 
-impl Ignored {
-    /// As for git, the files above `root` count only within a repository.
-    pub(super) fn under(root: &Path) -> Self {
-        let repository = root.ancestors().find(|dir| dir.join(".git").exists());
-        Self { top: repository.unwrap_or(root).into(), rules: Mutex::default() }
+struct RuleFile {
+    /// The folder that its patterns are relative to.
+    dir: PathBuf,
+    patterns: Search,
+}
+
+impl Rules {
+    /// What `root` inherits. As for git, the folders above it count only within a repository.
+    pub(super) fn above(root: &Path) -> anyhow::Result<Self> {
+        let Some(depth) = root.ancestors().position(is_repository) else {
+            return Ok(Self::default());
+        };
+        let parents: Vec<_> = root.ancestors().skip(1).take(depth).collect();
+        parents.into_iter().try_rfold(Self::default(), Self::enter)
     }
 
-    pub(super) fn contains(&self, path: &Path, is_folder: bool) -> bool {
-        let rules = self.rules_above(path);
-        let mut verdicts = rules.iter().map(|rules| rules.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    /// The rules inside `dir`, given those that hold around it.
+    pub(super) fn enter(mut self, dir: &Path) -> anyhow::Result<Self> {
+        self.add_rules_of(dir).with_context(|| {
+            format!("nothing was imported, as what git ignores in {} is unknown", dir.display())
+        })?;
+        Ok(self)
     }
 
-    fn rules_above(&self, path: &Path) -> Rules {
-        let Some(dir) = path.parent().filter(|_| path != self.top) else { return Rules::default() };
-        if let Some(rules) = self.rules.lock().get(dir) {
-            return Arc::clone(rules);
+    pub(super) fn ignore(&self, path: &Path, is_folder: bool) -> bool {
+        let verdict = self.files.iter().rev().find_map(|file| {
+            let relative = path.strip_prefix(&file.dir).ok()?;
+            let composed = relative.to_str().filter(|_| self.precompose_unicode).map(nfc);
+            let name = composed.as_deref().map_or(relative.as_os_str().as_bytes(), str::as_bytes);
+            let found = file.patterns.pattern_matching_relative_path(
+                name.into(),
+                Some(is_folder),
+                self.case,
+            );
+            Some(!found?.pattern.is_negative())
+        });
+        verdict.unwrap_or(false)
+    }
+
+    fn add_rules_of(&mut self, dir: &Path) -> anyhow::Result<()> {
+        if dir.join(".git").exists() {
+            if is_repository(dir) {
+                self.files.clear();
+            }
+            let Settings { exclude_files, ignore_case, precompose_unicode } = Settings::of(dir)?;
+            self.case = if ignore_case { Case::Fold } else { Case::Sensitive };
+            self.precompose_unicode = precompose_unicode;
+            exclude_files.iter().try_for_each(|file| self.add_file(dir, file))?;
         }
-        let outer = self.rules_above(dir);
-        let rules: Rules = read(dir).into_iter().chain(outer.iter().cloned()).collect();
-        self.rules.lock().insert(dir.into(), Arc::clone(&rules));
-        rules
+        self.add_file(dir, &dir.join(".gitignore"))
     }
-}
 
-fn read(dir: &Path) -> Option<Arc<Gitignore>> {
-    let bytes = fs::read(dir.join(".gitignore")).ok()?;
-    let mut builder = GitignoreBuilder::new(dir);
-    for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
-        // A bad pattern is passed over, as git does.
-        let _ = builder.add_line(None, &escape_braces(line));
-    }
-    builder.build().ok().map(Arc::new)
-}
-
-fn escape_braces(pattern: &str) -> String {
-    let (mut escaped, mut follows_escape) = (String::new(), false);
-    for letter in pattern.chars() {
-        if matches!(letter, '{' | '}') && !follows_escape {
-            escaped.push('\\');
+    fn add_file(&mut self, dir: &Path, file: &Path) -> anyhow::Result<()> {
+        let bytes = read(file).with_context(|| format!("cannot read {}", file.display()))?;
+        if !bytes.is_empty() {
+            let mut patterns = Search::default();
+            let syntax = Ignore { support_precious: false };
+            patterns.add_patterns_buffer(&without_utf16(&bytes), file, None, syntax)?;
+            self.files.push(Arc::new(RuleFile { dir: dir.into(), patterns }));
         }
-        follows_escape = letter == '\\' && !follows_escape;
-        escaped.push(letter);
+        Ok(())
     }
-    escaped
+}
+
+/// An empty `.git`, such as a sync tool leaves, does not end the rules of the folders above.
+fn is_repository(dir: &Path) -> bool {
+    dir.join(".git").is_file() || dir.join(".git/HEAD").exists()
+}
+
+/// A file of rules, which is empty if there is none.
+fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
+    match fs::metadata(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            ensure!(!file.is_symlink(), "the link is broken");
+            ensure!(!placeholder::stands_in_for(file), placeholder::CAUSE);
+            Ok(Vec::new())
+        }
+        Err(error) => Err(error.into()),
+        Ok(metadata) if metadata.is_file() || file == Path::new("/dev/null") => Ok(fs::read(file)?),
+        Ok(_) => bail!("it is not a regular file"),
+    }
+}
+
+/// PowerShell saves rules as UTF-16. Git cannot read those, but their writer meant them.
+fn without_utf16(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => {
+            encoding.decode(bytes).0.into_owned().into_bytes().into()
+        }
+        _ => bytes.into(),
+    }
 }

@@ -1,11 +1,12 @@
 //! How a folder's files become bundles and paths.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, bail};
 use commonplace_catalog::{Address, DocumentHash};
+use commonplace_markdown::nfc;
 
-use super::{folder::Folder, plan::Imported};
+use super::{base::Base, folder::Folder};
 use crate::client::{options::parse_bundle, text::read_document};
 
 /// How many files are read to tell whether a folder was imported before.
@@ -19,18 +20,26 @@ pub(super) enum Layout {
     Bundles,
 }
 
+/// What shows how a folder was imported before.
+#[derive(Clone, Copy)]
+pub(super) struct Precedent<'a> {
+    pub(super) documents: &'a Base,
+    /// They all came from this folder, as opposed to from anywhere.
+    pub(super) is_own: bool,
+}
+
 impl Layout {
     /// The layout that the folder's shape suggests, unless that would store it a second time.
-    pub(super) fn infer(folder: &Folder, name: &str, imported: &Imported) -> anyhow::Result<Self> {
+    pub(super) fn infer(folder: &Folder, name: &str, precedent: Precedent) -> anyhow::Result<Self> {
         let whole = Self::Bundle(name.into());
-        let (layout, other) = if folder.files.iter().all(|file| file.contains('/')) {
-            (Self::Bundles, whole)
-        } else {
+        let (layout, other) = if folder.has_markdown_at_top() {
             parse_bundle(name)
                 .with_context(|| format!("{name:?} cannot name a bundle, so pass --bundle NAME"))?;
             (whole, Self::Bundles)
+        } else {
+            (Self::Bundles, whole)
         };
-        if let Some(earlier) = layout.earlier_name(&other, folder, imported) {
+        if let Some(earlier) = layout.earlier_name(&other, folder, precedent) {
             bail!(
                 "this folder seems to have been imported under other names, such as {earlier}, \
                  so importing it as {layout} would store it twice.\n\
@@ -48,6 +57,15 @@ impl Layout {
         }
     }
 
+    /// Whether the folder is this bundle, or has a subfolder for it.
+    pub(super) fn has_bundle(&self, folder: &Folder, bundle: &str) -> bool {
+        match self {
+            Self::Bundle(name) => name == bundle || nfc(name) == nfc(bundle),
+            Self::Bundles if bundle.is_ascii() => folder.subfolders.contains(bundle),
+            Self::Bundles => folder.subfolders.iter().any(|name| nfc(name) == nfc(bundle)),
+        }
+    }
+
     /// The file that a document comes from.
     pub(super) fn file<'a>(&self, address: &'a Address) -> &'a str {
         match self {
@@ -57,13 +75,13 @@ impl Layout {
     }
 
     /// An address that shows the folder to have been imported otherwise than in this layout.
-    fn earlier_name(&self, other: &Self, folder: &Folder, imported: &Imported) -> Option<Address> {
-        if imported.is_empty() {
+    fn earlier_name(&self, other: &Self, folder: &Folder, precedent: Precedent) -> Option<Address> {
+        if precedent.documents.hashes.is_empty() {
             return None;
         }
         let imported_as = |layout: &Self, file: &str| {
             let (bundle, path) = layout.place(file)?;
-            Address::new(bundle, path).ok().filter(|address| imported.contains_key(address))
+            Some(precedent.documents.find(&Address::new(bundle, path).ok()?)?.0)
         };
         let mut settled = 0;
         let mut displaced = Vec::new();
@@ -74,29 +92,35 @@ impl Layout {
             }
         }
         if displaced.len() > settled {
-            return displaced.into_iter().next();
+            return displaced.into_iter().next().cloned();
         }
-        if settled > 0 { None } else { self.copied_from(folder, imported) }
+        if settled > 0 { None } else { self.copied_from(other, folder, precedent) }
     }
 
     /// An imported twin of one of the files, if most have one in another bundle: the folder was
     /// renamed, or imported with `--bundle`, or along with its parent.
-    fn copied_from(&self, folder: &Folder, imported: &Imported) -> Option<Address> {
-        let mut sample = HashSet::new();
+    fn copied_from(&self, other: &Self, folder: &Folder, precedent: Precedent) -> Option<Address> {
+        let mut sample = HashMap::new();
         for file in folder.files.iter().step_by(folder.files.len() / SAMPLE_SIZE + 1) {
             if let Ok(text) = read_document(&folder.root.join(file)) {
-                sample.insert((file_name(file), DocumentHash::of(text.as_bytes())));
+                sample.insert((file_name(file), DocumentHash::of(text.as_bytes())), file);
             }
         }
+        // A bundle whose subfolder was renamed is moved, and so is not stored twice.
+        let is_renamed_bundle = |address: &Address, file| {
+            precedent.is_own
+                && matches!(self, Self::Bundles)
+                && !other.has_bundle(folder, address.bundle())
+                && self.place(file).is_some_and(|(_, path)| path == address.path())
+        };
         let mut twins = HashSet::new();
         let mut example = None;
-        for (address, hash) in imported {
-            let is_own = match self {
-                Self::Bundle(name) => name == address.bundle(),
-                Self::Bundles => folder.subfolders.contains(address.bundle()),
-            };
+        for (address, hash) in &precedent.documents.hashes {
             let key = (file_name(address.path()), *hash);
-            if !is_own && sample.contains(&key) {
+            if let Some(&file) = sample.get(&key)
+                && !self.has_bundle(folder, address.bundle())
+                && !is_renamed_bundle(address, file)
+            {
                 twins.insert(key);
                 example = Some(address);
             }
@@ -105,7 +129,7 @@ impl Layout {
     }
 }
 
-fn file_name(path: &str) -> &str {
+pub(super) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 

@@ -1,26 +1,31 @@
 //! Committing a folder as one revision: `import`.
 //!
-//! The folder is walked, compared with the hashes of its last import, and what differs is streamed
-//! to the server. The server alone decides what is written, so no state is kept here.
+//! The folder is walked and compared with its base, the hashes that its source last imported. What
+//! differs is streamed to the server, which keeps the base and alone decides what is written.
 
+mod base;
+mod conflicts;
 mod folder;
+mod git;
 mod ignored;
 mod layout;
+mod placeholder;
 mod plan;
+mod renames;
 mod report;
+mod source;
 mod upload;
 mod watch;
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use base::Base;
 use folder::Folder;
-use layout::Layout;
-use plan::{Plan, fetch_imported};
+use layout::{Layout, Precedent};
+use plan::{Plan, Policy};
 use report::Report;
+use source::{parse_source, source_of};
 use tokio::task::spawn_blocking;
 use upload::{Terms, Upload};
 
@@ -33,10 +38,10 @@ use super::{
 
 /// Commit a folder of Markdown as one revision
 ///
-/// A folder that holds .md files itself is one bundle, named after it; any other is a folder of
-/// bundles. Dot-folders, whatever .gitignore excludes and links that lead out are skipped. Only
-/// what changed since the last import is sent, and an edit made through the API is never
-/// overwritten without --force or --reset.
+/// A folder that holds Markdown files itself is one bundle, named after it; any other is a folder
+/// of bundles. Dot-folders, whatever git ignores and links that lead out are skipped. Only what
+/// changed since this copy of the folder was last imported is sent, and an edit made through the
+/// API or from another copy is never overwritten without --force or --reset.
 ///
 /// A file that cannot be read is named, the others are committed, and the exit status is 1.
 #[derive(Default, clap::Args)]
@@ -49,7 +54,11 @@ pub(crate) struct Import {
     /// Take each folder inside it as a bundle
     #[arg(long)]
     bundles: bool,
-    /// Delete imported documents whose files are gone, unless they have changed since
+    /// Continue from the last import of this name, whichever copy of the folder made it, as fresh
+    /// checkouts in CI must. Give each folder its own name
+    #[arg(long, value_name = "NAME", value_parser = parse_source)]
+    source: Option<String>,
+    /// Delete what this source imported if its file is gone, unless it has changed since
     #[arg(long)]
     prune: bool,
     /// Keep running, and import again whenever a file changes
@@ -75,8 +84,8 @@ impl Run for Import {
         }
         let plan = importer.plan().await?;
         ensure!(
-            plan.files + plan.left_out.len() > 0 || self.prune && !plan.gone.is_empty(),
-            "{} holds no .md file, outside dot-folders and what .gitignore excludes.\n\
+            plan.files + plan.left_out.len() > 0 || plan.prunes(),
+            "{} holds no .md file or other Markdown, outside dot-folders and what git ignores.\n\
              To delete what was imported from it, pass --prune and --bundle NAME.",
             importer.root.display()
         );
@@ -95,8 +104,8 @@ struct Importer<'a> {
     name: String,
     /// Once known, it holds however the folder's shape changes.
     layout: Option<Layout>,
-    /// Every bundle that the folder has been seen to hold.
-    bundles: BTreeSet<String>,
+    /// It holds even if the folder is replaced during a watch, as when a site is built anew.
+    source: String,
 }
 
 impl<'a> Importer<'a> {
@@ -112,40 +121,53 @@ impl<'a> Importer<'a> {
             dir.file_name().or(root.file_name()).unwrap_or_default().to_string_lossy().into();
         let layout = options.bundle.clone().map(Layout::Bundle);
         let layout = layout.or(options.bundles.then_some(Layout::Bundles));
-        Ok(Self { api, options, root, name, layout, bundles: BTreeSet::new() })
+        let source = options.source.clone().map_or_else(|| source_of(&root), Ok);
+        let source = source.with_context(|| format!("cannot read {}", dir.display()))?;
+        Ok(Self { api, options, root, name, layout, source })
     }
 
     async fn plan(&mut self) -> anyhow::Result<Plan> {
         let root = self.root.clone();
         let walk = spawn_blocking(move || Folder::walk(&root));
-        let imported = fetch_imported(self.api).await?;
+        let base = Base::of_source(self.api, &self.source).await?;
+        // A copy without a base may still hold what another copy imported under other names.
+        let is_stranger = self.layout.is_none() && base.hashes.is_empty();
+        let stored = if is_stranger { Some(Base::of_tenant(self.api).await?) } else { None };
         let folder = walk.await??;
 
-        let (layout, name, bundles) =
-            (self.layout.clone(), self.name.clone(), self.bundles.clone());
-        let send_all = self.options.terms.reset;
+        let (layout, name, policy) = (self.layout.clone(), self.name.clone(), self.policy(&folder));
         let plan = spawn_blocking(move || {
-            let layout = layout.map_or_else(|| Layout::infer(&folder, &name, &imported), Ok)?;
-            anyhow::Ok(Plan::make(folder, layout, &imported, &bundles, send_all))
+            let is_own = stored.is_none() && policy.owns_every_bundle;
+            let precedent = Precedent { documents: stored.as_ref().unwrap_or(&base), is_own };
+            let layout = layout.map_or_else(|| Layout::infer(&folder, &name, precedent), Ok)?;
+            anyhow::Ok(Plan::make(folder, layout, &base, policy))
         });
         let plan = plan.await??;
         if plan.files > 0 {
             self.layout = Some(plan.layout.clone());
-            self.bundles.clone_from(&plan.bundles);
         }
         Ok(plan)
     }
 
-    async fn commit(&self, mut plan: Plan) -> anyhow::Result<Report> {
-        let mut report = Report::new(&self.root, &plan, self.options.prune);
-        if !self.options.prune {
-            plan.gone.clear();
+    fn policy(&self, folder: &Folder) -> Policy {
+        let Import { bundle, bundles, prune, watch, terms, .. } = self.options;
+        // A folder without any Markdown is more likely unmounted or half built than meant.
+        let is_empty = folder.files.is_empty();
+        let may_be_empty = !watch && (bundle.is_some() || *bundles);
+        Policy {
+            send_all: terms.reset,
+            prune: *prune && (!is_empty || may_be_empty),
+            owns_every_bundle: !is_empty && self.source != source::DEFAULT,
         }
-        if plan.changed.is_empty() && plan.gone.is_empty() {
+    }
+
+    async fn commit(&self, plan: Plan) -> anyhow::Result<Report> {
+        let mut report = Report::new(&self.root, &plan, self.options.prune);
+        if plan.changed.is_empty() && !plan.prunes() {
             return Ok(report);
         }
         let upload = Upload::new(self.root.clone(), plan);
-        let response = upload.send(self.api, &self.options.terms).await?;
+        let response = upload.send(self.api, &self.source, &self.options.terms).await?;
         report.finish(&upload, api::json(response).await?);
         Ok(report)
     }

@@ -1,18 +1,28 @@
 //! Telling the user what an import did.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashSet},
+    path::Path,
+};
 
 use anyhow::ensure;
+use commonplace_markdown::nfc;
 use indicatif::HumanCount;
 use serde::Deserialize;
 
-use super::{folder::LeftOut, layout::Layout, plan::Plan, upload::Upload};
+use super::{
+    folder::{LeftOut, Skipped},
+    plan::Plan,
+    upload::Upload,
+};
 use crate::client::{
     receipt::Receipt,
     terminal::{counted, note, print_line},
 };
 
 const MAX_BUNDLES_NAMED: usize = 8;
+const MAX_EXTENSIONS_NAMED: usize = 5;
 
 /// The server's answer to an import.
 #[derive(Deserialize)]
@@ -27,8 +37,10 @@ pub(super) struct Outcome {
 pub(super) struct Report {
     heading: String,
     pub(super) left_out: BTreeSet<LeftOut>,
-    /// What stays on the server although the folder does not have it.
-    leftovers: Option<String>,
+    /// How many documents stay on the server although their files are gone.
+    unpruned: usize,
+    /// The bundles that `--prune` passed over.
+    spared_bundles: Option<String>,
     /// Absent if there was nothing to send.
     outcome: Option<Outcome>,
 }
@@ -36,17 +48,23 @@ pub(super) struct Report {
 impl Report {
     pub(super) fn new(root: &Path, plan: &Plan, prune: bool) -> Self {
         let files = counted(plan.files, "file");
-        let heading = format!("Took {} as {}: {files}.", root.display(), plan.layout);
+        let (root, skipped) = (root.display(), skipped(&plan.skipped));
+        let heading = format!("Took {root} as {}: {files}.{skipped}", plan.layout);
         let left_out = plan.left_out.iter().cloned().collect();
-        Self { heading, left_out, leftovers: leftovers(plan, prune), outcome: None }
+        let spared_bundles = spared_bundles(plan).filter(|_| prune);
+        Self { heading, left_out, unpruned: plan.gone.len(), spared_bundles, outcome: None }
     }
 
     pub(super) fn finish(&mut self, upload: &Upload, mut outcome: Outcome) {
         self.left_out.append(&mut upload.unreadable.lock());
-        let sent = &upload.plan.changed;
-        outcome.receipt.diagnostics.retain(|it| {
-            sent.iter().any(|address| address.path() == it.path && address.bundle() == it.bundle)
-        });
+        self.unpruned = *upload.unpruned.lock();
+        let diagnostics = &mut outcome.receipt.diagnostics;
+        if !diagnostics.is_empty() {
+            // The server may spell an address in another Unicode normal form.
+            let sent = upload.plan.changed.iter().map(|it| nfc(it.address.as_str()));
+            let sent: HashSet<_> = sent.collect();
+            diagnostics.retain(|it| sent.contains(&nfc(&format!("{}/{}", it.bundle, it.path))));
+        }
         self.outcome = Some(outcome);
     }
 
@@ -58,7 +76,11 @@ impl Report {
             Some(_) => self.print_outcome()?,
             None => print_line("Nothing changed since the last import, so no revision was made.")?,
         }
-        self.leftovers.iter().for_each(note);
+        if self.unpruned > 0 {
+            let gone = counted(self.unpruned, "imported document");
+            note(format_args!("note: no file is left for {gone}; --prune deletes such documents"));
+        }
+        self.spared_bundles.iter().for_each(note);
         Ok(())
     }
 
@@ -83,7 +105,7 @@ impl Report {
             _ => print_line("Nothing changed since the last import, so no revision was made.")?,
         }
         if *kept > 0 {
-            print_line(&format!("Kept {} changed through the API.", counted(*kept, "document")))?;
+            print_line(&format!("Kept {} changed on the server.", counted(*kept, "document")))?;
         }
         Ok(())
     }
@@ -101,23 +123,40 @@ fn name(LeftOut { name, cause, is_fault }: &LeftOut) {
     note(format_args!("{verdict} {}: {cause}", name.replace('\n', "\\n")));
 }
 
-fn leftovers(plan: &Plan, prune: bool) -> Option<String> {
-    if !prune {
-        let gone = counted(plan.gone.len(), "imported document");
-        return (!plan.gone.is_empty())
-            .then(|| format!("note: no file is left for {gone}; --prune deletes such documents"));
+/// A line for each kind of thing that was skipped, each after a line break.
+fn skipped(Skipped { extensions, ignored }: &Skipped) -> String {
+    let mut lines = String::new();
+    if !extensions.is_empty() {
+        let mut counts: Vec<_> = extensions.iter().collect();
+        counts.sort_by_key(|&(_, count)| Reverse(count));
+        let counts = counts.into_iter().map(|(extension, &count)| match extension.as_str() {
+            "" => format!("{} without extension", HumanCount(count as u64)),
+            _ => format!("{} .{}", HumanCount(count as u64), extension.escape_debug()),
+        });
+        let files = counted(extensions.values().sum(), "other file");
+        lines += &format!("\nSkipped {files}: {}.", first_few(counts, MAX_EXTENSIONS_NAMED));
     }
-    if plan.other_bundles.is_empty() || !matches!(plan.layout, Layout::Bundles) {
-        return None;
+    if *ignored > 0 {
+        lines += &format!("\nSkipped {} that git ignores.", counted(*ignored, "path"));
     }
-    let mut names: Vec<&str> = plan.other_bundles.iter().map(String::as_str).collect();
-    if names.len() > MAX_BUNDLES_NAMED {
-        names.splice(MAX_BUNDLES_NAMED.., ["…"]);
+    lines
+}
+
+fn spared_bundles(plan: &Plan) -> Option<String> {
+    let names = first_few(plan.spared_bundles.iter().cloned(), MAX_BUNDLES_NAMED);
+    (!names.is_empty()).then(|| {
+        format!(
+            "note: bundles without a folder here may come from elsewhere, and were not pruned: \
+             {names}\nTo prune one, leave an empty folder of its name, \
+             or use `commonplace delete NAME --whole-bundle`."
+        )
+    })
+}
+
+fn first_few(items: impl Iterator<Item = String>, limit: usize) -> String {
+    let mut items: Vec<_> = items.take(limit + 1).collect();
+    if let Some(one_too_many) = items.get_mut(limit) {
+        *one_too_many = "…".into();
     }
-    Some(format!(
-        "note: bundles without a folder here may come from elsewhere, and were not pruned: {}\n\
-         To prune one, leave an empty folder of its name, \
-         or use `commonplace delete NAME --whole-bundle`.",
-        names.join(", ")
-    ))
+    items.join(", ")
 }

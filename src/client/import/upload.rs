@@ -1,10 +1,9 @@
 //! Streaming a plan to the server, reading files as the server takes them.
 
-use std::{
-    collections::BTreeSet, convert::Infallible, fmt, path::PathBuf, sync::Arc, time::Duration,
-};
+use std::{collections::BTreeSet, convert::Infallible, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
+use commonplace_catalog::{Address, DocumentHash};
 use futures_util::stream;
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
@@ -13,13 +12,14 @@ use reqwest::{Body, Response, StatusCode, header::CONTENT_TYPE};
 use serde::Serialize;
 use tokio::sync::mpsc::{Sender, error::SendError};
 
-use super::{folder::LeftOut, plan::Plan};
-use crate::client::{
-    api::Api,
-    failure::{Version, refusal},
-    terminal::{counted, progress},
-    text::read_document,
+use super::{
+    conflicts::Conflicts,
+    folder::LeftOut,
+    placeholder::read_content,
+    plan::{Changed, Plan},
+    renames::renamed,
 };
+use crate::client::{api::Api, failure::refusal, terminal::progress};
 
 const FILES_A_TASK: usize = 256;
 /// With `QUEUED_CHUNKS` and the largest document, this bounds the text in memory.
@@ -31,10 +31,10 @@ const TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
 /// The query string of an import.
 #[derive(Default, Serialize, clap::Args)]
 pub(super) struct Terms {
-    /// Where a document changed both here and through the API, take the folder's side
+    /// Where a file and its document conflict, take the folder's side
     #[arg(long)]
     force: bool,
-    /// Send every file, and undo whatever the API did to its document
+    /// Send every file, and undo whatever else was done to its document
     #[arg(long, conflicts_with = "watch")]
     pub(super) reset: bool,
     /// Say why, for the history
@@ -57,49 +57,30 @@ impl Line<'_> {
     }
 }
 
-/// The documents that changed both in the folder and through the API.
-#[derive(Debug)]
-pub(super) struct Conflicts(Vec<Version>);
-
-impl fmt::Display for Conflicts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let documents = counted(self.0.len(), "document");
-        writeln!(
-            f,
-            "nothing was committed, as {documents} changed both here and through the API:"
-        )?;
-        for Version { bundle, path, hash } in &self.0 {
-            writeln!(f, "  {bundle}/{path}{}", if hash.is_none() { " (deleted)" } else { "" })?;
-        }
-        f.write_str(
-            "To keep the server's side, copy it here with `commonplace read BUNDLE/PATH.md`, or \
-             remove the file if it was deleted. To keep this folder's, pass --force.",
-        )
-    }
-}
-
-impl std::error::Error for Conflicts {}
-
 pub(super) struct Upload {
     root: PathBuf,
     pub(super) plan: Plan,
     /// The files that turned out to be unreadable, in any attempt.
     pub(super) unreadable: Mutex<BTreeSet<LeftOut>>,
+    /// How many documents without a file are left in place by the latest attempt.
+    pub(super) unpruned: Mutex<usize>,
 }
 
 impl Upload {
     pub(super) fn new(root: PathBuf, plan: Plan) -> Arc<Self> {
-        Arc::new(Self { root, plan, unreadable: Mutex::default() })
+        Arc::new(Self { root, plan, unreadable: Mutex::default(), unpruned: Mutex::default() })
     }
 
     pub(super) async fn send(
         self: &Arc<Self>,
         api: &Api,
+        source: &str,
         terms: &Terms,
     ) -> anyhow::Result<Response> {
         let bar = progress("Importing", self.plan.changed.len());
         let request = || {
-            let request = api.post("import").query(terms).timeout(TIMEOUT);
+            let request =
+                api.post("import").query(&[("source", source)]).query(terms).timeout(TIMEOUT);
             request
                 .header(CONTENT_TYPE, "application/x-ndjson")
                 .body(self.clone().body(bar.clone()))
@@ -110,7 +91,7 @@ impl Upload {
             && let Some(refusal) = refusal(error, StatusCode::CONFLICT)
             && !refusal.conflicts.is_empty()
         {
-            return Err(Conflicts(refusal.conflicts.clone()).into());
+            return Err(Conflicts::new(&refusal.conflicts, &self.plan).into());
         }
         outcome
     }
@@ -126,15 +107,23 @@ impl Upload {
     }
 
     fn produce(&self, sender: &Sender<Bytes>, bar: &ProgressBar) -> Result<(), SendError<Bytes>> {
-        let Plan { layout, changed, gone, .. } = &self.plan;
+        let Plan { changed, gone, .. } = &self.plan;
+        let seeks_renames = gone.iter().any(|it| !it.is_pruned);
+        // Renames are judged by the text that was sent, as a file may change at any moment.
+        let created = Mutex::new(Vec::new());
         bar.reset();
-        changed.par_chunks(FILES_A_TASK).try_for_each(|addresses| {
+        changed.par_chunks(FILES_A_TASK).try_for_each(|files| {
             let mut chunk = Vec::new();
-            for address in addresses {
-                let (bundle, path, file) = (address.bundle(), address.path(), layout.file(address));
-                match read_document(&self.root.join(file)) {
+            for Changed { file, address, is_new } in files {
+                let (bundle, path) = (address.bundle(), address.path());
+                match read_content(&self.root.join(file)) {
                     Ok(content) => {
-                        Line::File { bundle, path, content: &content }.append_to(&mut chunk)
+                        Line::File { bundle, path, content: &content }.append_to(&mut chunk);
+                        // Blank files are all alike, which says nothing of where one came from.
+                        if seeks_renames && *is_new && !content.trim().is_empty() {
+                            let hash = DocumentHash::of(content.as_bytes());
+                            created.lock().push((address, hash));
+                        }
                     }
                     Err(cause) => _ = self.unreadable.lock().insert(LeftOut::fault(file, cause)),
                 }
@@ -142,10 +131,15 @@ impl Upload {
                     sender.blocking_send(std::mem::take(&mut chunk).into())?;
                 }
             }
-            bar.inc(addresses.len() as u64);
+            bar.inc(files.len() as u64);
             sender.blocking_send(chunk.into())
         })?;
-        for addresses in gone.chunks(FILES_A_TASK) {
+        let mut deleted: Vec<&Address> = renamed(gone, &created.into_inner());
+        deleted.extend(gone.iter().filter(|it| it.is_pruned).map(|it| &it.address));
+        deleted.sort_unstable();
+        deleted.dedup();
+        *self.unpruned.lock() = gone.len() - deleted.len();
+        for addresses in deleted.chunks(FILES_A_TASK) {
             let mut chunk = Vec::new();
             for address in addresses {
                 let (bundle, path) = (address.bundle(), address.path());

@@ -5,6 +5,7 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsStr,
     path::Path,
     sync::{
         Arc,
@@ -23,9 +24,10 @@ use tokio::{
 
 use super::{
     Importer,
+    conflicts::Conflicts,
     folder::{is_dotted, is_markdown},
+    placeholder,
     report::Report,
-    upload::Conflicts,
 };
 use crate::client::{
     failure::{is_outage, refusal},
@@ -83,11 +85,13 @@ pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
 
 async fn round(importer: &mut Importer<'_>) -> anyhow::Result<Report> {
     let mut plan = importer.plan().await?;
-    if importer.options.prune && !plan.gone.is_empty() {
-        let gone_before: HashSet<_> = plan.gone.into_iter().collect();
+    if plan.prunes() {
+        let gone_before: HashSet<_> = plan.gone.into_iter().map(|it| it.address).collect();
         sleep(ABSENCE).await;
         plan = importer.plan().await?;
-        plan.gone.retain(|address| gone_before.contains(address));
+        for gone in &mut plan.gone {
+            gone.is_pruned &= gone_before.contains(&gone.address);
+        }
     }
     importer.commit(plan).await
 }
@@ -141,6 +145,7 @@ impl Changes {
 fn matters(root: &Path, path: &Path) -> bool {
     let relative = path.strip_prefix(root).unwrap_or(path);
     let (Some(folder), Some(name)) = (relative.parent(), relative.file_name()) else { return true };
+    let name = name.to_str().and_then(placeholder::real_name).map_or(name, OsStr::new);
     // What is no file may be, or have been, a folder.
     !folder.iter().any(is_dotted)
         && (is_markdown(name) || name == ".gitignore" || !(is_dotted(name) || path.is_file()))

@@ -66,6 +66,28 @@ async fn a_decomposed_name_is_linked_to_and_stays_as_written() {
 }
 
 #[tokio::test]
+#[cfg(target_os = "linux")]
+async fn either_normal_form_of_a_name_reaches_the_one_document() {
+    let (decomposed, composed) = ("Cafe\u{301}.md", "Caf\u{e9}.md");
+    let (tenant, folder) = super::folder::imported(&[(decomposed, "One")]).await;
+    let only = [format!("notes/{decomposed}")];
+
+    folder.rename(decomposed, composed);
+    assert_says(&folder.import(&tenant, &["--prune"]).await.ok(), "Nothing changed");
+    folder.write(composed, "Two");
+    assert_says(&folder.import(&tenant, &["--prune"]).await.ok(), "1 written, 0 deleted");
+
+    let copy = folder.copy();
+    copy.import(&tenant, &[]).await.ok();
+    copy.write(composed, "Three");
+    copy.write(decomposed, "A twin");
+    let error = copy.import(&tenant, &["--prune"]).await.failed();
+    assert_says(&error, &format!("cannot import {decomposed}: another file has the same name"));
+    assert_eq!(stored(&tenant).await, only);
+    assert_eq!(tenant.read(&only[0]).await, "Three");
+}
+
+#[tokio::test]
 async fn a_note_compiles_to_the_same_row_however_it_was_saved() {
     let note = "---\ntype: Note\ndescription: Café 🏺\n---\n# Kiln\n\nFire slowly.\n";
     let utf16 = || "\u{feff}".encode_utf16().chain(note.encode_utf16());

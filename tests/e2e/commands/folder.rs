@@ -5,6 +5,7 @@ use std::{
     fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use commonplace_harness::{Client, Ran, Scratch};
@@ -12,6 +13,17 @@ use commonplace_harness::{Client, Ran, Scratch};
 pub(super) struct Folder {
     pub(super) path: PathBuf,
     _scratch: Scratch,
+}
+
+pub(super) fn copy_all(from: &Path, to: &Path) {
+    assert!(Command::new("cp").arg("-a").args([from, to]).status().expect("cp runs").success());
+}
+
+/// A tenant, and the folder `notes` that was imported into it.
+pub(super) async fn imported(files: &[(&str, &str)]) -> (Client, Folder) {
+    let (tenant, folder) = (super::tenant().await, Folder::new("notes", files));
+    folder.import(&tenant, &[]).await.ok();
+    (tenant, folder)
 }
 
 impl Folder {
@@ -24,6 +36,13 @@ impl Folder {
             folder.write(file, text);
         }
         folder
+    }
+
+    /// A copy of the same name in another place, made by `cp -a`.
+    pub(super) fn copy(&self) -> Self {
+        let copy = Self::new(&self.path.file_name().expect("it has a name").to_string_lossy(), &[]);
+        copy_all(&self.path.join("."), &copy.path);
+        copy
     }
 
     pub(super) fn write(&self, file: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {

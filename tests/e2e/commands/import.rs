@@ -2,15 +2,13 @@
 
 use std::{fs, path::PathBuf};
 
-use commonplace_harness::{Client, Cluster};
+use commonplace_harness::Cluster;
 
-use super::{assert_says, folder::Folder, revisions, stored, tenant};
-
-async fn imported(files: &[(&str, &str)]) -> (Client, Folder) {
-    let (tenant, folder) = (tenant().await, Folder::new("notes", files));
-    folder.import(&tenant, &[]).await.ok();
-    (tenant, folder)
-}
+use super::{
+    assert_says,
+    folder::{Folder, imported},
+    revisions, stored, tenant,
+};
 
 #[tokio::test]
 async fn a_folder_beyond_a_transactions_limits_is_one_revision() {
@@ -33,11 +31,10 @@ async fn a_folder_beyond_a_transactions_limits_is_one_revision() {
 
 #[tokio::test]
 async fn no_change_makes_no_revision_and_sends_nothing() {
-    let (tenant, _) = imported(&[("kiln.md", "Fire.")]).await;
-    // Another copy of the folder, and a token that could not send anything.
-    let copy = Folder::new("notes", &[("kiln.md", "Fire.")]);
+    let (tenant, folder) = imported(&[("kiln.md", "Fire.")]).await;
+    // This token could not send anything.
     let reader = Cluster::shared().await.caller(&tenant.tenant, &["--scope", "read"]).await;
-    assert_says(&copy.import(&reader, &[]).await.ok(), "Nothing changed");
+    assert_says(&folder.import(&reader, &[]).await.ok(), "Nothing changed");
     assert_eq!(revisions(&tenant).await.len(), 1);
 }
 
@@ -102,7 +99,8 @@ async fn changes_on_both_sides_are_listed_and_nothing_is_committed_without_force
     let before = revisions(&tenant).await;
 
     let error = folder.import(&tenant, &[]).await.failed();
-    assert_says(&error, "  notes/a.md\n  notes/new.md\n");
+    assert_says(&error, "Changed on both sides since the last import:\n  notes/a.md\nNever");
+    assert_says(&error, "and different on the server:\n  notes/new.md\nTo keep");
     assert_eq!(revisions(&tenant).await, before);
 
     assert_says(&folder.import(&tenant, &["--force"]).await.ok(), "3 written");
@@ -139,15 +137,57 @@ async fn prune_deletes_only_this_folders_imported_and_unchanged_documents() {
 }
 
 #[tokio::test]
-async fn a_bundle_is_pruned_only_while_its_folder_shows_whose_it_is() {
+async fn a_bundle_whose_folder_is_gone_is_pruned_unless_another_folder_imported_it() {
     let (tenant, folder) = imported(&[("ops/a.md", "A"), ("sales/b.md", "B")]).await;
+    Folder::new("kb", &[("legal/c.md", "C")]).import(&tenant, &[]).await.ok();
     folder.remove("ops");
-    assert_says(&folder.import(&tenant, &["--prune"]).await.stderr, "not pruned: ops");
-    assert_eq!(stored(&tenant).await, ["ops/a.md", "sales/b.md"]);
+    assert_says(&folder.import(&tenant, &[]).await.stderr, "no file is left for 1 imported");
+    assert_says(&folder.import(&tenant, &["--prune"]).await.ok(), "1 deleted");
+    assert_eq!(stored(&tenant).await, ["legal/c.md", "sales/b.md"]);
+}
 
-    fs::create_dir(folder.path.join("ops")).unwrap();
-    folder.import(&tenant, &["--prune"]).await.ok();
-    assert_eq!(stored(&tenant).await, ["sales/b.md"]);
+#[tokio::test]
+async fn an_emptied_folder_of_bundles_deletes_nothing() {
+    let (tenant, folder) = imported(&[("ops/a.md", "A"), ("sales/b.md", "B")]).await;
+    folder.remove("ops/a.md");
+    folder.remove("sales");
+    assert_says(&folder.import(&tenant, &["--prune"]).await.failed(), "holds no .md file");
+    folder.remove("ops");
+    folder.import(&tenant, &["--prune", "--bundles"]).await.failed();
+    assert_eq!(stored(&tenant).await, ["ops/a.md", "sales/b.md"]);
+}
+
+#[tokio::test]
+async fn prune_keeps_and_names_what_a_sync_tool_left_a_placeholder_for() {
+    let placeholders = [
+        ("a.md", ".a.md.icloud"),
+        ("sub/b.md", "sub/b.md.nextcloud"),
+        ("sub/c.md", "sub/c.md.cloud"),
+        ("sub/d.md", "sub/d.md.rsls"),
+        ("v1.2", ".v1.2.icloud"),
+        ("old", "old.cloudf"),
+    ];
+    let files = ["a.md", "old/x.md", "sub/b.md", "sub/c.md", "sub/d.md", "sub/e.md", "v1.2/x.md"];
+    let (tenant, folder) = imported(&files.map(|name| (name, name))).await;
+    folder.write(".gitignore", "*.icloud");
+    for (name, placeholder) in placeholders {
+        folder.remove(name);
+        folder.write(placeholder, "");
+    }
+    folder.write(".photo.png.icloud", "");
+    folder.write("sub/e.md", "version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 8\n");
+    folder.write("example.cloud/new.md", "New");
+
+    let error = folder.import(&tenant, &["--prune"]).await.failed();
+    for (name, _) in placeholders {
+        assert_says(&error, &format!("cannot import {name}: only a sync tool's placeholder"));
+    }
+    assert_says(&error, "cannot import sub/e.md: only a pointer");
+    assert_says(&error, "7 files could not be imported");
+    for name in files {
+        assert_eq!(tenant.read(&format!("notes/{name}")).await, name);
+    }
+    assert_eq!(tenant.read("notes/example.cloud/new.md").await, "New");
 }
 
 #[tokio::test]

@@ -22,6 +22,18 @@ async fn any_other_folder_is_a_folder_of_bundles() {
 }
 
 #[tokio::test]
+async fn every_markdown_extension_is_imported_and_other_files_are_counted() {
+    let (tenant, project) = (tenant().await, Folder::new("project", &[]));
+    let taken = ["a.md", "old.markdown", "plot.Rmd", "rule.mdc", "setup.MDX"];
+    for file in taken.iter().chain(&["a.png", "sub/b.PNG", "c.txt", "LICENSE", ".DS_Store"]) {
+        project.write(format!(".cursor/rules/{file}"), file);
+    }
+    let report = tenant.cli(&["import", ".cursor/rules"]).dir(&project.path).await.ok();
+    assert_says(&report, "5 files.\nSkipped 4 other files: 2 .png, 1 without extension, 1 .txt.\n");
+    assert_eq!(stored(&tenant).await, taken.map(|file| format!("rules/{file}")));
+}
+
+#[tokio::test]
 async fn flags_override_the_shape() {
     let tenant = tenant().await;
     let folder = Folder::new("kb", &[("README.md", "R"), ("ops/a.md", "A")]);
@@ -46,6 +58,7 @@ async fn a_change_of_shape_wants_a_flag() {
 
     assert_says(&gains.import(&tenant, &[]).await.failed(), "such as ops/a.md");
     assert_says(&loses.import(&tenant, &[]).await.failed(), "such as notes/sub/b.md");
+    assert_says(&gains.copy().import(&tenant, &[]).await.failed(), "such as ops/a.md");
     assert_eq!(revisions(&tenant).await.len(), 2);
     assert_says(&gains.import(&tenant, &["--bundles"]).await.ok(), "1 written");
 }
@@ -59,6 +72,7 @@ async fn a_folder_imported_under_another_name_wants_a_flag() {
         let error = tenant.cli(&["import", dir]).dir(&folder.path).await.failed();
         assert_says(&error, "such as studio/");
     }
+    assert_says(&folder.copy().import(&tenant, &[]).await.failed(), "such as studio/");
     let unrelated = Folder::new("yard", &[("a.md", "A"), ("sub/b.md", "Other"), ("c.md", "C")]);
     unrelated.import(&tenant, &[]).await.ok();
 }

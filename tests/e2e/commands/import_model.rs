@@ -1,4 +1,4 @@
-//! Random edits to a folder and through the API, against a model of what an import may touch.
+//! Random edits to two copies of a folder and through the API, against a model of what an import may touch.
 
 use std::collections::BTreeMap;
 
@@ -14,27 +14,32 @@ type Texts = BTreeMap<String, String>;
 #[derive(Clone, Default)]
 struct Model {
     documents: Texts,
-    imported: Texts,
+    /// What each copy last imported.
+    bases: [Texts; 2],
 }
 
 impl Model {
     /// The state after importing `files`, or `None` for a conflict.
-    fn import(&self, files: &Texts, prune: bool, force: bool) -> Option<Self> {
-        let mut next = self.clone();
-        for (name, text) in
-            files.iter().filter(|&(name, text)| self.imported.get(name) != Some(text))
-        {
+    fn import(&self, copy: usize, files: &Texts, prune: bool, force: bool) -> Option<Self> {
+        let (mut next, base) = (self.clone(), &self.bases[copy]);
+        for (name, text) in files.iter().filter(|&(name, text)| base.get(name) != Some(text)) {
             let document = self.documents.get(name);
-            if !force && document != self.imported.get(name) && document != Some(text) {
+            if !force && document != base.get(name) && document != Some(text) {
                 return None;
             }
             next.documents.insert(name.clone(), text.clone());
-            next.imported.insert(name.clone(), text.clone());
+            next.bases[copy].insert(name.clone(), text.clone());
         }
-        for (name, text) in self.imported.iter().filter(|it| prune && !files.contains_key(it.0)) {
-            if self.documents.get(name).is_none_or(|document| document == text) {
+        let gone: Vec<_> = base.iter().filter(|it| !files.contains_key(it.0)).collect();
+        let new: Vec<_> = files.iter().filter(|it| !base.contains_key(it.0)).collect();
+        for &(name, text) in &gone {
+            let is_renamed = ["", name.trim_start_matches("sub/")].iter().any(|ending| {
+                let is_like = |it: &&(&String, &String)| it.1 == text && it.0.ends_with(ending);
+                new.iter().filter(is_like).count() >= gone.iter().filter(is_like).count()
+            });
+            if (prune || is_renamed) && self.documents.get(name).is_none_or(|it| it == text) {
                 next.documents.remove(name);
-                next.imported.remove(name);
+                next.bases[copy].remove(name);
             }
         }
         Some(next)
@@ -43,9 +48,12 @@ impl Model {
 
 #[tokio::test]
 async fn an_import_never_loses_an_edit_that_it_was_not_told_to() {
-    let (tenant, folder) = (tenant().await, Folder::new("notes", &[("always.md", "Here")]));
+    let tenant = tenant().await;
+    let copies = [(); 2].map(|()| Folder::new("notes", &[("always.md", "Here")]));
     let (mut random, mut model, mut conflicts) = (StdRng::seed_from_u64(5), Model::default(), 0);
     for round in 0..40 {
+        let copy = random.random_range(0..2);
+        let folder = &copies[copy];
         for _ in 0..3 {
             let name = *NAMES.choose(&mut random).unwrap();
             let (text, address) = (*TEXTS.choose(&mut random).unwrap(), format!("notes/{name}"));
@@ -63,7 +71,7 @@ async fn an_import_never_loses_an_edit_that_it_was_not_told_to() {
         let flags = [prune.then_some("--prune"), force.then_some("--force")];
         let ran = folder.import(&tenant, &flags.into_iter().flatten().collect::<Vec<_>>()).await;
 
-        let expected = model.import(&folder.files(), prune, force);
+        let expected = model.import(copy, &folder.files(), prune, force);
         assert_eq!(ran.code, Some(expected.is_none().into()), "round {round}: {ran:?}");
         conflicts += usize::from(expected.is_none());
         model = expected.unwrap_or(model);

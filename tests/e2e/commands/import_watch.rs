@@ -62,6 +62,17 @@ async fn a_folder_that_is_built_anew_is_still_watched() {
 }
 
 #[tokio::test]
+async fn a_folder_that_is_emptied_is_not_pruned() {
+    let (tenant, folder) = (tenant().await, Folder::new("notes", &[("a.md", "1")]));
+    let mut watching = watch(&tenant, &folder).await;
+    folder.remove("a.md");
+    // The link makes the round that finds the folder empty say something.
+    folder.link("disk", "../unmounted");
+    watching.notes("skipped disk").await;
+    assert_eq!(stored(&tenant).await, ["notes/a.md"]);
+}
+
+#[tokio::test]
 async fn a_conflict_is_reported_and_settled_without_a_restart() {
     let (tenant, folder) = (tenant().await, Folder::new("notes", &[("a.md", "1")]));
     let mut watching = watch(&tenant, &folder).await;
