@@ -13,7 +13,8 @@ x-service: &service
   stop_grace_period: 30s
   deploy:
     replicas: 2
-  networks: [back]
+  networks: [back, outside]
+  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     migrate: {condition: service_completed_successfully}
 
@@ -25,6 +26,7 @@ x-settings:
     OTEL_TRACES_SAMPLER_ARG: ${TRACE_RATIO:-0.01}
     # Passed on only when set.
     COMMONPLACE_OTLP_ENDPOINT:
+    OTEL_EXPORTER_OTLP_HEADERS:
     COMMONPLACE_LOG:
   - &database
     COMMONPLACE_DATABASE_URL: postgres://commonplace:${POSTGRES_PASSWORD:?see docs/deployment.md}@postgres/commonplace
@@ -47,7 +49,7 @@ services:
   gateway:
     <<: *service
     command: [serve, gateway]
-    networks: [front, back]
+    networks: [front, back, outside]
     environment:
       <<: [*process-settings, *engram-key]
       COMMONPLACE_LISTEN: 0.0.0.0:7777
@@ -97,9 +99,17 @@ services:
   postgres:
     image: ${POSTGRES_IMAGE:-postgres:17}
     restart: unless-stopped
-    command: [postgres, -c, max_connections=300, -c, shared_buffers=256MB]
+    command:
+      - postgres
+      - --max_connections=300
+      - --shared_buffers=256MB
+      # Statements that fail, and the details of errors, would be logged with users' text in them.
+      - --log_min_error_statement=panic
+      - --log_error_verbosity=terse
     shm_size: 256m
     environment:
+      # From 18 on, the image would otherwise keep its data outside this volume.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: commonplace
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     volumes: ["postgres:/var/lib/postgresql/data"]
@@ -126,7 +136,7 @@ services:
     image: ${COLLECTOR_IMAGE:-otel/opentelemetry-collector:0.135.0}
     restart: unless-stopped
     volumes: ["./telemetry/collector.yaml:/etc/otelcol/config.yaml:ro"]
-    networks: [back]
+    networks: [back, outside]
 
   jaeger:
     profiles: [telemetry]
@@ -158,6 +168,8 @@ services:
 networks:
   edge:
   monitoring:
+  # The way out, to a collector that is not part of this file. It publishes no port.
+  outside:
   # Only the balancer and the gateways are here, which is why the gateways may trust it.
   # Docker gives other networks 172.17 to 172.31 and 192.168, so this subnet must lie outside those.
   front:

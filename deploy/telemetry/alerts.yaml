@@ -22,14 +22,14 @@ groups:
           summary: "{{ $labels.service }} fails {{ $value | humanizePercentage }} of its requests."
 
       - alert: CommonplacePostgresAway
-        expr: max(commonplace_dependency_up{dependency="postgres"}) == 0
+        expr: max by (service) (commonplace_dependency_up{dependency="postgres"}) == 0
         for: 1m
         labels: {severity: page}
         annotations:
-          summary: No replica reaches Postgres, so reads and writes get 503.
+          summary: No {{ $labels.service }} replica reaches a Postgres primary, so its routes get 503.
 
       - alert: CommonplaceDependencyAway
-        expr: min by (dependency) (commonplace_dependency_up{dependency=~"redis|nats"}) == 0
+        expr: min by (dependency) (commonplace_dependency_up{dependency=~"postgres|redis|nats"}) == 0
         for: 5m
         labels: {severity: ticket}
         annotations:

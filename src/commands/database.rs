@@ -1,19 +1,17 @@
 //! How the commands with database access find the database.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use commonplace_commit::admin::list_tenants;
 use commonplace_database::DatabaseOptions;
 use commonplace_proto::v1::Tenant;
-use sqlx::{ConnectOptions, Connection, PgPool};
-use tokio::time::timeout;
+use sqlx::PgPool;
 
 use crate::client::{default_data_dir, is_exported, local_setting};
 
 const URL: &str = "COMMONPLACE_DATABASE_URL";
 const DATA: &str = "COMMONPLACE_DATA";
-const UNREACHABLE: &str = "cannot reach Postgres: check --database-url, and that the server is up";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Database")]
@@ -44,10 +42,19 @@ impl Database {
     }
 
     pub(crate) async fn connect(self) -> anyhow::Result<PgPool> {
-        let pool = self.options()?.pool(&[])?;
-        // The pool would retry a refused connection, and then say only that it timed out.
-        let reached = timeout(Duration::from_secs(30), pool.connect_options().connect()).await;
-        reached.context(UNREACHABLE)?.context(UNREACHABLE)?.close().await?;
+        self.options()?.connect(&[]).await
+    }
+
+    /// Connects, and brings the schema up to date if the database can hold it.
+    pub(crate) async fn migrate(self) -> anyhow::Result<PgPool> {
+        let pool = self.connect().await?;
+        let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&pool).await?;
+        ensure!(
+            encoding == "UTF8",
+            "the database is encoded in {encoding}, and Commonplace needs UTF-8. Make one with: \
+             CREATE DATABASE name TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
+        );
+        commonplace_database::migrate(&pool).await?;
         Ok(pool)
     }
 }

@@ -10,7 +10,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
-    commonplace_database::migrate(&options.database.connect().await?).await?;
+    options.database.migrate().await?;
     note("The database is up to date.");
     Ok(())
 }

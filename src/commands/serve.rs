@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use commonplace_platform::ProcessOptions;
+use commonplace_platform::{ProcessOptions, connection_url::check_nats};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Service {
@@ -39,8 +39,14 @@ pub(crate) fn run(service: Service) -> anyhow::Result<()> {
     thread::spawn(return_freed_memory);
     match service {
         Service::Gateway(it) => it.run("gateway", commonplace_gateway::serve),
-        Service::Commit(it) => it.run("commit", commonplace_commit::serve),
-        Service::Search(it) => it.run("search", commonplace_search::serve),
+        Service::Commit(it) => {
+            check_nats(&it.service.ledger.nats_url)?;
+            it.run("commit", commonplace_commit::serve)
+        }
+        Service::Search(it) => {
+            check_nats(&it.service.ledger.nats_url)?;
+            it.run("search", commonplace_search::serve)
+        }
         Service::Engram(it) => it.run("engram", commonplace_engram::serve),
     }
 }

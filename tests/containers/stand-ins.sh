@@ -4,7 +4,8 @@
 # that this project gives the official one, and no more.
 set -euo pipefail
 
-prefix=commonplace-stand-in
+# A change to this script gives new names, so that images from an older one are not used.
+prefix=commonplace-stand-in-$(cksum <"$0" | cut -d " " -f 1)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -34,11 +35,12 @@ configure() {
     cat usr/share/ca-certificates/mozilla/*.crt >etc/ssl/certs/ca-certificates.crt
     ln -s "/$(echo usr/lib/postgresql/*/bin)" postgres-bin
     mkdir -p var/lib/postgresql/data
-    chmod 1777 var/lib/postgresql/data tmp
+    chmod 1777 tmp
     cat >start-postgres <<'SCRIPT'
 #!/bin/bash -e
-export PGDATA=${PGDATA:-/var/lib/postgresql/data/cluster} LC_ALL=C.UTF-8
-if [ ! -d "$PGDATA" ]; then
+# The default is that of postgres:18, which lies outside the volume of earlier images.
+export PGDATA=${PGDATA:-/var/lib/postgresql/18/docker} LC_ALL=C.UTF-8
+if [ ! -s "$PGDATA/PG_VERSION" ]; then
     initdb --username="$POSTGRES_USER" --pwfile=<(echo "$POSTGRES_PASSWORD") --no-sync --auth=trust
     echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres
     echo 'host all all all scram-sha-256' >>"$PGDATA/pg_hba.conf"
@@ -60,7 +62,8 @@ if ! docker image inspect "$prefix-haproxy" >/dev/null 2>&1; then
     configure
     tar --create --owner=0 --group=0 . |
         docker import --change 'ENV PATH=/postgres-bin:/usr/sbin:/usr/bin:/sbin:/bin' - "$prefix-base"
-    derive postgres 'USER 999' 'STOPSIGNAL SIGINT' 'ENTRYPOINT ["/start-postgres"]' 'CMD ["postgres"]'
+    derive postgres 'RUN chown -R 999 /var/lib/postgresql' 'USER 999' \
+        'STOPSIGNAL SIGINT' 'ENTRYPOINT ["/start-postgres"]' 'CMD ["postgres"]'
     derive redis 'USER 999' 'CMD ["redis-server", "--protected-mode", "no"]'
     derive nats 'USER 999' 'ENTRYPOINT ["nats-server"]'
     derive haproxy 'USER 999' 'CMD ["haproxy", "-W", "-db", "-f", "/usr/local/etc/haproxy/haproxy.cfg"]'

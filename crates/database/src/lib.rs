@@ -1,9 +1,15 @@
 //! The Postgres schema of Commonplace, its connections and its errors.
 
+mod dedicated;
 mod error;
 mod migrate;
 mod pool;
+mod probe;
+mod session;
+mod url;
 
+pub use dedicated::Dedicated;
 pub use error::{Query, classify};
 pub use migrate::{await_schema, migrate};
-pub use pool::{DatabaseOptions, Dedicated, probe_forever};
+pub use pool::DatabaseOptions;
+pub use probe::probe_forever;

@@ -3,22 +3,17 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use commonplace_platform::{Result, metrics::METRICS};
-use sqlx::{
-    ConnectOptions, Connection, PgConnection, PgPool,
-    postgres::{PgConnectOptions, PgPoolOptions},
-};
-use tokio::{
-    sync::Mutex,
-    time::{sleep, timeout},
-};
+use commonplace_platform::metrics::METRICS;
+use sqlx::{ConnectOptions, Connection, PgPool, postgres::PgPoolOptions};
+use tokio::time::timeout;
 
-use crate::Query;
+use crate::{session, url};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-const PROBE_PAUSE: Duration = Duration::from_secs(5);
-/// A connection that sat this long is tested before use; a busy one is spared the round trip.
-const IDLE: Duration = Duration::from_millis(500);
+pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+/// A connection that was not checked for this long is checked before use. A busy one is spared the
+/// round trip.
+pub(crate) const RECHECK_AFTER: Duration = Duration::from_millis(500);
+const UNREACHABLE: &str = "cannot reach Postgres: check --database-url, and that the server is up";
 
 /// Where Postgres is.
 #[derive(Clone, Debug, clap::Args)]
@@ -36,74 +31,42 @@ pub struct DatabaseOptions {
 impl DatabaseOptions {
     /// A pool that connects on first use. Its sessions start with `settings` on top of ours.
     pub fn pool(&self, settings: &[(&str, &str)]) -> anyhow::Result<PgPool> {
-        let options: PgConnectOptions =
-            self.database_url.parse().context("--database-url is not a Postgres URL")?;
+        let options = url::parse(&self.database_url)?;
+        let name = options.get_application_name().unwrap_or("commonplace").to_owned();
         let options = options
-            .application_name("commonplace")
+            .application_name(&name)
             .disable_statement_logging()
-            .options([
-                ("jit", "off"),
-                // A frozen replica must not keep its locks.
-                ("idle_in_transaction_session_timeout", "10s"),
-            ])
+            .options(session::SETTINGS)
             .options(settings.iter().copied());
+        // The alert must also fire for a service that has never reached a primary.
+        METRICS.saw("postgres", false);
         let pool = PgPoolOptions::new()
             .max_connections(self.database_connections)
             .acquire_timeout(CONNECT_LIMIT)
+            .after_connect(|connection, _| Box::pin(session::begin(connection)))
+            // No request waits for this check, which drops a connection whose server was demoted.
+            .after_release(|connection, _| {
+                Box::pin(async { session::require_primary(connection).await.map(|()| true) })
+            })
             .test_before_acquire(false)
             .before_acquire(|connection, state| {
-                Box::pin(
-                    async move { Ok(state.idle_for < IDLE || connection.ping().await.is_ok()) },
-                )
+                Box::pin(async move {
+                    if state.idle_for >= RECHECK_AFTER {
+                        session::require_primary(connection).await?;
+                    }
+                    Ok(true)
+                })
             });
         Ok(pool.connect_lazy_with(options))
     }
-}
 
-/// Keeps the metric of whether Postgres answers true, also while no request asks it anything.
-pub async fn probe_forever(pool: PgPool) {
-    loop {
-        let answer = timeout(CONNECT_LIMIT, sqlx::query("SELECT").execute(&pool)).await;
-        METRICS.saw("postgres", matches!(answer, Ok(Ok(_))));
-        sleep(PROBE_PAUSE).await;
+    /// The same pool for a command, which fails at once, with the cause, unless a primary answers.
+    pub async fn connect(&self, settings: &[(&str, &str)]) -> anyhow::Result<PgPool> {
+        let pool = self.pool(settings)?;
+        // The pool would retry a refused connection, and then say only that it timed out.
+        let options = pool.connect_options();
+        let reached = timeout(Duration::from_secs(30), session::connect(&options)).await;
+        reached.context(UNREACHABLE)?.context(UNREACHABLE)?.close().await?;
+        Ok(pool)
     }
 }
-
-/// A connection of its own for a hot, batched read. It skips the pool's ping on return, and slow
-/// work cannot take it away.
-pub struct Dedicated {
-    options: PgConnectOptions,
-    connection: Mutex<Option<PgConnection>>,
-}
-
-impl Dedicated {
-    /// Connects as `pool` does, on first use.
-    pub fn beside(pool: &PgPool) -> Self {
-        Self { options: (*pool.connect_options()).clone(), connection: Mutex::new(None) }
-    }
-
-    /// Runs the query that `read` makes. If an old connection fails, it tries a new one, so the
-    /// query must be safe to repeat.
-    pub async fn read<T, F>(&self, limit: Duration, read: F) -> Result<T>
-    where
-        T: Send,
-        F: for<'c> Fn(&'c mut PgConnection) -> BoxFuture<'c, sqlx::Result<T>> + Send + Sync,
-    {
-        let mut slot = self.connection.lock().await;
-        let attempts = async {
-            if let Some(mut connection) = slot.take()
-                && let Ok(rows) = read(&mut connection).await
-            {
-                return Ok((connection, rows));
-            }
-            let mut connection = self.options.connect().await?;
-            let rows = read(&mut connection).await?;
-            Ok((connection, rows))
-        };
-        let (connection, rows) = attempts.within("postgres batch", limit).await?;
-        *slot = Some(connection);
-        Ok(rows)
-    }
-}
-
-type BoxFuture<'c, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'c>>;

@@ -41,7 +41,7 @@ impl Account {
     /// Gives it `dir` and all inside.
     pub(crate) fn take_over(self, dir: &Path) -> anyhow::Result<()> {
         let owner = format!("{}:{}", self.user, self.group);
-        let status = Command::new("chown").args(["-hR", &owner, "--"]).arg(dir).status()?;
+        let status = Command::new("chown").args(["-hR", "--", &owner]).arg(dir).status()?;
         ensure!(status.success(), "cannot give {} to user {}", dir.display(), self.user);
         Ok(())
     }

@@ -1,12 +1,12 @@
 #!/bin/sh
-# Usage: fetch.sh PACKAGE FOLDER
+# Usage: fetch.sh PACKAGES FOLDER
 #
-# Unpacks a Debian package, and those of its dependencies that the system lacks, into FOLDER, which
-# appears whole or not at all. apt resolves and verifies them, with lists of its own, so this needs
-# no privileges and installs nothing.
+# Unpacks Debian packages, separated by spaces, and those of their dependencies that the system lacks,
+# into FOLDER, which appears whole or not at all. apt resolves and verifies them, with lists of its
+# own, so this needs no privileges and installs nothing.
 set -eu
 umask 022
-package=$1
+packages=$1
 folder=$2
 
 work=$(mktemp -d)
@@ -29,7 +29,8 @@ CONF
 
 # A source that does not answer matters only if the package is there, which the next step tells.
 apt-get -qq -c "$work/apt.conf" update || true
-apt-get -qq -c "$work/apt.conf" install --download-only --reinstall --no-install-recommends "$package"
+# shellcheck disable=SC2086 # Each package is a word of its own.
+apt-get -qq -c "$work/apt.conf" install --download-only --reinstall --no-install-recommends $packages
 
 rm -rf "$folder.new"
 for archive in "$work"/archives/*.deb; do

@@ -6,6 +6,7 @@
 mod account;
 mod dependency;
 mod files;
+mod packages;
 mod port;
 mod postgres;
 mod process;

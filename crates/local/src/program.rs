@@ -15,6 +15,7 @@ use anyhow::{Context, ensure};
 use crate::{
     Dependency, Process, Signal,
     account::{Account, is_root},
+    packages::{self, Installer},
 };
 
 const OLDEST_POSTGRES: u32 = 15;
@@ -43,7 +44,7 @@ pub(crate) struct Program {
     pub(crate) path: PathBuf,
     /// The folder that it was unpacked into, which also holds its libraries.
     unpacked_in: Option<PathBuf>,
-    account: Option<Account>,
+    pub(crate) account: Option<Account>,
 }
 
 impl Wanted {
@@ -53,12 +54,15 @@ impl Wanted {
             return Ok(program);
         }
         self.fetch().map_err(|cause| {
-            let version = self.major.map(|major| format!(" {major}, which made this data,"));
+            let version = match (self.dependency, self.major) {
+                (_, Some(major)) => format!(" {major}, which made this data,"),
+                (Dependency::Postgres, None) => format!(" {OLDEST_POSTGRES} or later"),
+                _ => String::new(),
+            };
             anyhow::anyhow!(
-                "{}{} is not installed, and fetching it failed: {cause:#}\nInstall it with: {}",
+                "{}{version} is not installed, and fetching it failed: {cause:#}\n{}",
                 self.dependency,
-                version.unwrap_or_default(),
-                self.install_line()
+                Installer::of_this_system().advice(self.dependency, self.major)
             )
         })
     }
@@ -100,7 +104,7 @@ impl Wanted {
     }
 
     fn fetch(&self) -> anyhow::Result<Program> {
-        ensure!(Path::new("/usr/bin/apt-get").exists(), "that needs Debian or Ubuntu");
+        ensure!(Installer::of_this_system() == Installer::Apt, "that needs Debian or Ubuntu");
         // Debian's Postgres looks nowhere else, and without it refuses even a session in UTC.
         ensure!(
             self.dependency != Dependency::Postgres || Path::new("/usr/share/zoneinfo").exists(),
@@ -115,40 +119,14 @@ impl Wanted {
             return Ok(program);
         }
 
-        let package = self.debian_package();
-        let folder = cache.join(&package);
-        eprintln!("Fetching {package} with apt into {}", cache.display());
-        let mut script = Command::new("/bin/sh");
-        script.args(["-c", include_str!("fetch.sh"), "fetch", &package]).arg(&folder);
+        let packages = packages::debian(self.dependency, self.major);
+        let folder = cache.join(&packages[0]);
+        eprintln!("Fetching {} with apt into {}", packages[0], cache.display());
+        let mut script = packages::fetch_command(&packages, &folder);
         // The lock lasts as long as the script, even if this process is killed.
         script.stdin(lock.try_clone()?);
         Process::spawn("apt", script, &cache.join("fetch.log"), Signal::TERM)?.finish()?;
         self.find(Some(&folder)).context("apt's version is too old, or does not run here")
-    }
-
-    fn debian_package(&self) -> String {
-        match (self.dependency, self.major) {
-            (Dependency::Postgres, Some(major)) => format!("postgresql-{major}"),
-            (Dependency::Postgres, None) => "postgresql".into(),
-            (Dependency::Redis, _) => "redis-server".into(),
-            (Dependency::Nats, _) => "nats-server".into(),
-        }
-    }
-
-    fn install_line(&self) -> String {
-        let has = |installer| Path::new(installer).exists();
-        if has("/usr/bin/apt-get") {
-            format!("sudo apt-get install {}", self.debian_package())
-        } else if has("/usr/bin/dnf") {
-            "sudo dnf install postgresql-server valkey nats-server".into()
-        } else if has("/sbin/apk") {
-            "sudo apk add postgresql valkey nats-server".into()
-        } else if cfg!(target_os = "macos") {
-            format!("brew install postgresql@{} valkey nats-server", self.major.unwrap_or(17))
-        } else {
-            let version = self.major.map(|major| format!("={major}")).unwrap_or_default();
-            format!("conda install -c conda-forge postgresql{version} valkey-server nats-server")
-        }
     }
 }
 

@@ -45,7 +45,7 @@ impl Server {
         let program = if dependency == Dependency::Postgres {
             let (major, account) = (postgres::major_version(&dir), Account::for_folder(&dir)?);
             let program = Wanted { dependency, major, account }.find_or_fetch()?;
-            postgres::initialise(&program, account, &dir, &log)?;
+            postgres::initialise(&program, &dir, &log)?;
             program
         } else {
             Wanted { dependency, major: None, account: None }.find_or_fetch()?
@@ -68,7 +68,7 @@ impl Server {
             // On SIGQUIT it ends its own children, which SIGKILL would leave running.
             Dependency::Postgres => {
                 let command = postgres::serve(&self.program, &self.dir, port)?;
-                (command, Signal::QUIT, "system is ready to accept connections")
+                (command, Signal::QUIT, "system is ready to accept")
             }
             Dependency::Redis => {
                 let settings =

@@ -9,9 +9,9 @@ use axum::{
     response::Response,
 };
 use tonic::{Code, Status, service::Routes, transport::Server};
-use tonic_health::ServingStatus;
+use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{Call, Room, Shutdown, TlsOptions, outbox::hold_until_sent};
+use crate::{Call, Room, Shutdown, TlsOptions, outbox::hold_until_sent, readiness};
 
 const MAX_CALLS: usize = 4096;
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -38,12 +38,7 @@ pub async fn serve(
     shutdown: Shutdown,
 ) -> anyhow::Result<()> {
     let (health, health_service) = tonic_health::server::health_reporter();
-    let report = async |status| {
-        for name in names.iter().chain(&[""]) {
-            health.set_service_status(name, status).await;
-        }
-    };
-    report(ServingStatus::Serving).await;
+    set_health(&health, names, ServingStatus::Serving).await;
 
     let reflection = || {
         let builder = tonic_reflection::server::Builder::configure()
@@ -72,13 +67,33 @@ pub async fn serve(
         server = server.tls_config(tls).context("the TLS certificate or key is not usable")?;
     }
     tracing::info!(port = listen.port(), "serving");
-    let closed = async {
-        shutdown.draining.cancelled().await;
-        report(ServingStatus::NotServing).await;
-        shutdown.closing.cancelled().await;
-    };
+    let closed = report_health(health, names, shutdown);
     let served = server.add_routes(routes).serve_with_shutdown(listen, closed).await;
     served.with_context(|| format!("cannot serve on {listen}"))
+}
+
+/// Reports the services as serving while a primary answers and the process is not draining. It
+/// returns when `shutdown` closes.
+async fn report_health(mut health: HealthReporter, names: &[&str], shutdown: Shutdown) {
+    let mut has_primary = readiness::has_primary();
+    while !shutdown.draining.is_cancelled() {
+        let ready = *has_primary.borrow_and_update();
+        let status = if ready { ServingStatus::Serving } else { ServingStatus::NotServing };
+        set_health(&health, names, status).await;
+        shutdown.draining.run_until_cancelled(has_primary.changed()).await;
+    }
+    set_health(&health, names, ServingStatus::NotServing).await;
+    shutdown.closing.cancelled().await;
+    // This ends every open `Watch`, which would otherwise hold up the shutdown.
+    for name in names.iter().chain(&[""]) {
+        health.clear_service_status(name).await;
+    }
+}
+
+async fn set_health(health: &HealthReporter, names: &[&str], status: ServingStatus) {
+    for name in names.iter().chain(&[""]) {
+        health.set_service_status(name, status).await;
+    }
 }
 
 async fn observe(State(calls): State<Room>, request: Request, next: Next) -> Response {

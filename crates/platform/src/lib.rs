@@ -2,13 +2,16 @@
 
 mod batch;
 mod call;
+pub mod connection_url;
 mod error;
 pub mod grpc;
 mod heavy;
 pub mod metrics;
+mod otlp;
 mod outbox;
 mod per_key;
 mod process;
+mod readiness;
 mod room;
 mod size;
 mod telemetry;
@@ -23,6 +26,7 @@ pub use heavy::{heavy, heavy_beside, is_heavy};
 pub use outbox::Outbox;
 pub use per_key::PerKey;
 pub use process::{ProcessOptions, Shutdown};
+pub use readiness::report_primary;
 pub use room::{Reservation, Room};
 pub use size::parse_size;
 pub use tls::{TlsOptions, install_crypto};

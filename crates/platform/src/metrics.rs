@@ -8,7 +8,7 @@ use prometheus_client::{
     metrics::{
         counter::Counter,
         family::Family,
-        gauge::Gauge,
+        gauge::{ConstGauge, Gauge},
         histogram::{Histogram, exponential_buckets},
     },
     registry::Registry,
@@ -35,7 +35,6 @@ pub struct Metrics {
     pub tenant_memory_bytes: Gauge,
     pub tenant_memory_budget_bytes: Gauge,
     pub evictions: Counter,
-    resident_memory_bytes: Gauge,
 }
 
 fn latency() -> Histogram {
@@ -59,7 +58,6 @@ impl Metrics {
             tenant_memory_bytes: Gauge::default(),
             tenant_memory_budget_bytes: Gauge::default(),
             evictions: Counter::default(),
-            resident_memory_bytes: Gauge::default(),
         }
     }
 
@@ -79,7 +77,9 @@ impl Metrics {
         all.register("tenant_memory_bytes", "Estimated memory that they hold", self.tenant_memory_bytes.clone());
         all.register("tenant_memory_budget_bytes", "Memory that they may hold", self.tenant_memory_budget_bytes.clone());
         all.register("evictions", "Idle tenants dropped to make room", self.evictions.clone());
-        all.register("resident_memory_bytes", "Resident memory of the process, on Linux", self.resident_memory_bytes.clone());
+        if let Some(bytes) = resident_bytes() {
+            all.register("resident_memory_bytes", "Resident memory of the process, on Linux", ConstGauge::new(bytes));
+        }
         all
     }
 
@@ -114,7 +114,6 @@ pub(crate) fn router() -> Router {
 }
 
 fn render() -> String {
-    METRICS.resident_memory_bytes.set(resident_bytes().unwrap_or(0));
     let mut text = String::new();
     encode(&mut text, &METRICS.registry()).expect("writing to a string cannot fail");
     text

@@ -10,7 +10,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{install_crypto, metrics, telemetry};
+use crate::{install_crypto, metrics, otlp, telemetry};
 
 /// How long requests in flight get to finish once the listeners have closed.
 const GRACE: Duration = Duration::from_secs(20);
@@ -60,13 +60,11 @@ impl ProcessOptions {
             .enable_all()
             .build()?;
 
-        let endpoint = self
-            .otlp_endpoint
-            .clone()
-            .or_else(|| std::env::var("OTEL_EXPORTER_OTLP_ENDPOINT").ok());
-        let traces = runtime
-            .block_on(async { endpoint.map(|url| telemetry::start_traces(service, &url)) })
-            .transpose()?;
+        let traces = {
+            let _in_runtime = runtime.enter();
+            let exporter = otlp::exporter(self.otlp_endpoint.as_deref())?;
+            exporter.map(|exporter| telemetry::start_traces(service, exporter))
+        };
 
         let outcome = runtime.block_on(async {
             if let Some(address) = self.metrics_listen {

@@ -5,9 +5,8 @@ use std::{
     sync::OnceLock,
 };
 
-use anyhow::Context;
 use opentelemetry::trace::TracerProvider;
-use opentelemetry_otlp::{SpanExporter, WithExportConfig};
+use opentelemetry_otlp::SpanExporter;
 use opentelemetry_sdk::{
     Resource,
     trace::{SdkTracer, SdkTracerProvider},
@@ -33,15 +32,14 @@ pub(crate) fn start_logs(level: tracing::Level) {
     }
 }
 
-/// Exports spans by OTLP over gRPC. The standard `OTEL_TRACES_SAMPLER` variables choose which.
-pub(crate) fn start_traces(service: &str, endpoint: &str) -> anyhow::Result<SdkTracerProvider> {
-    let exporter = SpanExporter::builder().with_tonic().with_endpoint(endpoint).build();
+/// Sends spans to `exporter`. The standard `OTEL_TRACES_SAMPLER` variables choose which.
+pub(crate) fn start_traces(service: &str, exporter: SpanExporter) -> SdkTracerProvider {
     let provider = SdkTracerProvider::builder()
-        .with_batch_exporter(exporter.context("--otlp-endpoint is not usable")?)
+        .with_batch_exporter(exporter)
         .with_resource(
             Resource::builder().with_service_name(format!("commonplace-{service}")).build(),
         )
         .build();
     TRACER.get_or_init(|| provider.tracer("commonplace"));
-    Ok(provider)
+    provider
 }

@@ -45,13 +45,18 @@ pub struct Moderation {
 }
 
 impl Moderation {
+    /// The id of the engram whose text this destroys, if it does.
+    pub fn erases(&self) -> Option<String> {
+        self.erase.then(|| self.id.to_string())
+    }
+
     /// Applies and records the decision in one transaction. Every request that begins after it
     /// returns sees the result. It gives a line that says what was done.
     pub async fn apply(&self, database: &DatabaseOptions) -> anyhow::Result<String> {
         let id = self.id;
         let is_visible = self.state == State::Visible;
         ensure!(!(is_visible && self.erase), "--erase needs the state quarantined or tombstoned");
-        let pool = database.pool(&[SESSION, &[("statement_timeout", "60s")]].concat())?;
+        let pool = database.connect(&[SESSION, &[("statement_timeout", "60s")]].concat()).await?;
         let mut transaction = pool.begin().await.context("cannot reach Postgres")?;
         if self.erase {
             index::lock(&mut transaction).await?;

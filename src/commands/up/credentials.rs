@@ -24,8 +24,7 @@ pub(super) struct Credentials {
 
 impl Credentials {
     pub(super) async fn prepare(database_url: &str, data: &DataDir) -> anyhow::Result<Self> {
-        let pool = Database::at(database_url).connect().await?;
-        commonplace_database::migrate(&pool).await?;
+        let pool = Database::at(database_url).migrate().await?;
         let credentials = Self {
             admin_token: token(&pool, Some(TENANT), data, ADMIN_TOKEN).await?,
             socket_token: token(&pool, None, data, "socket-token").await?,
@@ -67,7 +66,9 @@ async fn token(
 }
 
 fn engram_key(data: &DataDir) -> anyhow::Result<String> {
-    if let Ok(key) = std::env::var("COMMONPLACE_ENGRAM_KEY") {
+    if let Ok(key) = std::env::var("COMMONPLACE_ENGRAM_KEY")
+        && !key.is_empty()
+    {
         return Ok(key);
     }
     commonplace_local::lasting_secret(&data.secret_file("engram-key"))

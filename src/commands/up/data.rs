@@ -2,19 +2,23 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    os::fd::AsRawFd,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, bail};
-use commonplace_local::{create_private_dir, write_private};
+use commonplace_local::{create_private_dir, new_secret, write_private};
 
 const SOCKET: &str = "commonplace.sock";
+/// The longest path of a unix socket on macOS. Linux allows four bytes more.
+const MAX_SOCKET_PATH: usize = 103;
 const CONNECTION: &str = "connection.env";
 
 pub(super) struct DataDir {
     path: PathBuf,
-    locked: File,
+    /// A short link to the directory, if its own path is too long for a socket.
+    alias: Option<PathBuf>,
+    _locked: File,
 }
 
 impl DataDir {
@@ -32,7 +36,11 @@ impl DataDir {
             ),
             Err(TryLockError::Error(error)) => bail!("cannot lock {}: {error}", path.display()),
         }
-        let data = Self { path, locked };
+        let is_long = path.join(SOCKET).as_os_str().len() > MAX_SOCKET_PATH;
+        // $TMPDIR may be long itself.
+        let alias = is_long.then(|| format!("/tmp/commonplace-{}", &new_secret()[..32]).into());
+        let data = Self { path, alias, _locked: locked };
+        data.link_socket()?;
         data.withdraw_connection();
         Ok(data)
     }
@@ -44,10 +52,18 @@ impl DataDir {
     /// A path to the socket that is short enough for one, however long the directory's is. It lasts
     /// as long as this process.
     pub(super) fn socket(&self) -> PathBuf {
-        match fs::canonicalize("/proc/self") {
-            Ok(process) => process.join(format!("fd/{}/{SOCKET}", self.locked.as_raw_fd())),
-            Err(_) => self.path.join(SOCKET),
+        self.alias.as_ref().unwrap_or(&self.path).join(SOCKET)
+    }
+
+    /// Makes the link that [`Self::socket`] needs, unless it is there. Cleaners of /tmp remove it.
+    pub(super) fn link_socket(&self) -> anyhow::Result<()> {
+        let Some(alias) = &self.alias else { return Ok(()) };
+        if fs::read_link(alias).is_ok_and(|target| target == self.path) {
+            return Ok(());
         }
+        symlink(&self.path, alias).with_context(|| {
+            format!("cannot create {}: choose a shorter path as --data", alias.display())
+        })
     }
 
     /// The file that keeps the secret `name` from one run to the next.
@@ -65,5 +81,13 @@ impl DataDir {
     /// Keeps clients from taking the token to a port that someone else may have by now.
     pub(super) fn withdraw_connection(&self) {
         let _ = fs::remove_file(self.path.join(CONNECTION));
+    }
+}
+
+impl Drop for DataDir {
+    fn drop(&mut self) {
+        if let Some(alias) = &self.alias {
+            let _ = fs::remove_file(alias);
+        }
     }
 }

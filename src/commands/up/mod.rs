@@ -11,6 +11,7 @@ use std::{
     net::{SocketAddr, TcpListener},
     path::PathBuf,
     pin::pin,
+    process::Command,
     time::Duration,
 };
 
@@ -111,6 +112,7 @@ async fn serve(options: &Options, data: &DataDir, system: &mut System) -> anyhow
     welcome::print(system.url(), data);
     loop {
         sleep(Duration::from_secs(1)).await;
+        data.link_socket()?;
         system.revive()?;
     }
 }
@@ -130,9 +132,9 @@ fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
 
 /// Whether this may run under `nohup`, which a handler for SIGHUP would undo.
 fn ignores_hangup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).is_none_or(|mask| mask & 1 == 1)
+    // A child inherits an ignored signal, and only then survives sending it to itself.
+    let child = Command::new("/bin/sh").args(["-c", "kill -s HUP $$"]).status();
+    child.is_ok_and(|status| status.success())
 }
 
 /// Tries the address before anything slow is started, and chooses a port for port 0.

@@ -127,12 +127,18 @@ fn start_servers(options: &Options, dir: &Path) -> anyhow::Result<(Vec<Server>, 
     };
     thread::scope(|scope| {
         let starting = Dependency::ALL.map(|dependency| scope.spawn(move || start(dependency)));
-        let (mut servers, mut urls) = (Vec::new(), Vec::new());
+        let (mut servers, mut urls, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for (dependency, thread) in Dependency::ALL.into_iter().zip(starting) {
-            let (server, url) = thread.join().ok().context("starting a server panicked")??;
-            servers.extend(server);
-            urls.push((dependency.variable(), url));
+            match thread.join().ok().context("starting a server panicked")? {
+                Ok((server, url)) => {
+                    servers.extend(server);
+                    urls.push((dependency.variable(), url));
+                }
+                Err(error) => failures.push(format!("{error:#}")),
+            }
         }
+        // All are named, so that one round of installing is enough.
+        anyhow::ensure!(failures.is_empty(), "{}", failures.join("\n\n"));
         Ok((servers, urls))
     })
 }

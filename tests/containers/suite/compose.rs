@@ -1,6 +1,6 @@
 //! `deploy/compose.yaml`, brought up as it is.
 
-use std::process::Command;
+use std::{net::TcpListener, process::Command};
 
 use reqwest::Method;
 
@@ -14,6 +14,8 @@ const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/compose.ya
 /// Dropping it removes its containers, networks and volume.
 struct Project {
     name: String,
+    /// A port of the host, which stands for a collector outside the project.
+    collector: TcpListener,
 }
 
 impl Project {
@@ -30,6 +32,9 @@ impl Project {
         // Out of the way of a copy that is in use.
         command.env("PUBLISH", "127.0.0.1:").env("FRONT_SUBNET", "172.16.78.0/24");
         command.env("COMMONPLACE_RATE_WRITE", "1");
+        let port = self.collector.local_addr().unwrap().port();
+        command.env("COMMONPLACE_OTLP_ENDPOINT", format!("http://host.docker.internal:{port}"));
+        command.env("TRACE_RATIO", "1");
         command
     }
 }
@@ -44,8 +49,11 @@ impl Drop for Project {
 }
 
 #[tokio::test]
-async fn it_runs_two_of_each_and_gives_two_callers_separate_budgets() {
-    let project = Project { name: format!("commonplace-compose-{}", std::process::id()) };
+async fn it_runs_two_of_each_with_separate_budgets_outgoing_traces_and_lasting_data() {
+    let collector = TcpListener::bind("0.0.0.0:0").unwrap();
+    collector.set_nonblocking(true).unwrap();
+    let project =
+        Project { name: format!("commonplace-compose-{}", std::process::id()), collector };
     run(&mut project.compose(&["up", "--detach"]));
     for service in ["gateway", "commit", "search", "engram"] {
         let running = run(&mut project.compose(&["ps", "--quiet", "--status=running", service]));
@@ -87,4 +95,11 @@ async fn it_runs_two_of_each_and_gives_two_callers_separate_budgets() {
     let mut other = docker(&["run", "--rm", &network, &image("COMMONPLACE_IMAGE")]);
     run(other.args(["engram", "post", "From a container", "--url=http://balancer:7777"]));
     assert_eq!(post("203.0.113.4").await, 429);
+
+    eventually("spans leave the project", async || project.collector.accept().is_ok()).await;
+
+    // The data is in the named volume, so it outlives its container.
+    run(&mut project.compose(&["rm", "--stop", "--force", "--volumes", "postgres"]));
+    run(&mut project.compose(&["up", "--detach", "postgres"]));
+    eventually("it still knows the token", async || caller.is_served().await).await;
 }

@@ -148,3 +148,22 @@ async fn a_forwarded_address_from_a_stranger_changes_nothing() {
     let forged = (0..40).map(|n| write(&clients[n % 2], &format!("192.0.2.{n}, 10.0.0.1")));
     assert_allowance(admitted(forged).await, 10, began);
 }
+
+#[tokio::test]
+async fn a_gateway_without_a_key_never_sends_a_hash_of_an_address_to_redis() {
+    let cluster = Cluster::builder().only(&[]).start().await;
+    let gateway = cluster.extra(Service::Gateway);
+    gateway.set_env("COMMONPLACE_ENGRAMS", "off");
+    for key in [Some(""), None] {
+        gateway.retain_env(|name| name != "COMMONPLACE_ENGRAM_KEY");
+        key.inspect(|key| gateway.set_env("COMMONPLACE_ENGRAM_KEY", key));
+        gateway.spawn();
+        assert_eq!(gateway.exited().await.code(), Some(1));
+    }
+    assert_eq!(gateway.log().matches("--redis-url needs --engram-key").count(), 2);
+    assert_eq!(redis::<u64>(&cluster, &["DBSIZE"]), 0);
+
+    // Without Redis nothing leaves the process, so it needs no key.
+    gateway.retain_env(|name| name != Dependency::Redis.variable());
+    gateway.start().await;
+}

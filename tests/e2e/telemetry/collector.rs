@@ -10,7 +10,10 @@ use opentelemetry_proto::tonic::{
     common::v1::any_value::Value,
     trace::v1::{ResourceSpans, Span},
 };
-use tonic::{Request, Response, Status, transport::server::TcpIncoming};
+use tonic::{
+    Request, Response, Status,
+    transport::{Server, ServerTlsConfig, server::TcpIncoming},
+};
 
 #[derive(Clone)]
 pub(super) struct Collector {
@@ -20,11 +23,20 @@ pub(super) struct Collector {
 
 impl Collector {
     pub(super) fn start() -> Self {
+        Self::start_with(None)
+    }
+
+    pub(super) fn start_with(tls: Option<ServerTlsConfig>) -> Self {
+        commonplace_platform::install_crypto();
+        let (scheme, mut server) = match tls {
+            Some(tls) => ("https", Server::builder().tls_config(tls).unwrap()),
+            None => ("http", Server::builder()),
+        };
         let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
-        let url = format!("http://{}", incoming.local_addr().unwrap());
+        let url = format!("{scheme}://{}", incoming.local_addr().unwrap());
         let collector = Self { url, received: Arc::default() };
         let service = TraceServiceServer::new(collector.clone());
-        tokio::spawn(tonic::transport::Server::builder().serve_with_incoming(service, incoming));
+        tokio::spawn(server.add_service(service).serve_with_incoming(incoming));
         collector
     }
 

@@ -1,6 +1,7 @@
 //! Traces, metrics and logs: what they must hold, and what they must not.
 
 mod collector;
+mod export;
 
 use std::net::IpAddr;
 

@@ -1,5 +1,6 @@
 //! `commonplace up`
 
+mod recovery;
 pub(crate) mod running;
 
 use std::{
@@ -54,7 +55,16 @@ async fn it_serves_a_folder_from_a_private_place_with_a_long_and_odd_name() {
     assert!(up(&data).await.failed().contains("another `commonplace up` is using"));
     running.admin().get("/v1/manifest").await.ok();
 
+    // The gateway's way to the socket fits macOS's limit, and goes when `up` does.
+    let gateway = running.child("serve gateway").unwrap();
+    let environment = fs::read_to_string(format!("/proc/{gateway}/environ")).unwrap();
+    let socket = environment.split('\0').find_map(|it| it.strip_prefix("COMMONPLACE_SOCKET="));
+    let socket = Path::new(socket.unwrap());
+    assert!(socket.as_os_str().len() < 104 && !socket.starts_with("/proc"), "{socket:?}");
+    assert_eq!(socket.canonicalize().unwrap(), data.join("commonplace.sock"));
+
     assert!(running.end(Signal::INT).await.success());
+    assert!(!socket.parent().unwrap().exists());
     assert!(!data.join("connection.env").exists());
     let log = fs::read_to_string(data.join("logs/postgres.log")).unwrap();
     assert!(log.contains("received fast shutdown request"), "{log}");

@@ -22,6 +22,7 @@ pub struct Proxy {
 }
 
 struct Link {
+    target: Mutex<SocketAddr>,
     /// Cancelled while the link is cut; each connection keeps the token of its time.
     cut: Mutex<CancellationToken>,
     requests_pass: watch::Sender<bool>,
@@ -35,13 +36,13 @@ impl Proxy {
         let listener = std::net::TcpListener::bind(port.address()).expect("the port is free");
         listener.set_nonblocking(true).expect("a socket can be non-blocking");
         let link = Arc::new(Link {
+            target: Mutex::new(target),
             cut: Mutex::default(),
             requests_pass: watch::Sender::new(true),
             replies_pass: watch::Sender::new(true),
         });
         let stop = CancellationToken::new();
-        let serving =
-            stop.clone().run_until_cancelled_owned(accept(listener, target, link.clone()));
+        let serving = stop.clone().run_until_cancelled_owned(accept(listener, link.clone()));
         std::thread::spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             runtime.expect("a runtime starts").block_on(serving);
@@ -52,6 +53,11 @@ impl Proxy {
     /// Where to connect.
     pub fn address(&self) -> SocketAddr {
         self.port.address()
+    }
+
+    /// Sends new connections to `target`, as a change of DNS does. Open ones stay where they are.
+    pub fn redirect(&self, target: SocketAddr) {
+        *self.link.target.lock() = target;
     }
 
     /// Closes every connection, and each new one at once.
@@ -81,7 +87,7 @@ impl Proxy {
     }
 }
 
-async fn accept(listener: std::net::TcpListener, target: SocketAddr, link: Arc<Link>) {
+async fn accept(listener: std::net::TcpListener, link: Arc<Link>) {
     let listener = TcpListener::from_std(listener).expect("the listener is non-blocking");
     loop {
         let Ok((client, _)) = listener.accept().await else { continue };
@@ -90,13 +96,14 @@ async fn accept(listener: std::net::TcpListener, target: SocketAddr, link: Arc<L
             tokio::select! {
                 biased;
                 () = cut.cancelled() => {}
-                _ = forward(client, target, &link) => {}
+                _ = forward(client, &link) => {}
             }
         });
     }
 }
 
-async fn forward(mut client: TcpStream, target: SocketAddr, link: &Link) -> std::io::Result<()> {
+async fn forward(mut client: TcpStream, link: &Link) -> std::io::Result<()> {
+    let target = *link.target.lock();
     let mut server = TcpStream::connect(target).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;

@@ -6,7 +6,7 @@ use commonplace_local::{Dependency, Signal};
 use parking_lot::Mutex;
 
 use crate::{
-    Scratch,
+    Cli, Scratch,
     signals::signal_family,
     wait::{PATIENCE, blocking},
 };
@@ -16,7 +16,7 @@ pub struct Server {
     inner: Arc<Mutex<commonplace_local::Server>>,
     url: String,
     address: SocketAddr,
-    _dir: Scratch,
+    dir: Scratch,
 }
 
 impl Server {
@@ -26,13 +26,29 @@ impl Server {
     }
 
     pub(crate) fn launch_blocking(dependency: Dependency, arguments: Vec<String>) -> Self {
+        Self::launch_in(Scratch::default(), dependency, arguments)
+    }
+
+    /// A standby of this Postgres as it is now, which hears of no later write.
+    pub async fn stale_standby(&self) -> Self {
         let dir = Scratch::default();
+        let folder = dir.path().join(Dependency::Postgres.name());
+        let mut backup = self.tool("pg_basebackup");
+        backup.args(["--checkpoint=fast", "--no-sync", "--dbname", &self.url, "--pgdata"]);
+        Cli::from(backup).arg(folder.join("data")).await.ok();
+        let password = self.dir.path().join("postgres/password");
+        fs::copy(password, folder.join("password")).expect("the folder is writable");
+        fs::write(folder.join("data/standby.signal"), "").expect("the folder is writable");
+        blocking(move || Self::launch_in(dir, Dependency::Postgres, Vec::new())).await
+    }
+
+    fn launch_in(dir: Scratch, dependency: Dependency, arguments: Vec<String>) -> Self {
         let server = commonplace_local::Server::prepare(dependency, dir.path());
         let mut server = server.unwrap_or_else(|error| panic!("{error:#}"));
         server.arguments = arguments;
         server.start().unwrap_or_else(|error| panic!("{error:#}"));
         let (url, address) = (server.url(), server.address());
-        Self { inner: Arc::new(Mutex::new(server)), url, address, _dir: dir }
+        Self { inner: Arc::new(Mutex::new(server)), url, address, dir }
     }
 
     /// Its URL, with credentials.

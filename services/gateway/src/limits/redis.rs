@@ -8,8 +8,8 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Context;
-use commonplace_platform::metrics::METRICS;
+use anyhow::{Context, ensure};
+use commonplace_platform::{connection_url, metrics::METRICS};
 use parking_lot::Mutex;
 use redis::{
     AsyncConnectionConfig, Client, ConnectionInfo, RedisResult, TlsCertificates,
@@ -36,6 +36,11 @@ impl Redis {
     /// Connects on first use. Gateways share their buckets if they have the same `secret`.
     pub(super) fn new(options: &LimitOptions, secret: &str) -> anyhow::Result<Arc<Self>> {
         let client = options.redis_url.as_deref().map(|url| client(url, options)).transpose()?;
+        ensure!(
+            client.is_none() || !secret.trim().is_empty(),
+            "--redis-url needs --engram-key, even with --engrams off: it keys the hashes that hide \
+             callers' addresses from Redis. Give every gateway the same long random secret"
+        );
         if client.is_none() {
             tracing::warn!("without --redis-url, this gateway's rate limits are its own");
         }
@@ -120,11 +125,27 @@ impl Redis {
 }
 
 fn client(url: &str, options: &LimitOptions) -> anyhow::Result<Client> {
-    let info: ConnectionInfo = url.parse().context("--redis-url is not a Redis URL")?;
+    let info = parse_url(url)?;
     let info = info.set_tcp_settings(TcpSettings::default().set_nodelay(true));
     let Some(path) = &options.redis_ca else { return Ok(Client::open(info)?) };
     let authority =
         std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let certificates = TlsCertificates { client_tls: None, root_cert: Some(authority) };
     Client::build_with_tls(info, certificates).context("cannot use --redis-ca with --redis-url")
+}
+
+fn parse_url(text: &str) -> anyhow::Result<ConnectionInfo> {
+    const TCP: [&str; 4] = ["redis", "rediss", "valkey", "valkeys"];
+    const UNIX: [&str; 3] = ["unix", "redis+unix", "valkey+unix"];
+    let url = if UNIX.iter().any(|scheme| text.starts_with(scheme)) {
+        connection_url::parse("--redis-url", text, &UNIX, &["db", "user", "pass", "protocol"])?
+    } else {
+        connection_url::parse("--redis-url", text, &TCP, &["protocol"])?
+    };
+    ensure!(
+        url.username().is_empty() || url.password().is_some(),
+        "--redis-url has a user but no password: write user:password@host, or :password@host"
+    );
+    // The cause is left out, as it may quote a value.
+    text.parse().ok().context("--redis-url has no usable host, database number or protocol")
 }

@@ -1,4 +1,8 @@
-//! The private Postgres, Redis and NATS that `up` and these tests run.
+//! Postgres, Redis and NATS: the private ones that `up` and these tests run, and the way to any.
+
+mod defaults;
+mod failover;
+mod urls;
 
 use commonplace_harness::{Cluster, Dependency};
 use sqlx::{Connection, PgConnection};
