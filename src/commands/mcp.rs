@@ -1,6 +1,6 @@
 //! `commonplace mcp`: MCP on stdio, as a bridge to a gateway's `/mcp`.
 
-use std::time::Duration;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail};
 use reqwest::{
@@ -8,13 +8,24 @@ use reqwest::{
     header::{ACCEPT, CONTENT_TYPE},
 };
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, stdin, stdout};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, stdin, stdout},
+    sync::Semaphore,
+    task::{self, AbortHandle, JoinError, JoinSet},
+};
 
 use crate::client::{ConnectionOptions, note};
 
 /// Longer than the gateway's own deadlines, so it only ends the wait for one that hangs.
 const TIMEOUT: Duration = Duration::from_secs(360);
+/// The requests that are at the gateway at once.
+const MAX_RUNNING: usize = 16;
+/// The requests that run or wait. Those that wait were read, so that they can be cancelled.
+const MAX_PENDING: usize = 1024;
+const LOST: &str = "the gateway's answer was lost, so a write may or may not have landed: \
+    read first, and repeat it only if it is missing, with the hash that you read as replaces";
 const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
 const INTERNAL_ERROR: i32 = -32603;
 
 #[derive(clap::Args)]
@@ -26,64 +37,122 @@ pub(crate) struct Options {
     connection: ConnectionOptions,
 }
 
-/// Passes each line of stdin on, in order, until it ends.
+/// Passes each line of stdin on, until it has ended and every request is answered or cancelled.
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let connection = options.connection.resolve()?;
     let mut url = connection.url(&["mcp"]);
     url.query_pairs_mut()
         .append_pair("tools", &options.tools.join(","))
         .extend_pairs(connection.tenant.iter().map(|tenant| ("tenant", tenant)));
-    let mut bridge = Bridge { http: connection.http()?, url, negotiated: None };
+    let slots = Arc::new(Semaphore::new(MAX_RUNNING));
+    let upstream = Upstream { http: connection.http()?, url, slots, negotiated: None };
+    let mut bridge = Bridge { upstream, tasks: JoinSet::new(), pending: HashMap::new() };
 
-    let (mut lines, mut out) = (BufReader::new(stdin()).split(b'\n'), stdout());
-    while let Some(line) = lines.next_segment().await? {
-        if let Some(answer) = bridge.answer(line).await {
+    // Only this loop writes to stdout, so that answers never interleave.
+    let (mut lines, mut out, mut is_open) = (BufReader::new(stdin()).split(b'\n'), stdout(), true);
+    loop {
+        let answer = tokio::select! {
+            line = lines.next_segment(), if is_open && bridge.tasks.len() < MAX_PENDING => {
+                let Some(line) = line? else {
+                    is_open = false;
+                    continue;
+                };
+                bridge.accept(line).await
+            }
+            Some(finished) = bridge.tasks.join_next_with_id() => bridge.finish(finished)?,
+            else => return Ok(()),
+        };
+        if let Some(answer) = answer {
             out.write_all(format!("{answer}\n").as_bytes()).await?;
             out.flush().await?;
         }
     }
-    Ok(())
 }
 
 struct Bridge {
-    http: reqwest::Client,
-    url: Url,
-    /// The protocol revision that `initialize` agreed on. Later revisions name theirs in each message.
-    negotiated: Option<String>,
+    upstream: Upstream,
+    tasks: JoinSet<Value>,
+    /// The JSON-RPC id of each task whose answer is still wanted.
+    pending: HashMap<task::Id, (Value, AbortHandle)>,
 }
 
 impl Bridge {
-    /// Every request gets an answer, even while the gateway is away, so the client can go on.
-    async fn answer(&mut self, line: Vec<u8>) -> Option<Value> {
+    /// Starts what `line` asks for, and gives the answer if there is one already.
+    async fn accept(&mut self, line: Vec<u8>) -> Option<Value> {
         if line.trim_ascii().is_empty() {
             return None;
         }
         let message: Value = match serde_json::from_slice(&line) {
-            Ok(message) => message,
-            Err(error) => return Some(failure(&Value::Null, PARSE_ERROR, error.to_string())),
+            Ok(message @ Value::Object(_)) => message,
+            Ok(_) => {
+                return Some(failure(&Value::Null, INVALID_REQUEST, "expected one JSON object"));
+            }
+            Err(error) => return Some(failure(&Value::Null, PARSE_ERROR, &error.to_string())),
         };
+        if message["method"] == "notifications/cancelled" {
+            self.cancel(&message["params"]["requestId"]);
+            return None;
+        }
         // The gateway keeps no state, so it has no use for notifications and asks nothing back.
-        let id = message.get("id").filter(|_| message.get("method").is_some())?;
-        match self.forward(&message, line).await {
-            Ok(answer) => {
-                if message["method"] == "initialize" {
-                    self.negotiated = answer["result"]["protocolVersion"].as_str().map(Into::into);
-                }
-                Some(answer)
-            }
-            Err(error) => {
-                note(format_args!("error: {error:#}"));
-                Some(failure(id, INTERNAL_ERROR, format!("{error:#}")))
-            }
+        let id = message.get("id").filter(|_| message.get("method").is_some())?.clone();
+        if message["method"] == "initialize" {
+            // Later requests name the revision that it agrees on, so they wait for it.
+            self.upstream.negotiated = None;
+            let answer = self.upstream.answer(&message, line).await;
+            self.upstream.negotiated = answer["result"]["protocolVersion"].as_str().map(Into::into);
+            return Some(answer);
+        }
+        let upstream = self.upstream.clone();
+        let task = self.tasks.spawn(async move { upstream.answer(&message, line).await });
+        self.pending.insert(task.id(), (id, task));
+        None
+    }
+
+    /// Drops the request `id`, and with it the connection that it waits on.
+    fn cancel(&mut self, id: &Value) {
+        for (_, (_, task)) in self.pending.extract_if(|_, (pending, _)| pending == id) {
+            task.abort();
         }
     }
 
+    /// The answer of a task that has ended, unless its request was cancelled.
+    fn finish(
+        &mut self,
+        finished: Result<(task::Id, Value), JoinError>,
+    ) -> anyhow::Result<Option<Value>> {
+        match finished {
+            Ok((task, answer)) => Ok(self.pending.remove(&task).map(|_| answer)),
+            Err(error) if error.is_cancelled() => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// The gateway's `/mcp`.
+#[derive(Clone)]
+struct Upstream {
+    http: reqwest::Client,
+    url: Url,
+    slots: Arc<Semaphore>,
+    /// The protocol revision that `initialize` agreed on. Later revisions name theirs in each message.
+    negotiated: Option<String>,
+}
+
+impl Upstream {
+    /// Every request gets an answer, even while the gateway is away, so the client can go on.
+    async fn answer(&self, message: &Value, line: Vec<u8>) -> Value {
+        self.forward(message, line).await.unwrap_or_else(|error| {
+            note(format_args!("error: {error:#}"));
+            failure(&message["id"], INTERNAL_ERROR, &format!("{error:#}"))
+        })
+    }
+
     async fn forward(&self, message: &Value, line: Vec<u8>) -> anyhow::Result<Value> {
+        let _slot = self.slots.acquire().await?;
         let parameters = &message["params"];
-        let negotiated = self.negotiated.as_deref().filter(|_| message["method"] != "initialize");
         let revision = parameters["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
         let mirrored = [
-            ("mcp-protocol-version", revision.or(negotiated)),
+            ("mcp-protocol-version", revision.or(self.negotiated.as_deref())),
             ("mcp-method", message["method"].as_str()),
             ("mcp-name", parameters["name"].as_str().or(parameters["uri"].as_str())),
         ];
@@ -96,7 +165,6 @@ impl Bridge {
             }
         }
 
-        const LOST: &str = "the gateway's answer was lost: read before you repeat a write";
         let response = match request.send().await {
             Err(error) if error.is_connect() => {
                 return Err(error)
@@ -107,11 +175,15 @@ impl Bridge {
         let (status, text) = (response.status(), response.text().await.context(LOST)?);
         match serde_json::from_str::<Value>(&text) {
             Ok(answer) if answer["id"] == message["id"] => Ok(answer),
+            // A proxy answers so when it has lost the gateway, perhaps after the commit.
+            _ if status.is_server_error() && message["method"] == "tools/call" => {
+                bail!("{LOST}: {status}: {text:.500}")
+            }
             _ => bail!("the gateway answered {status}: {text:.500}"),
         }
     }
 }
 
-fn failure(id: &Value, code: i32, message: String) -> Value {
+fn failure(id: &Value, code: i32, message: &str) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
 }
