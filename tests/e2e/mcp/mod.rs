@@ -2,6 +2,9 @@
 
 mod bounds;
 mod protocol;
+mod repeats;
+mod stdio;
+mod strict;
 mod tools;
 
 use commonplace_harness::{Client, Cluster, Request};
@@ -25,12 +28,14 @@ fn rpc(caller: &Client, path: &str, method: &str, params: Value) -> Request {
     request.header("accept", "application/json, text/event-stream")
 }
 
-/// A tool's text, as `Err` if it refused.
+/// A tool's text, as `Err` if it refused. Whatever the test, no text may pass the bound.
 async fn call(caller: &Client, name: &str, arguments: Value) -> Result<String, String> {
     let params = json!({"name": name, "arguments": arguments});
     let answer = rpc(caller, "/mcp?tools=database,engrams", "tools/call", params).await.ok().json();
     let text = answer["result"]["content"][0]["text"].as_str();
     let text = text.unwrap_or_else(|| panic!("no text in {answer}")).to_owned();
+    assert!(text.len() <= 36_000, "{name} gave {} bytes", text.len());
+    assert!(!text.contains("Ask for less at a time"), "{name} did not page by itself");
     if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }
 }
 

@@ -30,6 +30,13 @@ async fn the_default_tools_take_under_5000_bytes_and_others_come_on_request() {
 }
 
 #[tokio::test]
+async fn an_unknown_query_parameter_is_refused_by_name() {
+    let studio = studio().await;
+    let refusal = rpc(&studio, "/mcp?tool=database", "tools/list", json!({})).await.expect(400);
+    assert_mentions(&refusal.text(), &["`tool`", "`tools`"]);
+}
+
+#[tokio::test]
 async fn a_read_only_token_is_shown_no_write_tool_and_can_call_none() {
     let reader = Cluster::shared().await.caller(&studio().await.tenant, &["--scope", "read"]).await;
     assert_eq!(
@@ -75,33 +82,6 @@ async fn reads_go_on_while_the_commit_service_is_away() {
     let write = call(&studio, "write", json!({"bundle": "a", "path": "a.md", "content": "a"}));
     assert_mentions(&write.await.unwrap_err(), &["Nothing changed", "Wait 1 s"]);
     rpc(&studio.with_token("not-a-token"), "/mcp", "ping", json!({})).await.expect(401);
-}
-
-#[tokio::test]
-async fn stdio_answers_each_request_even_after_bad_input_or_a_refusal() {
-    let studio = studio().await;
-    let get = message("tools/call", json!({"name": "get", "arguments": {"ids": "kiln"}}));
-    let input = format!(
-        "not json\n\n{{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}}\n{get}\r\n"
-    );
-    let answers = async |command: Cli| -> Vec<Value> {
-        let output = command.stdin(input.clone()).await.ok();
-        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    };
-    let operator = Cluster::shared().await.operator().await;
-    for command in [studio.cli(&["mcp"]), operator.cli(&["mcp", "--tenant", &studio.tenant])] {
-        let served = answers(command).await;
-        assert_eq!((served.len(), &served[0]["error"]["code"]), (2, &json!(-32700)));
-        assert_mentions(served[1]["result"]["content"][0]["text"].as_str().unwrap(), &["cone 6"]);
-    }
-
-    let nowhere = Port::claim().unwrap();
-    let away = studio.at(format!("http://{}", nowhere.address()));
-    for (caller, cause) in [(studio.with_token("not-a-token"), "401"), (away, "cannot reach")] {
-        let refused = answers(caller.cli(&["mcp"])).await;
-        assert_eq!(refused[1]["id"], 1);
-        assert_mentions(refused[1]["error"]["message"].as_str().unwrap(), &[cause]);
-    }
 }
 
 #[tokio::test]

@@ -36,6 +36,15 @@ async fn the_read_tools_give_what_the_routes_give() {
 }
 
 #[tokio::test]
+async fn the_snapshot_changes_with_a_body_and_can_be_had_for_a_past_revision() {
+    let studio = studio().await;
+    let (first, revision) = (call(&studio, "snapshot", json!({})).await, studio.revision().await);
+    studio.write("studio/kiln.md", &KILN.replace("cone 6", "cone 7")).await;
+    assert_ne!(call(&studio, "snapshot", json!({})).await.unwrap(), first.clone().unwrap());
+    assert_eq!(call(&studio, "snapshot", json!({"revision": revision})).await, first);
+}
+
+#[tokio::test]
 async fn a_read_an_edit_and_a_write_keep_the_frontmatter() {
     let studio = studio().await;
     let edits = json!([{"old": "cone 6", "new": "cone 10"}]);
@@ -99,27 +108,16 @@ async fn every_refusal_says_what_to_do_and_changes_nothing() {
             &["sections: kiln, cones", "concept: oven"],
         ),
         ("manifest", json!({"bundle": "yard"}), &["without bundle"]),
-        ("search", json!({"query": "cone", "k": 0}), &["k must be"]),
+        ("manifest", json!({"offset": 1, "revision": stale}), &["without offset and revision"]),
+        ("read", json!({"id": "kiln", "revision": stale}), &["without offset and revision"]),
+        ("get", json!({"ids": "kiln", "revision": "newest"}), &["revision must be", "Correct"]),
+        ("search", json!({"query": "cone", "k": -1}), &["k must be"]),
         ("restore", json!({"revision": stale, "expectedRevision": stale}), &["Call history"]),
     ];
     for (tool, arguments, advice) in cases {
         assert_mentions(&call(&studio, tool, arguments).await.unwrap_err(), advice);
     }
     assert_eq!(studio.get("/v1/snapshot").await.header("x-revision"), before.header("x-revision"));
-}
-
-#[tokio::test]
-async fn an_idempotency_key_makes_a_resent_append_land_once() {
-    let studio = studio().await;
-    let arguments = json!({"bundle": "studio", "path": "kiln.md", "edits": [{"append": "Vent."}]});
-    let params = json!({"name": "edit", "arguments": arguments});
-    for _ in 0..2 {
-        rpc(&studio, "/mcp", "tools/call", params.clone())
-            .header("idempotency-key", "k")
-            .await
-            .ok();
-    }
-    assert_eq!(studio.get("/v1/source/studio/kiln.md").await.text().matches("Vent.").count(), 1);
 }
 
 #[tokio::test]
@@ -156,5 +154,5 @@ async fn a_bundle_can_be_named_as_the_manifest_spells_it() {
     let told = call(&studio, "transact", json!({"changes": [moved]})).await.unwrap();
     assert_mentions(&told, &["wet clay/kiln.md"]);
     let told = call(&studio, "get", json!({"ids": "kiln", "section": "cones", "limit": 9})).await;
-    assert_mentions(&told.unwrap(), &["offset 9 in the same section"]);
+    assert_mentions(&told.unwrap(), &["offset 9 and revision ", " in the same section"]);
 }

@@ -1,17 +1,20 @@
-//! The tools that answer with concepts' text: `get` and `context`.
+//! The `get` tool: concepts' text, whole or in slices.
 
-use commonplace_platform::Error;
-use commonplace_proto::v1::{GetConceptsRequest, GetContextRequest, GetOutlinesRequest, Slice};
+use commonplace_platform::{Error, Reason, Result};
+use commonplace_proto::v1::{Failure, GetConceptsRequest, GetOutlinesRequest, Slice};
 use serde::Deserialize;
 
 use super::{
-    bounds::{PAGE, some_of},
-    server::Told,
+    bounds::{PAGE, clip, first_within, next_page, scale_down, some_of},
+    recovery::erased,
+    server::ToolResult,
 };
 use crate::{caller::Caller, knowledge::Whole};
 
 const DEFAULT_LIMIT: usize = 15_000;
 const MAX_IDS: usize = 100;
+/// The bytes of a page that may go to lists of the sections that concepts have.
+const SECTION_LISTS: usize = 8000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +24,8 @@ pub(super) struct Get {
     offset: Option<Whole>,
     limit: Option<Whole>,
     find: Option<String>,
+    #[serde(default)]
+    revision: String,
 }
 
 #[derive(Deserialize)]
@@ -31,130 +36,164 @@ enum Ids {
     Text(String),
 }
 
-pub(super) async fn get(caller: &Caller, input: Get) -> Told {
+pub(super) async fn get(caller: &Caller, input: Get) -> ToolResult {
     let mut ids = match input.ids {
         Ids::List(ids) => ids,
         Ids::Text(text) => serde_json::from_str(&text).unwrap_or_else(|_| vec![text]),
     };
-    if ids.is_empty() {
+    if ids.iter().all(String::is_empty) {
         return Err(Error::invalid("ids must name at least one concept").into());
     }
     let unasked = ids.split_off(ids.len().min(MAX_IDS));
+    let asked = input.limit.map(Whole::count);
     // With `find`, the service's own window is the default.
-    let limit = input.limit.map(Whole::count).or(input.find.is_none().then_some(DEFAULT_LIMIT));
-    let read = caller.concepts(GetConceptsRequest {
+    let limit = asked.or(input.find.is_none().then_some(DEFAULT_LIMIT));
+    let mut request = GetConceptsRequest {
         tenant: caller.tenant(),
-        ids: ids.clone(),
-        section: input.section.clone(),
+        at: input.revision,
+        ids,
+        section: input.section,
         offset: input.offset.map(Into::into),
         limit: limit.map(|limit| limit.min(PAGE) as i64),
         find: input.find,
-        ..Default::default()
-    });
-    let slices = read.await?.slices;
-    let by_section = input.section.is_some_and(|section| !section.is_empty());
+        mark_payloads: true,
+    };
+    let found = caller.concepts(request.clone()).await?;
+    request.at = found.revision;
+    request.ids.retain(|id| found.slices.iter().all(|slice| slice.id != *id));
+    let absences = explain_absence(caller, &request, found.redacted).await?;
+    if found.slices.is_empty() {
+        // `Error::invalid` would cut the lists to what gRPC's trailers can hold.
+        let (reason, message) = (Reason::Invalid.into(), absences.join("\n"));
+        return Err(Error::from(Failure { reason, message, ..Default::default() }).into());
+    }
+    let absences: String = absences.iter().map(|note| format!("[{note}]\n")).collect();
 
-    let (mut text, mut notes, mut left_out, mut room) =
-        (String::new(), Vec::new(), Vec::new(), PAGE);
-    for slice in &slices {
-        let Some(rest) = room.checked_sub((slice.end - slice.start) as usize) else {
-            left_out.push(slice.id.clone());
+    // A model that chose the limit knows that it gets a part, and needs no warning at the top.
+    let is_cut = limit.is_some_and(|limit| asked.is_none() || limit > PAGE);
+    let (mut pieces, mut left_out, mut room) = (Vec::new(), Vec::new(), PAGE - absences.len());
+    for slice in found.slices {
+        let mut piece = Piece::new(&slice, &request, is_cut);
+        if piece.bytes() > room && !pieces.is_empty() {
+            left_out.push(slice.id);
             continue;
-        };
-        room = rest;
-        frame(&mut text, &slice.id, (slice.start, slice.end, slice.total), &slice.text);
-        notes.extend(remark(slice, by_section));
+        }
+        if piece.bytes() > room {
+            piece = shrink(caller, &request, slice, room).await?;
+        }
+        room = room.saturating_sub(piece.bytes());
+        pieces.push(piece);
     }
     left_out.extend(unasked);
+
+    let mut cut = String::new();
     if !left_out.is_empty() {
-        notes.push(format!("left out for size; get them in another call: {}", some_of(&left_out)));
+        let (revision, ids) = (&request.at, some_of(&left_out));
+        cut = format!(
+            "[left out for size; get them with revision {revision} in another call: {ids}]\n"
+        );
     }
-    ids.retain(|id| slices.iter().all(|slice| slice.id != *id));
-    notes.extend(explain_absence(caller, ids, by_section).await?);
-    if slices.is_empty() {
-        return Err(Error::invalid(notes.join("\n")).into());
-    }
-    text.extend(notes.iter().map(|note| format!("[{note}]\n")));
-    Ok(text)
+    let mut text: String = pieces.iter().map(|piece| piece.top_note.as_str()).collect();
+    text += &cut;
+    text.extend(pieces.iter().map(|piece| piece.text.as_str()));
+    text.extend(pieces.iter().map(|piece| piece.notes.as_str()));
+    Ok(text + &cut + &absences)
 }
 
-fn frame(out: &mut String, id: &str, (start, end, total): (u32, u32, u32), text: &str) {
+/// What one slice adds to the top, the middle and the end of an answer.
+struct Piece {
+    top_note: String,
+    text: String,
+    notes: String,
+}
+
+impl Piece {
+    /// `is_cut` says that the slice's length was not the model's choice.
+    fn new(slice: &Slice, request: &GetConceptsRequest, is_cut: bool) -> Self {
+        let Slice { id, start, end, total, matches, .. } = slice;
+        // Offsets count from the start of the section.
+        let within = if request.section.is_some() { " in the same section" } else { "" };
+        let mut notes = match slice.match_count {
+            Some(0) => format!("[{id}: no match. Try a shorter phrase, or search.]\n"),
+            Some(count) => format!("[{id}: {count} matched, at offsets {matches:?}{within}]\n"),
+            None => String::new(),
+        };
+        let next = next_page(end, &request.at);
+        let goes_on = match slice.match_count {
+            None if end < total => format!("[{id} goes on: get it with {next}{within}]\n"),
+            Some(1..) if end < total && is_cut => {
+                format!("[{id} goes on: get it without find, with {next}{within}]\n")
+            }
+            _ => String::new(),
+        };
+        notes += &goes_on;
+        let top_note = if is_cut { goes_on } else { String::new() };
+        Self { top_note, text: frame(id, (*start, *end, *total), &slice.text), notes }
+    }
+
+    fn bytes(&self) -> usize {
+        self.top_note.len() + self.text.len() + self.notes.len()
+    }
+}
+
+/// Asks for less of `slice` until it fits in `room`. Its text cannot simply be cut: marks stand in
+/// for payloads there, so only the service knows the offset at which a shorter slice ends.
+async fn shrink(
+    caller: &Caller,
+    request: &GetConceptsRequest,
+    mut slice: Slice,
+    room: usize,
+) -> Result<Piece> {
+    let mut limit = usize::MAX;
+    loop {
+        let piece = Piece::new(&slice, request, true);
+        if piece.bytes() <= room || limit == 1 {
+            return Ok(piece);
+        }
+        limit = scale_down(slice.text.chars().count().min(limit), piece.bytes(), room).max(1);
+        let (ids, limit) = (vec![slice.id], Some(limit as i64));
+        let smaller = caller.concepts(GetConceptsRequest { ids, limit, ..request.clone() }).await?;
+        slice = smaller.slices.into_iter().next().ok_or_else(erased)?;
+    }
+}
+
+/// `text` under a line with its id, and with its range if it is a part.
+pub(super) fn frame(id: &str, (start, end, total): (u32, u32, u32), text: &str) -> String {
     let range =
         if end - start == total { String::new() } else { format!(" [{start}..{end} of {total}]") };
-    out.extend(["@@ ", id, &range, "\n", text]);
-    if !out.ends_with('\n') {
-        out.push('\n');
-    }
+    let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    format!("@@ {id}{range}\n{text}{line_end}")
 }
 
-/// What a slice leaves out.
-fn remark(slice: &Slice, by_section: bool) -> Option<String> {
-    let Slice { id, end, total, matches, .. } = slice;
-    // Offsets count from the start of the section.
-    let within = if by_section { " in the same section" } else { "" };
-    match slice.match_count {
-        Some(0) => Some(format!("{id}: no match. Try a shorter phrase, or search.")),
-        Some(count) => Some(format!("{id}: {count} matched, at offsets {matches:?}{within}")),
-        None => (end < total).then(|| format!("{id} goes on: get it with offset {end}{within}")),
-    }
-}
-
-/// Tells ids that are unknown from concepts that only lack the section.
+/// Says of each id of `request` whether it is unknown or only lacks the section.
 async fn explain_absence(
     caller: &Caller,
-    mut ids: Vec<String>,
-    by_section: bool,
-) -> Result<Vec<String>, Error> {
-    let mut notes = Vec::new();
-    if by_section && !ids.is_empty() {
-        let message =
-            GetOutlinesRequest { tenant: caller.tenant(), at: String::new(), ids: ids.clone() };
-        for outline in caller.outlines(message).await?.outlines {
-            ids.retain(|id| *id != outline.id);
+    request: &GetConceptsRequest,
+    redacted: u32,
+) -> Result<Vec<String>> {
+    let (mut notes, mut ids) = (Vec::new(), request.ids.clone());
+    if request.section.is_some() && !ids.is_empty() {
+        let (tenant, at) = (caller.tenant(), request.at.clone());
+        let message = GetOutlinesRequest { tenant, at, ids: ids.clone() };
+        let outlines = caller.outlines(message).await?.outlines;
+        ids.retain(|id| outlines.iter().all(|outline| outline.id != *id));
+        let lists = outlines.iter().map(|outline| {
             let names: Vec<_> = outline.sections.iter().map(|section| &section.name).collect();
             let sections = if names.is_empty() { "none".into() } else { some_of(&names) };
-            notes.push(format!("{} has no such section. Its sections: {sections}", outline.id));
+            format!("{} has no such section. Its sections: {sections}", clip(&outline.id, 200))
+        });
+        notes = first_within(lists, SECTION_LISTS);
+        let others: Vec<_> = outlines[notes.len()..].iter().map(|outline| &outline.id).collect();
+        if !others.is_empty() {
+            notes.push(format!("no such section in these either: {}", some_of(&others)));
         }
     }
     if !ids.is_empty() {
-        notes
-            .push(format!("no such concept: {}. Take ids from search or manifest.", some_of(&ids)));
+        let advice = match redacted {
+            0 => "Take ids from search or manifest.",
+            _ => "Text of this revision was erased: start again without offset and revision.",
+        };
+        notes.push(format!("no such concept: {}. {advice}", some_of(&ids)));
     }
     Ok(notes)
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Context {
-    #[serde(alias = "q")]
-    query: String,
-    budget: Option<Whole>,
-    bundle: Option<String>,
-}
-
-pub(super) async fn context(caller: &Caller, Context { query, budget, bundle }: Context) -> Told {
-    let asked = budget.map(Whole::count);
-    let budget = asked.map(|asked| asked.min(PAGE) as i64);
-    let message = GetContextRequest {
-        tenant: caller.tenant(),
-        q: query,
-        budget,
-        bundle,
-        ..Default::default()
-    };
-    let passages = caller.context(message).await?.passages;
-    if passages.is_empty() {
-        return Ok("[no passages. Try other words, drop bundle, or look through manifest.]".into());
-    }
-    let (mut text, mut flagged) = (String::new(), Vec::new());
-    for passage in &passages {
-        frame(&mut text, &passage.id, (passage.start, passage.end, passage.total), &passage.text);
-        let flag = passage.status.as_ref().map(|status| format!("[{} is {status}]\n", passage.id));
-        flagged.extend(flag.filter(|flag| !flagged.contains(flag)));
-    }
-    text.extend(flagged);
-    if asked.is_some_and(|asked| asked > PAGE) {
-        text += &format!("[budget was cut to {PAGE}. Use search and get for more.]\n");
-    }
-    Ok(text)
 }

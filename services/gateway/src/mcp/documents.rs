@@ -2,14 +2,16 @@
 
 use commonplace_platform::{Error, heavy};
 use commonplace_proto::v1::{
-    self, Change, GetOutlinesRequest, Level, ReadDocumentRequest, TransactResponse,
-    change::Operation,
+    self, Change, GetOutlinesRequest, Level, ReadDocumentRequest, TransactRequest,
+    TransactResponse, change::Operation,
 };
 use serde::Deserialize;
 
 use super::{
-    bounds::{PAGE, byte_of, clip},
-    server::Told,
+    bounds::{PAGE, byte_of, clip, first_within, next_page, prefix},
+    recovery::erased,
+    repeats::Keys,
+    server::ToolResult,
 };
 use crate::{
     caller::Caller,
@@ -17,6 +19,8 @@ use crate::{
 };
 
 const LISTED: usize = 50;
+const REPEATED: &str = "[already done: this call repeats an earlier one, so the change was made \
+    only once. If you do want it twice, call read and pass the hash as replaces.]\n";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,43 +29,48 @@ pub(super) struct Read {
     bundle: Option<String>,
     path: Option<String>,
     offset: Option<Whole>,
+    #[serde(default)]
+    revision: String,
 }
 
 /// Nothing follows the source, so that its end is exact too.
-pub(super) async fn read(caller: &Caller, input: Read) -> Told {
+pub(super) async fn read(caller: &Caller, input: Read) -> ToolResult {
     let (bundle, path) = match (input.id, input.bundle, input.path) {
         (None, Some(bundle), Some(path)) => (bundle, path),
-        (Some(id), _, None) => locate(caller, id).await?,
+        (Some(id), _, None) => locate(caller, id, input.revision.clone()).await?,
         _ => return Err(Error::invalid("give either id, or bundle and path").into()),
     };
     let head = format!("bundle: {bundle}\npath: {path}\n");
-    let message = ReadDocumentRequest { tenant: caller.tenant(), at: String::new(), bundle, path };
-    let v1::ReadDocumentResponse { hash, content, .. } = caller.document(message).await?;
+    let message = ReadDocumentRequest { tenant: caller.tenant(), at: input.revision, bundle, path };
+    let v1::ReadDocumentResponse { revision, hash, content } = caller.document(message).await?;
     Ok(heavy(content.len(), || {
         let total = content.chars().count();
         let start = input.offset.map_or(0, Whole::count).min(total);
-        let end = (start + PAGE).min(total);
-        let rest = &content[byte_of(&content, start)..];
-        let text = &rest[..byte_of(rest, PAGE)];
+        let text = prefix(&content[byte_of(&content, start)..], PAGE);
+        let end = start + text.chars().count();
         if end - start == total {
             return format!("{head}hash: {hash}\n@@ source\n{text}");
         }
         let more = if end < total {
-            format!(" Call read with offset {end} for more.")
+            format!(" Call read with {} for more.", next_page(end, &revision))
         } else {
             String::new()
         };
         format!(
-            "{head}hash: {hash}\n[only a part: change it with edit, not write.{more}]\n\
+            "[only a part: change it with edit, not write.{more}]\n{head}hash: {hash}\n\
              @@ source [{start}..{end} of {total}]\n{text}"
         )
     }))
 }
 
-async fn locate(caller: &Caller, id: String) -> Result<(String, String), Error> {
-    let missing = Error::not_found(format!("no such concept: {}", clip(&id, 200)));
-    let message = GetOutlinesRequest { tenant: caller.tenant(), at: String::new(), ids: vec![id] };
-    let outline = caller.outlines(message).await?.outlines.pop().ok_or(missing)?;
+async fn locate(caller: &Caller, id: String, at: String) -> Result<(String, String), Error> {
+    let mut missing = Error::not_found(format!("no such concept: {}", clip(&id, 200)));
+    let message = GetOutlinesRequest { tenant: caller.tenant(), at, ids: vec![id] };
+    let mut found = caller.outlines(message).await?;
+    if found.redacted > 0 {
+        missing = erased();
+    }
+    let outline = found.outlines.pop().ok_or(missing)?;
     Ok((outline.bundle, outline.path))
 }
 
@@ -74,10 +83,11 @@ pub(super) struct Write {
     replaces: Option<String>,
 }
 
-pub(super) async fn write(caller: &Caller, input: Write, key: String) -> Told {
+pub(super) async fn write(caller: &Caller, input: Write, keys: &Keys) -> ToolResult {
     let Write { bundle, path, content, replaces } = input;
     let operation = Some(Operation::Write(v1::Write { content }));
-    Ok(report(caller.change(Change { bundle, path, replaces, operation }, key, false).await?))
+    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
+    Ok(report(caller.transact(request).await?))
 }
 
 #[derive(Deserialize)]
@@ -89,10 +99,11 @@ pub(super) struct Edit {
     replaces: Option<String>,
 }
 
-pub(super) async fn edit(caller: &Caller, input: Edit, key: String) -> Told {
+pub(super) async fn edit(caller: &Caller, input: Edit, keys: &Keys) -> ToolResult {
     let Edit { bundle, path, edits, replaces } = input;
     let operation = Some(EditInput::convert(edits)?);
-    Ok(report(caller.change(Change { bundle, path, replaces, operation }, key, false).await?))
+    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
+    Ok(report(caller.transact(keys.skip_repeat(request)).await?))
 }
 
 #[derive(Deserialize)]
@@ -103,35 +114,53 @@ pub(super) struct Delete {
     replaces: Option<String>,
 }
 
-pub(super) async fn delete(caller: &Caller, input: Delete, key: String) -> Told {
+pub(super) async fn delete(caller: &Caller, input: Delete, keys: &Keys) -> ToolResult {
     let Delete { bundle, path, replaces } = input;
     if replaces.is_none() {
         return Err(Error::invalid("replaces is required: read gives the document's hash").into());
     }
     let operation = Some(Operation::Delete(v1::Delete {}));
-    Ok(report(caller.change(Change { bundle, path, replaces, operation }, key, false).await?))
+    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
+    Ok(report(caller.transact(request).await?))
 }
 
-pub(super) async fn transact(caller: &Caller, input: Transaction, key: String) -> Told {
-    Ok(report(caller.transact(input.into_request(caller.tenant(), key)?).await?))
+pub(super) async fn transact(caller: &Caller, input: Transaction, keys: &Keys) -> ToolResult {
+    let request = input.into_request(caller.tenant(), keys.for_commit())?;
+    Ok(report(caller.transact(keys.skip_repeat(request)).await?))
+}
+
+fn transaction(caller: &Caller, change: Change, keys: &Keys) -> TransactRequest {
+    let (tenant, changes, idempotency_key) = (caller.tenant(), vec![change], keys.for_commit());
+    TransactRequest { tenant, changes, idempotency_key, ..Default::default() }
 }
 
 /// Tells the new hashes, for the next change, and any warning about these documents.
-fn report(TransactResponse { receipt, documents, .. }: TransactResponse) -> String {
+fn report(TransactResponse { receipt, documents, repeated }: TransactResponse) -> String {
     let receipt = receipt.unwrap_or_default();
-    let mut text = format!("committed revision {}\n", receipt.revision);
-    for v1::Version { bundle, path, hash } in documents.iter().take(LISTED) {
+    let hashes = documents.iter().take(LISTED).map(|v1::Version { bundle, path, hash }| {
         let state = hash.as_ref().map_or("deleted".into(), |hash| format!("hash {hash}"));
-        text += &format!("{bundle}/{path} {state}\n");
+        format!("{bundle}/{path} {state}\n")
+    });
+    let hashes = first_within(hashes, PAGE / 2);
+    let is_relevant = |found: &&v1::Diagnostic| {
+        found.level() == Level::Warn
+            && documents.iter().any(|it| it.bundle == found.bundle && it.path == found.path)
+    };
+    let relevant: Vec<_> = receipt.diagnostics.iter().filter(is_relevant).collect();
+    let warnings = relevant.iter().map(|v1::Diagnostic { bundle, path, line, message, .. }| {
+        format!("warning: {bundle}/{path} line {line}: {}\n", clip(message, 300))
+    });
+    let warnings = first_within(warnings, PAGE / 2);
+
+    let mut text = format!("committed revision {}\n", receipt.revision);
+    if repeated {
+        text += REPEATED;
     }
-    if documents.len() > LISTED {
-        text += &format!("[and {} more; read gives their hashes]\n", documents.len() - LISTED);
+    if let more @ 1.. = documents.len() - hashes.len() {
+        text += &format!("[{more} more documents are not listed; read gives their hashes]\n");
     }
-    for found in receipt.diagnostics.iter().filter(|found| found.level() == Level::Warn) {
-        let v1::Diagnostic { bundle, path, line, message, .. } = found;
-        if documents.iter().any(|document| document.bundle == *bundle && document.path == *path) {
-            text += &format!("warning: {bundle}/{path} line {line}: {}\n", clip(message, 300));
-        }
+    if let more @ 1.. = relevant.len() - warnings.len() {
+        text += &format!("[{more} more warnings are not listed]\n");
     }
-    text
+    text + &hashes.concat() + &warnings.concat()
 }

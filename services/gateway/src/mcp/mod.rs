@@ -3,10 +3,13 @@
 mod arguments;
 mod bounds;
 mod concepts;
+mod context;
 mod documents;
+mod empty;
 mod engrams;
 mod history;
 mod recovery;
+mod repeats;
 mod server;
 mod tables;
 mod tools;
@@ -22,7 +25,7 @@ use commonplace_platform::{Call, Error, Reason};
 use commonplace_proto::v1::Scope;
 use http::{
     HeaderValue, Request,
-    header::{CACHE_CONTROL, ORIGIN},
+    header::{AUTHORIZATION, CACHE_CONTROL, ORIGIN},
     request::Parts,
 };
 use rmcp::transport::streamable_http_server::{
@@ -31,7 +34,7 @@ use rmcp::transport::streamable_http_server::{
 use serde::Deserialize;
 use tokio::{runtime::Handle, task::block_in_place};
 
-use self::{server::Server, tools::Offer};
+use self::{repeats::Keys, server::Server, tools::Offer};
 use crate::{
     caller::Caller,
     edge::{BodyLimit, Refusal, read_body},
@@ -45,6 +48,7 @@ const READER: BodyLimit = BodyLimit { bytes: LARGE, deadline: Duration::from_sec
 const LARGE: usize = 1 << 20;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Settings {
     /// Further sets of tools, separated by commas.
     tools: Option<String>,
@@ -76,8 +80,8 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let _parsed = room.reserve(parsed_size(&body))?;
     let is_large = body.len() > LARGE;
 
-    let key = idempotency_key(&request)?;
-    let server = Server { caller: caller.clone(), offer, key, call: Call::current() };
+    let keys = Keys::new(idempotency_key(&request)?, credential(caller.gateway(), &request));
+    let server = Server { caller: caller.clone(), offer, keys, call: Call::current() };
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
@@ -99,6 +103,12 @@ fn check_origin(gateway: &Gateway, request: &Parts) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::new(Reason::Forbidden, "pages of this origin may not use MCP"))
+}
+
+/// The secret that the request was admitted with.
+fn credential<'a>(gateway: &'a Gateway, request: &'a Parts) -> &'a [u8] {
+    let of_socket = gateway.options.socket_token.as_deref().unwrap_or_default();
+    request.headers.get(AUTHORIZATION).map_or(of_socket.as_bytes(), HeaderValue::as_bytes)
 }
 
 /// The token's scope, or `None` if it is valid but the commit service is away. Reads still work then.

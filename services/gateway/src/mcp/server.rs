@@ -5,17 +5,20 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
-        ServerConfig,
+        JsonObject, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+        ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+        ResourceContents, ServerCapabilities, ServerConfig, Tool,
     },
     service::RequestContext,
 };
-use serde_json::Value;
 
 use super::{
     arguments::{decode_bundles, parse},
-    bounds, concepts, documents, engrams, history, recovery, tables,
+    bounds, concepts, context, documents,
+    empty::drop_unused,
+    engrams, history, recovery,
+    repeats::Keys,
+    tables,
     tools::Offer,
 };
 use crate::{caller::Caller, edge::Refusal};
@@ -26,44 +29,39 @@ const INSTRUCTIONS: &str = "Versioned Markdown knowledge. Ask context for an ans
     manifest or search and get them. A status of stale, draft or deprecated means: check before you rely on it.";
 
 /// What a tool gives: text for a model.
-pub(super) type Told = Result<String, Refusal>;
+pub(super) type ToolResult = Result<String, Refusal>;
 
 #[derive(Clone)]
 pub(super) struct Server {
     pub caller: Caller,
     pub offer: Offer,
-    /// The request's `Idempotency-Key`, or empty.
-    pub key: String,
+    pub keys: Keys,
     /// rmcp answers in a task of its own, which would lose the request's id and trace.
     pub call: Option<Call>,
 }
 
 impl Server {
-    async fn run(&self, tool: &str, mut input: Value) -> Told {
-        let caller = &self.caller;
+    async fn run(&self, tool: &Tool, mut input: JsonObject) -> ToolResult {
+        drop_unused(&mut input, &tool.input_schema)?;
+        let (caller, keys, tool, mut input) = (&self.caller, &self.keys, &*tool.name, input.into());
         // The search service takes either spelling of a bundle by itself.
         if !matches!(tool, "manifest" | "search" | "context") {
             decode_bundles(caller, &mut input).await?;
         }
-        // With a key, a write whose replica dies is tried on another and never left in doubt.
-        let key = || match self.key.as_str() {
-            "" => format!("{:032x}", rand::random::<u128>()),
-            key => key.to_owned(),
-        };
         match tool {
             "manifest" => tables::manifest(caller, parse(input)?).await,
             "search" => tables::search(caller, parse(input)?).await,
-            "snapshot" => Ok(caller.snapshot(String::new()).await?.snapshot),
-            "context" => concepts::context(caller, parse(input)?).await,
+            "snapshot" => history::snapshot(caller, parse(input)?).await,
+            "context" => context::context(caller, parse(input)?).await,
             "get" => concepts::get(caller, parse(input)?).await,
             "read" => documents::read(caller, parse(input)?).await,
-            "write" => documents::write(caller, parse(input)?, key()).await,
-            "edit" => documents::edit(caller, parse(input)?, key()).await,
-            "delete" => documents::delete(caller, parse(input)?, key()).await,
-            "transact" => documents::transact(caller, parse(input)?, key()).await,
+            "write" => documents::write(caller, parse(input)?, keys).await,
+            "edit" => documents::edit(caller, parse(input)?, keys).await,
+            "delete" => documents::delete(caller, parse(input)?, keys).await,
+            "transact" => documents::transact(caller, parse(input)?, keys).await,
             "history" => history::history(caller, parse(input)?).await,
-            "restore" => history::restore(caller, parse(input)?, key()).await,
-            "engram_post" => engrams::post(caller, parse(input)?, key()).await,
+            "restore" => history::restore(caller, parse(input)?, keys).await,
+            "engram_post" => engrams::post(caller, parse(input)?, keys).await,
             "engram_get" => engrams::get(caller, parse(input)?).await,
             "engram_recent" => engrams::recent(caller, parse(input)?).await,
             "engram_search" => engrams::search(caller, parse(input)?).await,
@@ -72,7 +70,7 @@ impl Server {
         }
     }
 
-    async fn in_call(&self, work: impl Future<Output = Told>) -> Told {
+    async fn in_call(&self, work: impl Future<Output = ToolResult>) -> ToolResult {
         match &self.call {
             Some(call) => call.scope(work).await,
             None => work.await,
@@ -109,12 +107,12 @@ impl ServerHandler for Server {
         };
         let told = self.in_call(async {
             self.offer.permit(tool)?;
-            Box::pin(self.run(&tool.name, request.arguments.unwrap_or_default().into())).await
+            Box::pin(self.run(tool, request.arguments.unwrap_or_default())).await
         });
         let block = |text| vec![ContentBlock::text(bounds::answer(text))];
         Ok(match told.await {
             Ok(text) => CallToolResult::success(block(text)),
-            Err(refusal) => CallToolResult::error(block(recovery::explain(&tool.name, &refusal))),
+            Err(refusal) => CallToolResult::error(block(recovery::explain(tool, &refusal))),
         }
         .into())
     }
@@ -140,7 +138,7 @@ impl ServerHandler for Server {
         }
         let manifest = tables::manifest(&self.caller, tables::Manifest::default());
         let text = self.in_call(manifest).await.map_err(failed)?;
-        let contents = ResourceContents::text(text, MANIFEST).with_mime_type(TSV);
+        let contents = ResourceContents::text(bounds::answer(text), MANIFEST).with_mime_type(TSV);
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 }

@@ -4,12 +4,13 @@ use commonplace_proto::v1::{GetManifestRequest, SearchRequest};
 use serde::Deserialize;
 
 use super::{
-    bounds::{PAGE, clip},
-    server::Told,
+    bounds::{PAGE, clip_bytes, next_page},
+    recovery::erased,
+    server::ToolResult,
 };
 use crate::{caller::Caller, knowledge::Whole, upstream::Opened};
 
-/// A tenant's list of bundles, or a hub's links, can fill a page alone.
+/// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const LINE: usize = 4000;
 
 #[derive(Default, Deserialize)]
@@ -17,11 +18,19 @@ const LINE: usize = 4000;
 pub(super) struct Manifest {
     bundle: Option<String>,
     offset: Option<Whole>,
+    #[serde(default)]
+    revision: String,
 }
 
-pub(super) async fn manifest(caller: &Caller, Manifest { bundle, offset }: Manifest) -> Told {
-    let message = GetManifestRequest { tenant: caller.tenant(), bundle, ..Default::default() };
+pub(super) async fn manifest(caller: &Caller, input: Manifest) -> ToolResult {
+    let Manifest { bundle, offset, revision: at } = input;
+    let scope = if bundle.is_some() { " in the same bundle" } else { ", or narrow it with bundle" };
+    let message = GetManifestRequest { tenant: caller.tenant(), at, bundle, ..Default::default() };
     let Opened { first, mut rest } = caller.manifest(message).await?;
+    if first.redacted > 0 {
+        // The rows have moved up, so the offset of an earlier page would skip some.
+        return Err(erased().into());
+    }
     let skip = offset.map_or(0, Whole::count);
     let mut page = Page::after(skip);
     page.read(&first.chunk);
@@ -33,12 +42,12 @@ pub(super) async fn manifest(caller: &Caller, Manifest { bundle, offset }: Manif
     if !page.is_full {
         return Ok(page.text);
     }
-    let (next, left_out) = (page.rows, first.total_bytes.saturating_sub(page.bytes).div_ceil(1000));
-    Ok(format!(
-        "{}[cut: the rows after the first {next} ({left_out} kB) are left out. Call manifest with \
-         offset {next} for more, or narrow it with bundle; search is usually quicker.]",
-        page.text
-    ))
+    let (rows, left_out) = (page.rows, first.total_bytes.saturating_sub(page.bytes).div_ceil(1000));
+    Ok(page.noted(&format!(
+        "cut: the rows after the first {rows} ({left_out} kB) are left out. For more, call manifest \
+         with {}{scope}; search is usually quicker.",
+        next_page(rows, &first.revision)
+    )))
 }
 
 #[derive(Deserialize)]
@@ -49,15 +58,18 @@ pub(super) struct Search {
     bundle: Option<String>,
 }
 
-pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search) -> Told {
+pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search) -> ToolResult {
     let (tenant, k) = (caller.tenant(), k.map(Into::into));
     let found = caller.search(SearchRequest { tenant, q: query, k, bundle, ..Default::default() });
     let mut page = Page::after(0);
     page.read(found.await?.table.as_bytes());
     if page.is_full {
         let rows = page.rows;
-        page.text += &format!("[cut after the best {rows} rows. Narrow the query or the bundle.]");
-    } else if page.rows == 0 {
+        return Ok(
+            page.noted(&format!("cut after the best {rows} rows. Narrow the query or the bundle."))
+        );
+    }
+    if page.rows == 0 {
         page.text += "[no hits. Try other words, drop bundle, or look through manifest.]";
     }
     Ok(page.text)
@@ -67,7 +79,6 @@ pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search)
 #[derive(Default)]
 struct Page {
     text: String,
-    characters: usize,
     skip: usize,
     /// Rows and bytes of the table that were skipped or taken.
     rows: usize,
@@ -80,6 +91,12 @@ struct Page {
 impl Page {
     fn after(skip: usize) -> Self {
         Self { skip, ..Self::default() }
+    }
+
+    /// The text between two copies of `note`. The first is a comment, like the rest of the head,
+    /// so that a program still finds the columns.
+    fn noted(&self, note: &str) -> String {
+        format!("# {note}\n{}[{note}]", self.text)
     }
 
     fn read(&mut self, chunk: &[u8]) {
@@ -97,9 +114,8 @@ impl Page {
     fn take_line(&mut self) {
         if !self.past_columns || self.rows >= self.skip {
             let whole = String::from_utf8_lossy(&self.unfinished);
-            let line = clip(whole.trim_end_matches('\n'), LINE);
-            self.characters += line.chars().count() + 1;
-            if self.characters > PAGE {
+            let line = clip_bytes(whole.trim_end_matches('\n'), LINE);
+            if self.text.len() + line.len() >= PAGE {
                 self.is_full = true;
                 return;
             }
@@ -136,7 +152,7 @@ mod tests {
                     break;
                 }
             }
-            assert_eq!((joined == rows, pages), (true, 2), "in chunks of {chunk_bytes}");
+            assert_eq!((joined == rows, pages), (true, 4), "in chunks of {chunk_bytes}");
         }
     }
 }

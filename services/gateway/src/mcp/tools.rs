@@ -58,6 +58,6 @@ impl Offer {
     }
 }
 
-fn only_reads(tool: &Tool) -> bool {
+pub(super) fn only_reads(tool: &Tool) -> bool {
     tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true))
 }
