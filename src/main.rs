@@ -16,7 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 #[command(after_help = "Start with `commonplace up FOLDER`. \
-    Every option is also read from COMMONPLACE_<NAME> in the environment.")]
+    Options are also read from COMMONPLACE_<NAME> in the environment, \
+    except those that confirm, widen or aim a change, such as --yes and --force.")]
 struct Program {
     #[command(subcommand)]
     command: Command,
@@ -48,7 +49,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let matches = environment::with_variables(Program::command()).get_matches();
+    let matches = environment::parse(Program::command());
     let Program { command } =
         Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     commonplace_platform::install_crypto();

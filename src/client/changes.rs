@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Run,
     api::{self, Api},
+    doubt::InDoubt,
     failure::refusal,
     options::{Format, parse_address, parse_bundle},
     receipt::Receipt,
@@ -44,7 +45,15 @@ impl Commit {
     async fn change(&self, api: &Api, address: &Address, mut change: Value) -> anyhow::Result<()> {
         change["bundle"] = address.bundle().into();
         change["path"] = address.path().into();
-        self.post(api, "transact", json!({ "changes": [change] })).await
+        let mut outcome = self.post(api, "transact", json!({ "changes": [change] })).await;
+        // A repeat would look the hash up again, and find the one that this write has left.
+        if let Err(error) = &mut outcome
+            && let Some(InDoubt { repeat_with: Some(options), .. }) = error.downcast_mut()
+            && let Some(hash) = change["replaces"].as_str()
+        {
+            *options += &format!(" --replaces {hash}");
+        }
+        outcome
     }
 }
 
@@ -70,7 +79,7 @@ impl Precondition {
 #[derive(clap::Args)]
 pub(crate) struct Write {
     /// The document
-    #[arg(value_name = "BUNDLE/PATH.md", value_parser = parse_address)]
+    #[arg(value_name = "BUNDLE/PATH", value_parser = parse_address)]
     address: Address,
     /// Its text [default: stdin]
     file: Option<PathBuf>,
@@ -108,7 +117,7 @@ impl Run for Write {
 #[command(group = ArgGroup::new("edit").required(true))]
 pub(crate) struct Edit {
     /// The document
-    #[arg(value_name = "BUNDLE/PATH.md", value_parser = parse_address)]
+    #[arg(value_name = "BUNDLE/PATH", value_parser = parse_address)]
     address: Address,
     /// Replace this text, which must occur exactly once, with --new
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "edit", requires = "new")]
@@ -148,10 +157,10 @@ impl Run for Edit {
 /// Move or rename a document, and rewrite the links to it and from it
 #[derive(clap::Args)]
 pub(crate) struct Move {
-    /// The document, as BUNDLE/PATH.md
+    /// The document, as BUNDLE/PATH
     #[arg(value_parser = parse_address)]
     from: Address,
-    /// Where it goes, as BUNDLE/PATH.md
+    /// Where it goes, as BUNDLE/PATH
     #[arg(value_parser = parse_address)]
     to: Address,
     #[command(flatten)]
@@ -173,7 +182,7 @@ impl Run for Move {
 #[derive(clap::Args)]
 pub(crate) struct Delete {
     /// The document, or with --whole-bundle the bundle's name
-    #[arg(value_name = "BUNDLE/PATH.md")]
+    #[arg(value_name = "BUNDLE/PATH")]
     target: String,
     /// Delete every document of a bundle
     #[arg(long, conflicts_with_all = ["replaces", "message"])]
@@ -197,7 +206,7 @@ impl Run for Delete {
         }
         ensure!(
             self.target.trim_end_matches('/').contains('/'),
-            "name a document as BUNDLE/PATH.md, or pass --whole-bundle to delete a bundle"
+            "name a document as BUNDLE/PATH, or pass --whole-bundle to delete a bundle"
         );
         let address = parse_address(&self.target)?;
         let replaces = self.precondition.or_current(api, &address).await?;

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
+use clap::builder::{PathBufValueParser, StringValueParser};
 use commonplace_proto::is_tenant_name;
 use reqwest::{
     Url,
@@ -17,8 +18,11 @@ use reqwest::{
     redirect::Policy,
 };
 
+use crate::environment::{Given, WithSource};
+
 const URL: &str = "COMMONPLACE_URL";
 const TOKEN: &str = "COMMONPLACE_TOKEN";
+const TENANT: &str = "COMMONPLACE_TENANT";
 const DATA: &str = "COMMONPLACE_DATA";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -27,16 +31,20 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct ConnectionOptions {
     /// The gateway: http://HOST:PORT, https://HOST or unix:PATH [default: the local server]
     #[arg(long, env = URL, hide_env_values = true, global = true)]
-    url: Option<String>,
+    #[arg(value_parser = WithSource(StringValueParser::new()))]
+    url: Option<Given<String>>,
     /// The token to present [default: the local server's, sent only there]
     #[arg(long, env = TOKEN, hide_env_values = true, global = true, allow_hyphen_values = true)]
-    token: Option<String>,
+    #[arg(value_parser = WithSource(StringValueParser::new()))]
+    token: Option<Given<String>>,
     /// The tenant, needed only with an operator's token or on the socket
-    #[arg(long, env = "COMMONPLACE_TENANT", global = true)]
-    tenant: Option<String>,
+    #[arg(long, env = TENANT, global = true)]
+    #[arg(value_parser = WithSource(StringValueParser::new()))]
+    tenant: Option<Given<String>>,
     /// The data directory of the local server, as given to `up`
     #[arg(long, env = DATA, value_name = "DIR", global = true)]
-    data: Option<PathBuf>,
+    #[arg(value_parser = WithSource(PathBufValueParser::new()))]
+    data: Option<Given<PathBuf>>,
 }
 
 /// A gateway, and who to be there.
@@ -61,30 +69,71 @@ pub(crate) fn default_data_dir() -> anyhow::Result<PathBuf> {
 }
 
 impl ConnectionOptions {
-    /// Completes the options from the data directory's `connection.env`.
+    /// Completes the options from the data directory's `connection.env`. A token that was given is
+    /// either used or refused: the local one, which is an admin's, never takes its place.
     pub(crate) fn resolve(self) -> anyhow::Result<Connection> {
-        // A typed `--data` chooses a server, so it beats another one exported in the shell.
-        let chosen = self.data.as_ref().is_some_and(|dir| !is_exported(DATA, dir));
-        let given = |name, value: Option<String>| {
-            value.filter(|value| !(value.is_empty() || chosen && is_exported(name, value)))
-        };
-        let (url, token) = (given(URL, self.url), given(TOKEN, self.token));
-        let tenant = self.tenant.filter(|name| !name.is_empty());
+        let tenant = self.tenant().map(|name| name.value.clone());
         if let Some(name) = &tenant {
             ensure!(is_tenant_name(name), "{name:?} cannot be a tenant's name: check --tenant");
         }
-
-        let local = self.data.map_or_else(default_data_dir, Ok).and_then(|dir| read_local(&dir));
-        let (gateway, local_token) = match url {
-            None => local?,
-            Some(url) => {
-                let gateway = Gateway::parse(&url)?;
-                let same = local.ok().filter(|(local, _)| *local == gateway);
-                same.unwrap_or((gateway, None))
-            }
+        let (gateway, local_token) = self.server()?;
+        let Some(token) = self.token else {
+            return Ok(Connection { gateway, token: local_token, tenant });
         };
-        Ok(Connection { gateway, token: token.or(local_token), tenant })
+        ensure!(
+            !token.value.trim().is_empty(),
+            "the token is empty: give one, or leave out --token and unset {TOKEN}"
+        );
+        // A token and a URL that were exported together belong together.
+        if !token.is_typed
+            && let Some(exported) = env::var(URL).ok().filter(|url| !url.is_empty())
+        {
+            ensure!(
+                Gateway::parse(&exported).is_ok_and(|meant| meant == gateway),
+                "{TOKEN} is for the server in {URL}, so it is not sent to {gateway}: \
+                 unset {TOKEN} to go without it, or {URL} to send it there"
+            );
+        }
+        Ok(Connection { gateway, token: Some(token.value), tenant })
     }
+
+    /// The connection for the public routes, which are no tenant's and need no token.
+    pub(super) fn resolve_anonymous(self) -> anyhow::Result<Connection> {
+        Ok(Connection { gateway: self.server()?.0, token: None, tenant: None })
+    }
+
+    /// Refuses a tenant that only the environment names, for a command that cannot be undone.
+    pub(super) fn ensure_tenant_is_typed(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.tenant().is_none_or(|name| name.is_typed),
+            "nothing was changed: this cannot be undone, so pass --tenant, or unset {TENANT}"
+        );
+        Ok(())
+    }
+
+    fn tenant(&self) -> Option<&Given<String>> {
+        self.tenant.as_ref().filter(|name| !name.value.is_empty())
+    }
+
+    /// The chosen gateway, and the data directory's token if it is that gateway's.
+    fn server(&self) -> anyhow::Result<(Gateway, Option<String>)> {
+        let dir = self.data.clone().map_or_else(default_data_dir, |dir| Ok(dir.value));
+        let local = dir.and_then(|dir| read_local(&dir));
+        let Some(url) = chosen_url(self.url.as_ref(), self.data.as_ref()) else { return local };
+        let gateway = Gateway::parse(url)?;
+        Ok(local.ok().filter(|(local, _)| *local == gateway).unwrap_or((gateway, None)))
+    }
+}
+
+/// The URL to use, or `None` for the data directory's. The command line beats the environment, and
+/// where both come from the same place, the URL beats the directory.
+pub(crate) fn chosen_url<'a>(
+    url: Option<&'a Given<String>>,
+    data: Option<&Given<PathBuf>>,
+) -> Option<&'a str> {
+    let data_is_typed = data.is_some_and(|dir| dir.is_typed);
+    let url = url.filter(|url| url.is_typed || !(data_is_typed || url.value.is_empty()))?;
+    Some(&url.value)
 }
 
 pub(crate) fn is_exported(name: &str, value: impl AsRef<OsStr>) -> bool {

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     Run,
     api::Api,
+    doubt::IdempotencyKey,
     options::Format,
     terminal::{harmless, note, one_line},
     text::read_input,
@@ -40,6 +41,8 @@ enum Action {
         /// An engram that this one refers to; repeat it for several
         #[arg(long, value_name = "ID", value_parser = parse_id)]
         reference: Vec<String>,
+        #[command(flatten)]
+        key: IdempotencyKey,
     },
     /// Print one engram
     Get {
@@ -125,10 +128,13 @@ struct Page {
 }
 
 impl Run for Engram {
+    const IS_PUBLIC: bool = true;
+
     async fn run(self, api: &Api) -> anyhow::Result<()> {
-        let (api, format) = (&api.anonymous()?, Format { json: self.json });
+        let format = Format { json: self.json };
         let page = match self.action {
-            Action::Post { text, parent, reference } => {
+            Action::Post { text, parent, reference, key } => {
+                api.key_next_write(key);
                 let content =
                     text.filter(|text| text != "-").map_or_else(|| read_input(None), Ok)?;
                 let body = json!({ "content": content, "parent": parent, "references": reference });

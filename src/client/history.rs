@@ -16,7 +16,7 @@ const MAX_HISTORY_PAGE: usize = 100;
 #[derive(clap::Args)]
 pub(crate) struct History {
     /// List only the revisions that changed this document
-    #[arg(value_name = "BUNDLE/PATH.md", value_parser = parse_address)]
+    #[arg(value_name = "BUNDLE/PATH", value_parser = parse_address)]
     address: Option<Address>,
     /// How many to list
     #[arg(short = 'n', long, value_name = "N", default_value = "20")]

@@ -5,6 +5,7 @@ mod changes;
 mod concepts;
 mod confirmation;
 mod connection;
+mod doubt;
 mod engram;
 mod export;
 mod failure;
@@ -22,14 +23,18 @@ mod text;
 
 use api::Api;
 pub(crate) use confirmation::Confirmation;
-pub(crate) use connection::{ConnectionOptions, default_data_dir, is_exported, local_setting};
+pub(crate) use connection::{
+    ConnectionOptions, chosen_url, default_data_dir, is_exported, local_setting,
+};
+use doubt::IdempotencyKey;
 pub(crate) use import::import_folder;
 pub(crate) use terminal::{counted, note, print_line, progress, unless_pipe_closed};
 pub(crate) use text::read_input;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    Import(Connected<import::Import>),
+    #[command(mut_arg("idempotency_key", |key| key.conflicts_with("watch")))]
+    Import(Connected<Writing<import::Import>>),
     Export(Connected<export::Export>),
     Manifest(Connected<concepts::Manifest>),
     Snapshot(Connected<concepts::Snapshot>),
@@ -40,16 +45,16 @@ pub(crate) enum Command {
     List(Connected<source::List>),
     Read(Connected<source::Read>),
     Diagnostics(Connected<source::Diagnostics>),
-    Write(Connected<changes::Write>),
-    Edit(Connected<changes::Edit>),
-    Move(Connected<changes::Move>),
-    Delete(Connected<changes::Delete>),
-    Transact(Connected<changes::Transact>),
+    Write(Connected<Writing<changes::Write>>),
+    Edit(Connected<Writing<changes::Edit>>),
+    Move(Connected<Writing<changes::Move>>),
+    Delete(Connected<Writing<changes::Delete>>),
+    Transact(Connected<Writing<changes::Transact>>),
     History(Connected<history::History>),
     Diff(Connected<history::Diff>),
-    Restore(Connected<past::Restore>),
+    Restore(Connected<Writing<past::Restore>>),
     Watch(Connected<feed::Watch>),
-    Redact(Connected<past::Redact>),
+    Redact(Connected<Writing<past::Redact>>),
     Engram(Connected<engram::Engram>),
 }
 
@@ -62,15 +67,36 @@ pub(crate) struct Connected<C: clap::Args + Run> {
     connection: ConnectionOptions,
 }
 
+// The options of a command that writes, followed by the key that makes its repeat safe.
+#[derive(clap::Args)]
+pub(crate) struct Writing<C: clap::Args + Run> {
+    #[command(flatten)]
+    command: C,
+    #[command(flatten)]
+    key: IdempotencyKey,
+}
+
+impl<C: clap::Args + Run> Run for Writing<C> {
+    async fn run(self, api: &Api) -> anyhow::Result<()> {
+        api.key_next_write(self.key);
+        self.command.run(api).await
+    }
+}
+
 /// What a command does once it is connected.
 pub(crate) trait Run {
+    /// Whether it uses only the public routes, and so sends no token.
+    const IS_PUBLIC: bool = false;
+
     async fn run(self, api: &Api) -> anyhow::Result<()>;
 }
 
 impl<C: clap::Args + Run> Connected<C> {
     async fn run(self) -> anyhow::Result<()> {
-        let api = Api::new(self.connection.resolve()?)?;
-        self.command.run(&api).await.or_else(unless_pipe_closed)
+        let Self { command, connection } = self;
+        let connection =
+            if C::IS_PUBLIC { connection.resolve_anonymous()? } else { connection.resolve()? };
+        command.run(&Api::new(connection)?).await.or_else(unless_pipe_closed)
     }
 }
 
@@ -97,7 +123,10 @@ impl Command {
             Self::Diff(command) => command.run().await,
             Self::Restore(command) => command.run().await,
             Self::Watch(command) => command.run().await,
-            Self::Redact(command) => command.run().await,
+            Self::Redact(command) => {
+                command.connection.ensure_tenant_is_typed()?;
+                command.run().await
+            }
             Self::Engram(command) => command.run().await,
         }
     }

@@ -42,8 +42,9 @@ impl Format {
 
 /// Reads `bundle/path.md`.
 pub(super) fn parse_address(text: &str) -> anyhow::Result<Address> {
-    let (bundle, path) =
-        text.split_once('/').context("expected BUNDLE/PATH.md, as `commonplace list` shows")?;
+    let (bundle, path) = text
+        .split_once('/')
+        .context("expected BUNDLE/PATH.md or the like, as `commonplace list` shows")?;
     Ok(Address::new(bundle, path)?)
 }
 

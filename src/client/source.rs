@@ -51,7 +51,7 @@ impl Run for List {
 #[derive(clap::Args)]
 pub(crate) struct Read {
     /// The document
-    #[arg(value_name = "BUNDLE/PATH.md", value_parser = parse_address)]
+    #[arg(value_name = "BUNDLE/PATH", value_parser = parse_address)]
     address: Address,
     #[command(flatten)]
     at: At,

@@ -7,7 +7,7 @@ use commonplace_commit::admin::{delete_tenant, prune};
 use sqlx::PgPool;
 
 use super::database::{Database, all_tenants};
-use crate::client::{Confirmation, counted, is_exported, note, print_line};
+use crate::client::{Confirmation, counted, note, print_line};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -46,8 +46,7 @@ impl Target {
         action: impl FnOnce(&str) -> String,
     ) -> anyhow::Result<(String, PgPool)> {
         if let (Some(name), Some(other)) = (&self.name, &self.tenant) {
-            let agree = name == other || is_exported("COMMONPLACE_TENANT", other);
-            ensure!(agree, "both {name} and {other} are named: give one tenant");
+            ensure!(name == other, "both {name} and {other} are named: give one tenant");
         }
         let tenant = self.name.or(self.tenant).unwrap_or_default();
         let pool = self.database.connect().await?;

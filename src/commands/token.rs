@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use commonplace_catalog::encode_cell;
-use commonplace_commit::admin::{NewToken, create_token, list_tokens, revoke_token};
+use commonplace_commit::admin::{NewToken, create_token, list_tokens, revoke_token, was_issued};
 use commonplace_ledger::{Gate, parse_scope, scope_name};
 use commonplace_platform::{Reason, time::from_proto};
 use commonplace_proto::v1::Scope;
@@ -26,7 +26,8 @@ pub(crate) enum Command {
         /// Its name, which is the author of its commits [default: made up]
         #[arg(long)]
         name: Option<String>,
-        /// Let it write only to this bundle; may be repeated
+        /// Let it write only to this bundle; may be repeated. It still reads every bundle, so this
+        /// needs --scope write or admin
         #[arg(long)]
         bundle: Vec<String>,
         /// When it stops working: 30d, 12h, 2031-03-04 (the end of that day, UTC) or an RFC 3339 time
@@ -164,13 +165,19 @@ fn adopted(json: &str) -> anyhow::Result<Vec<NewToken>> {
 
 async fn import(pool: &PgPool, tokens: Vec<NewToken>) -> anyhow::Result<()> {
     let gate = Gate::new(pool);
-    let mut missing = Vec::new();
+    let (mut missing, mut ended) = (Vec::new(), 0);
     let count = tokens.len();
     for token in tokens {
         let [secret, tenant] = [&token.secret, &token.tenant].map(|it| it.as_deref().unwrap_or(""));
         match gate.admit(secret, tenant, token.scope).await {
             Ok(_) => {}
-            Err(error) if error.reason() == Reason::Unauthenticated => missing.push(token),
+            Err(error) if error.reason() == Reason::Unauthenticated => {
+                if was_issued(pool, secret).await? {
+                    ended += 1;
+                } else {
+                    missing.push(token);
+                }
+            }
             Err(error) if error.reason() == Reason::Forbidden => bail!(
                 "nothing was imported: a token of tenant {tenant:?} already exists with other \
                  rights ({error}). Revoke that one, or take it out of the file."
@@ -182,10 +189,13 @@ async fn import(pool: &PgPool, tokens: Vec<NewToken>) -> anyhow::Result<()> {
     for token in missing {
         create_token(pool, token).await?;
     }
-    let known = count - new;
+    let known = count - new - ended;
     note(format_args!(
         "Imported {}; {known} already existed and stay as they were.",
         counted(new, "token")
     ));
+    if ended > 0 {
+        note(format_args!("Left out {}, revoked or expired here.", counted(ended, "token")));
+    }
     Ok(())
 }

@@ -1,16 +1,18 @@
 //! `commonplace verify`
 
 use anyhow::ensure;
+use clap::builder::StringValueParser;
 use commonplace_commit::admin::verify;
 
 use super::database::{Database, all_tenants};
-use crate::client::{counted, is_exported, note, print_line, progress};
+use crate::client::{counted, note, print_line, progress};
+use crate::environment::{Given, WithSource};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Only this tenant
-    #[arg(long)]
-    tenant: Option<String>,
+    #[arg(long, value_parser = WithSource(StringValueParser::new()))]
+    tenant: Option<Given<String>>,
     #[command(flatten)]
     database: Database,
 }
@@ -18,8 +20,8 @@ pub(crate) struct Options {
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
     let pool = options.database.connect().await?;
     let mut tenants = all_tenants(&pool).await?;
-    if let Some(name) = &options.tenant {
-        if is_exported("COMMONPLACE_TENANT", name) {
+    if let Some(Given { value: name, is_typed }) = &options.tenant {
+        if !is_typed {
             note(format_args!("note: only {name} is checked, as COMMONPLACE_TENANT is set"));
         }
         tenants.retain(|tenant| tenant.name == *name);

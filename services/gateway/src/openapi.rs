@@ -3,12 +3,14 @@
 use std::sync::LazyLock;
 
 use axum::response::Response;
+use serde_json::{Value, json};
 use utoipa::{
     OpenApi as _, PartialSchema,
     openapi::{
         Content, Info, ObjectBuilder, OpenApi, PathItem, Ref, RefOr, Required, ResponseBuilder,
-        Type,
+        Schema, Type,
         path::{Operation, Parameter, ParameterBuilder, ParameterIn},
+        schema::AdditionalProperties,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
@@ -21,7 +23,7 @@ use crate::{
 
 /// The refusals that any route with a token can give.
 const REFUSALS: [(&str, &str); 7] = [
-    ("400", "Malformed input; the message names the field"),
+    ("400", "Malformed input, or an unknown key or parameter; the message names the field"),
     ("401", "No valid token"),
     ("403", "Another tenant, or too small a scope"),
     ("404", "No such route, document or bundle"),
@@ -43,12 +45,7 @@ pub(crate) async fn serve(visit: Visit) -> Response {
 }
 
 fn document(has_board: bool) -> String {
-    let mut api = tenant_routes();
-    let mut admin = AdminApi::openapi();
-    for operation in admin.paths.paths.values_mut().flat_map(operations) {
-        behind_token(operation, "admin");
-    }
-    api.merge(admin);
+    let mut api = private_routes();
     if has_board {
         api.merge(engrams::Api::openapi());
     }
@@ -62,6 +59,46 @@ fn document(has_board: bool) -> String {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", bearer);
     api.to_pretty_json().expect("the document is valid JSON") + "\n"
+}
+
+/// The routes that take a token.
+pub(crate) fn private_routes() -> OpenApi {
+    let mut api = tenant_routes();
+    let mut admin = AdminApi::openapi();
+    for operation in admin.paths.paths.values_mut().flat_map(operations) {
+        behind_token(operation, "admin");
+    }
+    api.merge(admin);
+    forbid_unknown_keys(&mut api);
+    api
+}
+
+/// Closes every object that a request's body can hold. Answers stay open to new fields.
+fn forbid_unknown_keys(api: &mut OpenApi) {
+    let operations = api.paths.paths.values_mut().flat_map(operations);
+    let mut names: Vec<_> = operations.flat_map(|it| references(&json!(it.request_body))).collect();
+    let schemas = &mut api.components.get_or_insert_default().schemas;
+    while let Some(name) = names.pop() {
+        if let Some(RefOr::T(Schema::Object(object))) = schemas.get_mut(&name)
+            && !object.properties.is_empty()
+            && object.additional_properties.is_none()
+        {
+            object.additional_properties = Some(AdditionalProperties::FreeForm(false).into());
+            names.extend(references(&json!(object)));
+        }
+    }
+}
+
+/// The names of the schemas that a part of the document refers to.
+fn references(part: &Value) -> Vec<String> {
+    match part {
+        Value::Object(members) => members.values().flat_map(references).collect(),
+        Value::Array(items) => items.iter().flat_map(references).collect(),
+        Value::String(text) => {
+            text.strip_prefix("#/components/schemas/").map(Into::into).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The knowledge routes, each also in the form that names its tenant.

@@ -29,7 +29,7 @@ async fn an_operator_creates_lists_and_revokes_tokens() {
     worker.get("/v1/history").await.expect(401);
     operator.delete(&format!("{tokens}/night%20shift")).await.expect(404);
     let misspelt = operator.post(tokens, json!({"scope": "write", "bundle": "ops"})).await;
-    assert!(misspelt.expect(400).text().contains("unknown field `bundle`"));
+    assert!(misspelt.expect(400).text().contains(r#""bundle": the nearest is "bundles""#));
     assert_eq!(operator.post(tokens, json!({})).await.expect(201).json()["scope"], "read");
 }
 
@@ -81,4 +81,29 @@ async fn a_bad_tenant_name_or_token_is_refused_by_field() {
         assert_refused(operator.post(&longest, json!({ field: value })).await, 400, field);
     }
     operator.post(&longest, json!({})).await.expect(201);
+}
+
+#[tokio::test]
+async fn importing_tokens_again_brings_back_none_that_was_revoked_or_has_expired() {
+    let (cluster, tenant) = (Cluster::shared().await, tenant().await.tenant);
+    let scratch = commonplace_harness::Scratch::default();
+    let file = scratch.path().join("tokens.json");
+    let [revoked, expired, new] = ["revoked", "expired", "new"].map(|it| format!("{it}-{tenant}"));
+    let import = async |tokens: Value| {
+        std::fs::write(&file, tokens.to_string()).unwrap();
+        cluster.cli(&["token", "import"]).arg(&file).await
+    };
+    let writer = json!({"tenant": tenant, "write": true});
+    import(json!({&revoked: tenant, &expired: writer})).await.ok();
+    let listed = cluster.cli(&["token", "list", "--tenant", &tenant]).await.ok();
+    let name = listed.split('\t').find(|cell| cell.starts_with("read-")).unwrap();
+    cluster.cli(&["token", "revoke", "--tenant", &tenant, "--name", name]).await.ok();
+    let expire = "UPDATE tokens SET expires = now() WHERE tenant = $1 AND scope = 'write'";
+    sqlx::query(expire).bind(&tenant).execute(&cluster.sql()).await.unwrap();
+
+    let again = import(json!({&revoked: tenant, &expired: writer, &new: tenant})).await;
+    assert!(again.stderr.contains("Left out 2 tokens"), "{again:?}");
+    for (token, status) in [(revoked, 401), (expired, 401), (new, 200)] {
+        cluster.anonymous().with_token(token).get("/v1/snapshot").await.expect(status);
+    }
 }

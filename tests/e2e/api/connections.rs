@@ -154,3 +154,12 @@ async fn an_export_that_fails_midway_does_not_look_complete() {
     commit.cut();
     assert!(export.bytes().await.is_err());
 }
+
+#[tokio::test]
+async fn a_gateway_refuses_an_authority_that_no_service_would_be_checked_against() {
+    let urls = ["--commit-url", "http://127.0.0.1:1", "--search-url", "http://127.0.0.1:1"];
+    let rest = ["--listen", "127.0.0.1:0", "--engrams", "off", "--upstream-ca", "ca.pem"];
+    let gateway =
+        commonplace_harness::Cli::new(&[&["serve", "gateway"][..], &urls, &rest].concat());
+    assert!(gateway.await.failed().contains("no service's URL is https://"));
+}

@@ -93,11 +93,10 @@ async fn malformed_input_is_a_400_that_names_the_field() {
 }
 
 #[tokio::test]
-async fn unknown_fields_nulls_a_bom_and_any_content_type_are_accepted() {
+async fn nulls_a_bom_and_any_content_type_are_accepted() {
     let shop = shop().await;
     let plain = shop.post("/v1/get", json!({"ids": ["orders"]})).await.ok().text();
-    let text =
-        "\u{feff}{\"ids\": [\"orders\"], \"section\": null, \"limit\": 1e30, \"new\": [1]}\r\n";
+    let text = "\u{feff}{\"ids\": [\"orders\"], \"section\": null, \"limit\": 1e30}\r\n";
     let bare = || shop.request(Method::POST, "/v1/get").body(text);
     assert_eq!(bare().await.ok().text(), plain);
     assert_eq!(

@@ -7,10 +7,13 @@ mod errors;
 mod history;
 mod openapi;
 mod reads;
+mod revocation;
 mod routing;
 mod socket;
 mod source;
 mod transact;
+mod unknown;
+mod validators;
 
 use commonplace_harness::{Client, Cluster, Reply, create};
 use serde_json::{Value, json};

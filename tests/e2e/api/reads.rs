@@ -80,7 +80,7 @@ async fn long_answers_arrive_whole_and_are_compressed_on_request() {
         (packed.header("content-encoding"), packed.header("vary")),
         ("gzip".into(), "accept-encoding".into())
     );
-    assert_eq!(packed.header("etag"), plain.header("etag"));
+    assert_eq!(packed.header("etag"), format!("W/{}", plain.header("etag")));
     let unpacked = std::io::read_to_string(flate2::read::GzDecoder::new(&packed.body[..])).unwrap();
     assert!(unpacked == plain.text() && packed.body.len() < plain.body.len() / 4);
 }

@@ -11,8 +11,7 @@ async fn a_batch_is_one_revision_that_the_next_read_sees() {
         create("notes/a.md", "abc"),
         {"operation": "delete", "bundle": "ops", "path": "oncall.md", "replaces": hash},
     ]);
-    let body =
-        json!({"changes": changes, "expectedRevision": before, "message": "Tidy", "later": 1});
+    let body = json!({"changes": changes, "expectedRevision": before, "message": "Tidy"});
     let done = shop.post("/v1/transact", body).await.ok().json();
 
     let snapshot = shop.get("/v1/snapshot").await.json();

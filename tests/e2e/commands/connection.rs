@@ -26,11 +26,63 @@ async fn without_a_url_commands_look_in_the_default_data_directory() {
 }
 
 #[tokio::test]
-async fn a_typed_data_directory_beats_a_server_in_the_environment() {
-    let (typed, exported) = (tenant().await, tenant().await);
-    let data = data_dir(&typed.url, &typed.token);
-    let manifest = exported.cli(&["manifest", "--data"]).arg(&data.path).await.ok();
-    assert_says(&manifest, &format!("# tenant: {}", typed.tenant));
+async fn a_token_that_was_given_is_neither_swapped_nor_sent_to_another_server() {
+    // The variables, the options, and which server hears which token; `None` for a refusal.
+    let cases: [(&str, &str, Option<(&str, &str)>); 15] = [
+        ("", "--data DIR", Some(("LOCAL", "admin"))),
+        ("TOKEN=mine", "--data DIR", Some(("LOCAL", "mine"))),
+        ("TOKEN=mine DATA=DIR", "", Some(("LOCAL", "mine"))),
+        ("TOKEN=mine", "--data DIR --token mine", Some(("LOCAL", "mine"))),
+        ("TOKEN=mine URL=LOCAL", "--data DIR", Some(("LOCAL", "mine"))),
+        ("TOKEN=mine URL=OTHER DATA=DIR", "", Some(("OTHER", "mine"))),
+        ("TOKEN=mine URL=OTHER", "--data DIR --url OTHER", Some(("OTHER", "mine"))),
+        ("TOKEN=mine URL=OTHER", "--data DIR --token typed", Some(("LOCAL", "typed"))),
+        ("TOKEN=mine", "--url OTHER", Some(("OTHER", "mine"))),
+        ("URL=OTHER DATA=DIR", "--data DIR", Some(("LOCAL", "admin"))),
+        ("TOKEN=mine URL=OTHER", "--data DIR", None),
+        ("TOKEN=mine URL=LOCAL", "--url OTHER", None),
+        ("TOKEN=", "--data DIR", None),
+        ("", "--data DIR --token=", None),
+        ("DATA=DIR", "--url=", None),
+    ];
+    for (variables, options, expected) in cases {
+        let local = Scripted::start(vec![answer("200 OK", "")]).await;
+        let other = Scripted::start(vec![answer("200 OK", "")]).await;
+        let data = data_dir(&local.url, "admin");
+        let fill = |word: &str| match word {
+            "DIR" => data.path.display().to_string(),
+            "LOCAL" => local.url.clone(),
+            "OTHER" => other.url.clone(),
+            _ => word.into(),
+        };
+        let mut command =
+            options.split_whitespace().map(fill).fold(Cli::new(&["manifest"]), Cli::arg);
+        for (name, value) in variables.split(' ').filter_map(|it| it.split_once('=')) {
+            command = command.env(&format!("COMMONPLACE_{name}"), fill(value));
+        }
+        let ran = command.await;
+        assert_eq!(ran.code, Some(expected.is_none().into()), "{variables} {options}: {ran:?}");
+        for (name, server) in [("LOCAL", &local), ("OTHER", &other)] {
+            let heard =
+                expected.filter(|it| it.0 == name).map(|it| Some(format!("bearer {}", it.1)));
+            assert_eq!(server.received("authorization"), heard.as_slice(), "{variables} {options}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn mcp_with_a_data_directory_acts_with_the_exported_token() {
+    let admin = tenant().await;
+    let reader = Cluster::shared().await.caller(&admin.tenant, &[]).await;
+    let data = data_dir(&admin.url, &admin.token);
+    let arguments = serde_json::json!({"bundle": "notes", "path": "a.md", "content": "Fire."});
+    let call = serde_json::json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call",
+        "params": {"name": "write", "arguments": arguments}});
+    let mcp = || Cli::new(&["mcp", "--data"]).arg(&data.path).stdin(format!("{call}\n"));
+    mcp().env("COMMONPLACE_TOKEN", &reader.token).await.ok();
+    assert!(super::stored(&admin).await.is_empty());
+    mcp().await.ok();
+    assert_eq!(super::stored(&admin).await, ["notes/a.md"]);
 }
 
 #[tokio::test]
@@ -142,7 +194,7 @@ async fn a_long_rate_limit_is_reported_instead_of_waited_out() {
 }
 
 #[tokio::test]
-async fn every_option_is_read_from_the_environment() {
+async fn options_are_read_from_the_environment() {
     let tenant = tenant().await;
     tenant.write("notes/kiln.md", "Fire slowly.").await;
     let get = |json| {

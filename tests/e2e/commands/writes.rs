@@ -1,5 +1,8 @@
 //! The commands that change documents.
 
+mod doubt;
+mod environment;
+
 use serde_json::json;
 
 use super::{assert_says, folder::Folder, parse, revisions, stored, tenant, text};

@@ -70,7 +70,7 @@ async fn found(client: &Client, q: &str) -> Vec<String> {
 }
 
 async fn moderate(cluster: &Cluster, id: &str, decision: &[&str]) -> String {
-    cluster.cli(&[&["moderate", id], decision].concat()).await.ok()
+    cluster.cli(&[&["moderate", id, "--yes"], decision].concat()).await.ok()
 }
 
 /// Asserts the status and all that every refusal has, and gives its message.

@@ -63,7 +63,7 @@ async fn each_decision_is_audited_and_a_refused_one_changes_nothing() {
 
     assert!(refusal(UNKNOWN_ID, &["tombstoned"]).await.contains("no engram"));
     assert!(refusal("nonsense", &["tombstoned"]).await.contains("ULID"));
-    assert!(refusal(&id, &["visible", "--erase"]).await.contains("--erase"));
+    assert!(refusal(&id, &["visible", "--erase", "--yes"]).await.contains("--erase"));
     moderate(cluster, &id, &["quarantined", "--reason", "spam"]).await;
     moderate(cluster, &id, &["tombstoned", "--reason", "legal", "--erase"]).await;
     assert!(refusal(&id, &["visible"]).await.contains("erased"));

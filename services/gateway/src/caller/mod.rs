@@ -75,6 +75,14 @@ impl Caller {
         self.0.asked_a_service.load(Ordering::Relaxed)
     }
 
+    /// Asks whether the token still holds. The search service can tell too, but loads the tenant.
+    pub(crate) async fn check_token(&self) -> Result<()> {
+        if self.gateway().commit.is_live() {
+            return self.authenticate().await.map(drop);
+        }
+        self.snapshot(String::new()).await.map(drop)
+    }
+
     /// Tells the limiter what a service's answer showed of the token.
     fn note<T>(&self, outcome: Result<T>) -> Result<T> {
         self.0.asked_a_service.store(true, Ordering::Relaxed);

@@ -6,9 +6,9 @@ use std::{
     time::Duration,
 };
 
-use axum::Router;
+use axum::{Router, response::Response};
 use futures_util::TryFutureExt;
-use http::{Extensions, Request};
+use http::{Extensions, Request, StatusCode, header::CONTENT_LENGTH};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
@@ -65,7 +65,8 @@ impl Connection {
                 request.extensions_mut().insert(Crowded);
             }
             let request = request.map(|body| unread.track(body));
-            self.router.clone().call(request).map_ok(|response| unread.announce(response))
+            let response = self.router.clone().call(request).map_ok(without_false_length);
+            response.map_ok(|response| unread.announce(response))
         });
         let mut connection = http1::Builder::new()
             .timer(TokioTimer::new())
@@ -98,4 +99,13 @@ impl Connection {
         let rest = timeout(LINGER, io::copy(&mut stream, &mut sink));
         self.closing.run_until_cancelled(rest).await;
     }
+}
+
+/// The router gives a 304 the length of its empty body, and hyper sends that in answer to `HEAD`.
+/// RFC 9110 allows only the length that a 200 would have had.
+fn without_false_length(mut response: Response) -> Response {
+    if response.status() == StatusCode::NOT_MODIFIED {
+        response.headers_mut().remove(CONTENT_LENGTH);
+    }
+    response
 }

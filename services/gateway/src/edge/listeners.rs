@@ -27,6 +27,8 @@ use crate::Options;
 const BACKLOG: u32 = 4096;
 /// Connections past the limit that are kept just long enough to answer 503.
 const OVERFLOW: usize = 256;
+/// On macOS the hard limit on files is unlimited, but a soft limit above this may be refused.
+const MACOS_OPEN_MAX: u64 = 10_240;
 
 /// The sockets that the gateway serves.
 pub(crate) struct Listeners {
@@ -52,8 +54,9 @@ impl Listeners {
              or --behind-tls-proxy if a proxy in front ends TLS"
         );
         // The usual soft limit of 1,024 files is below the bound on connections.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let current = maximum.or(current.map(|files| files.max(MACOS_OPEN_MAX)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
 
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
@@ -116,6 +119,9 @@ impl Listeners {
                 // A client that stops reading would otherwise hold its answer's memory for ever.
                 #[cfg(target_os = "linux")]
                 socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(120)))?;
+                // What the kernel has queued is sent even after its token has been revoked.
+                #[cfg(target_os = "linux")]
+                socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10)?;
                 Ok((Stream::Tcp(stream), Peer::Tcp(address.ip().to_canonical())))
             }
         }

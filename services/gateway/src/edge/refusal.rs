@@ -55,9 +55,13 @@ impl Refusal {
         &self.failure.message
     }
 
-    /// As `{"error": "…"}`.
+    /// As `{"error": "…"}`, with a `code` if a write may have landed.
     pub(crate) fn json(&self) -> Response {
-        self.with_body(JSON, serde_json::json!({ "error": self.message() }).to_string())
+        let mut body = serde_json::json!({ "error": self.message() });
+        if self.reason() == Reason::IndeterminateCommit {
+            body["code"] = "INDETERMINATE_COMMIT".into();
+        }
+        self.with_body(JSON, body.to_string())
     }
 
     /// As plain text.

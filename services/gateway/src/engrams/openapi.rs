@@ -19,6 +19,8 @@ pub(crate) struct Api;
 #[derive(ToSchema)]
 pub(super) struct EngramError {
     error: String,
+    /// `INDETERMINATE_COMMIT` if a write may have landed, and otherwise absent.
+    code: Option<String>,
 }
 
 /// What any route can answer.

@@ -16,13 +16,8 @@ use super::{
 };
 use crate::{
     caller::Caller,
-    edge::{BodyLimit, SMALL_BODY, read_body},
     upstream::{Affinity, Effect},
 };
-
-/// Small enough to be read before the token is known to be an operator's.
-const NEW_TOKEN: BodyLimit =
-    BodyLimit { bytes: SMALL_BODY, deadline: std::time::Duration::from_secs(30) };
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -155,15 +150,14 @@ pub(super) async fn tokens(caller: Caller, mut request: Parts, _: Body) -> Answe
     Ok(unstored(&Tokens { tokens, next: page.next }))
 }
 
-// A misspelt `bundles` or `expires` must not give a token more rights than were meant.
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
 struct NewToken {
     /// Unique in the tenant. Made up if absent.
     name: Option<String>,
     /// `read` by default.
     scope: Option<Scope>,
-    /// Confine its writes to these bundles.
+    /// Confine its writes to these bundles. It still reads all of them, so the `read` scope
+    /// refuses this.
     bundles: Option<Vec<String>>,
     #[schema(format = DateTime)]
     expires: Option<String>,
@@ -186,8 +180,7 @@ struct CreatedToken {
     ))]
 pub(super) async fn create_token(caller: Caller, mut request: Parts, body: Body) -> Answer {
     let TenantName { tenant } = input::path(&mut request).await?;
-    let input: NewToken =
-        input::parse(&read_body(body, NEW_TOKEN, &caller.gateway().bytes).await?)?;
+    let input: NewToken = input::parse(&input::small_body(&caller, body).await?)?;
     let scope = match input.scope.unwrap_or(Scope::Read) {
         Scope::Read => v1::Scope::Read,
         Scope::Write => v1::Scope::Write,

@@ -33,7 +33,8 @@ struct ChangeInput {
     #[schema(inline)]
     operation: OperationName,
     bundle: String,
-    #[schema(pattern = r"\.[Mm][Dd]$", example = "tables/orders.md")]
+    /// Ends in `.md` or another Markdown extension.
+    #[schema(example = "tables/orders.md")]
     path: String,
     /// The hash that the document must have. `delete` and `move` need it; a `write` without it
     /// asserts that the document is new.

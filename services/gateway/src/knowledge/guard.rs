@@ -14,7 +14,11 @@ use futures_util::future::BoxFuture;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;
 
-use super::output::{Answer, refuse};
+use super::{
+    declared,
+    output::{Answer, refuse},
+    revocation::revocable,
+};
 use crate::{caller::Caller, edge::Refusal, gateway::Gateway};
 
 const TENANT_RULE: &str =
@@ -42,7 +46,7 @@ where
 
     fn call(self, request: Request, gateway: Arc<Gateway>) -> Self::Future {
         Box::pin(async move {
-            let (request, body) = request.into_parts();
+            let (request, mut body) = request.into_parts();
             let tenant = named_tenant(&request);
             if is_verb(tenant.as_deref()) {
                 return Refusal::no_route().json();
@@ -54,11 +58,13 @@ where
             };
             let outcome = if malformed {
                 Err(Error::invalid(TENANT_RULE).into())
+            } else if let Err(refusal) = declared::check(&caller, &request, &mut body).await {
+                Err(refusal)
             } else {
                 (self.route)(caller.clone(), request, body).await
             };
             match outcome {
-                Ok(response) => response,
+                Ok(response) => revocable(caller, response),
                 Err(refusal) => refuse(Box::pin(prefer_denial(&caller, self.scope, refusal)).await),
             }
         })

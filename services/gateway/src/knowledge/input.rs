@@ -8,13 +8,14 @@ use axum::{
 };
 use commonplace_platform::{Error, Result, heavy};
 use commonplace_proto::v1::Scope;
-use http::{HeaderName, request::Parts};
+use http::{HeaderName, StatusCode, request::Parts};
 use serde::{
     Deserialize, Deserializer,
     de::{self, DeserializeOwned},
 };
 use utoipa::IntoParams;
 
+use super::unknown::unknown_key;
 use crate::{
     caller::Caller,
     edge::{BodyLimit, Buffered, Refusal, SMALL_BODY, read_body},
@@ -95,6 +96,16 @@ pub(super) fn held_tags(request: &Parts) -> impl Iterator<Item = &str> {
         .map(|tag| tag.trim_matches('"'))
 }
 
+/// Refuses a read whose `If-Match` does not name `tag`. The comparison is the strong one, which
+/// no weak tag passes.
+pub(super) fn check_if_match(request: &Parts, tag: &str) -> Result<(), Refusal> {
+    let mut wanted = entity_tags(request, &http::header::IF_MATCH).peekable();
+    if wanted.peek().is_none() || wanted.any(|it| it == "*" || it.trim_matches('"') == tag) {
+        return Ok(());
+    }
+    Err(Refusal::new(StatusCode::PRECONDITION_FAILED, "If-Match names no current strong ETag"))
+}
+
 /// Reads a body. One that may be large is read only for a token that has `scope`.
 pub(super) async fn body(
     caller: &Caller,
@@ -112,6 +123,11 @@ pub(super) async fn body(
     read_body(body, limit, &caller.gateway().bytes).await
 }
 
+/// Reads a body that is small enough to be read before its token has been checked.
+pub(super) async fn small_body(caller: &Caller, body: Body) -> Result<Buffered, Refusal> {
+    read_body(body, BodyLimit { bytes: SMALL_BODY, ..REQUEST }, &caller.gateway().bytes).await
+}
+
 /// Reads a JSON body of ordinary size.
 pub(super) async fn json_body<T: DeserializeOwned>(
     caller: &Caller,
@@ -121,7 +137,7 @@ pub(super) async fn json_body<T: DeserializeOwned>(
     Ok(parse(&body(caller, scope, content, REQUEST).await?)?)
 }
 
-/// The JSON object in `text`.
+/// The JSON object in `text`. A key that `T` does not know, at any depth, is refused.
 pub(super) fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     // serde would take an array for a struct.
@@ -129,7 +145,15 @@ pub(super) fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
         return Err(Error::invalid("expected a JSON object"));
     }
     heavy(text.len(), || {
-        serde_json::from_slice(text).map_err(|error| {
+        let (mut json, mut unknown) = (serde_json::Deserializer::from_slice(text), None);
+        let parsed = serde_ignored::deserialize(&mut json, |skipped| {
+            unknown = unknown.take().or_else(|| unknown_key::<T>(&skipped));
+        });
+        // This comes first, because a misspelt key is the cause of a missing one.
+        if let Some(error) = unknown {
+            return Err(error);
+        }
+        parsed.and_then(|parsed| json.end().map(|()| parsed)).map_err(|error| {
             // Keeping track of the field is slow, so only a failure pays for it.
             let mut json = serde_json::Deserializer::from_slice(text);
             let located = serde_path_to_error::deserialize::<_, T>(&mut json).err();

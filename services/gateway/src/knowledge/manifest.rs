@@ -25,11 +25,13 @@ struct ManifestQuery {
 
 /// Read the manifest: one row of TSV for each concept
 #[utoipa::path(get, path = "/v1/manifest",
-    params(ManifestQuery, ("If-None-Match" = Option<String>, Header, nullable = false)),
+    params(ManifestQuery, ("If-Match" = Option<String>, Header, nullable = false),
+        ("If-None-Match" = Option<String>, Header, nullable = false)),
     responses(
         (status = 200, description = "The manifest", body = String, content_type = "text/tab-separated-values",
-            headers(("ETag", description = "The snapshot, with `:bundle` if narrowed; absent with `since`"))),
+            headers(("ETag", description = "The snapshot, with `:bundle` if narrowed; weak if gzipped; absent with `since`"))),
         (status = 304, description = "The caller holds this manifest"),
+        (status = 412, description = "`If-Match` names another version", body = String),
     ))]
 pub(super) async fn manifest(caller: Caller, request: Parts, _: Body) -> Answer {
     let query: ManifestQuery = input::query(&request)?;
@@ -44,6 +46,7 @@ pub(super) async fn manifest(caller: Caller, request: Parts, _: Body) -> Answer 
     let first = &mut manifest.first;
     let (revision, etag) = (std::mem::take(&mut first.revision), std::mem::take(&mut first.etag));
     let (redacted, length) = (first.redacted, first.total_bytes);
+    input::check_if_match(&request, &etag)?;
 
     let mut response = if first.not_modified {
         empty(StatusCode::NOT_MODIFIED)

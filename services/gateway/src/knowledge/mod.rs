@@ -4,7 +4,9 @@ mod admin;
 mod changes;
 mod commits;
 mod concepts;
+mod declared;
 mod guard;
+mod gzip;
 mod history;
 mod import;
 mod input;
@@ -12,8 +14,10 @@ mod listings;
 mod manifest;
 mod output;
 mod receipt;
+mod revocation;
 mod search;
 mod source;
+mod unknown;
 mod watch;
 
 use std::sync::Arc;
@@ -23,35 +27,35 @@ use axum::{
     routing::{delete, get, post},
 };
 use commonplace_proto::v1::Scope::{Admin, Read, Write};
-use tower_http::{CompressionLevel, compression::CompressionLayer};
 use utoipa::OpenApi;
 
-use self::guard::{guarded, wrong_method};
 pub(crate) use self::{
     changes::{EditInput, Transaction},
     commits::Restoration,
     input::{Whole, idempotency_key, query},
     output::{Coded, timestamp},
 };
+use self::{
+    guard::{guarded, wrong_method},
+    gzip::gzipped,
+};
 use crate::gateway::Gateway;
 
 /// Every knowledge route, with and without a tenant in its path.
 pub(crate) fn router() -> Router<Arc<Gateway>> {
-    let gzip = CompressionLayer::new().quality(CompressionLevel::Fastest);
     let search = post(guarded(Read, search::search));
     let document = get(guarded(Read, source::read))
         .put(guarded(Write, source::write))
         .delete(guarded(Write, source::delete));
-    let import = get(guarded(Read, listings::imported))
-        .layer(gzip.clone())
-        .post(guarded(Write, import::import));
+    let import =
+        gzipped(get(guarded(Read, listings::imported))).post(guarded(Write, import::import));
     let verbs = [
-        ("manifest", get(guarded(Read, manifest::manifest)).layer(gzip.clone())),
+        ("manifest", gzipped(get(guarded(Read, manifest::manifest)))),
         ("snapshot", get(guarded(Read, manifest::snapshot))),
         ("get", post(guarded(Read, concepts::get))),
         ("outline", post(guarded(Read, concepts::outline))),
         ("context", post(guarded(Read, search::context))),
-        ("source", get(guarded(Read, listings::documents)).layer(gzip.clone())),
+        ("source", gzipped(get(guarded(Read, listings::documents)))),
         ("source/{bundle}/{*path}", document),
         ("bundles/{bundle}", delete(guarded(Write, commits::delete_bundle))),
         ("transact", post(guarded(Write, commits::transact))),
@@ -61,7 +65,7 @@ pub(crate) fn router() -> Router<Arc<Gateway>> {
         ("history", get(guarded(Read, history::history))),
         ("diff", get(guarded(Read, history::diff))),
         ("watch", get(guarded(Read, watch::watch))),
-        ("export", get(guarded(Read, listings::export)).layer(gzip)),
+        ("export", gzipped(get(guarded(Read, listings::export)))),
         ("import", import),
     ];
     let mut router = Router::new();

@@ -28,25 +28,28 @@ const DOCUMENT: BodyLimit = BodyLimit { bytes: 16 << 20, deadline: Duration::fro
 #[into_params(parameter_in = Path)]
 struct Address {
     bundle: String,
-    /// Relative, with forward slashes, ending in `.md`.
-    #[param(pattern = r"\.[Mm][Dd]$", example = "tables/orders.md")]
+    /// Relative, with forward slashes, ending in `.md` or another Markdown extension.
+    #[param(example = "tables/orders.md")]
     path: String,
 }
 
 /// Read a document, byte for byte
 #[utoipa::path(get, path = "/v1/source/{bundle}/{path}", operation_id = "read_document",
-    params(Address, At, ("If-None-Match" = Option<String>, Header, nullable = false)),
+    params(Address, At, ("If-Match" = Option<String>, Header, nullable = false),
+        ("If-None-Match" = Option<String>, Header, nullable = false)),
     responses(
         (status = 200, description = "The source", body = String, content_type = "text/markdown",
             headers(("ETag", description = "Its hash"))),
         (status = 304, description = "The caller holds this version"),
         (status = 410, description = "Its text was redacted", body = String),
+        (status = 412, description = "`If-Match` names another version", body = String),
     ))]
 pub(super) async fn read(caller: Caller, mut request: Parts, _: Body) -> Answer {
     let Address { bundle, path } = input::path(&mut request).await?;
     let at = input::at(&request)?;
     let read = caller.document(ReadDocumentRequest { tenant: caller.tenant(), at, bundle, path });
     let read = read.await?;
+    input::check_if_match(&request, &read.hash)?;
     let mut response = if input::held_tags(&request).any(|tag| tag == "*" || tag == read.hash) {
         empty(StatusCode::NOT_MODIFIED)
     } else {

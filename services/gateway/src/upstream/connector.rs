@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, path::Path, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use commonplace_proto::MAX_TRAILER_BYTES;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 
@@ -19,6 +19,13 @@ pub(crate) struct Connector {
 impl Connector {
     /// Reads the certificates that `options` name.
     pub(crate) fn new(options: &UpstreamOptions) -> anyhow::Result<Self> {
+        let urls = [&options.commit_url, &options.search_url, &options.engram_url];
+        let urls = urls.into_iter().flatten();
+        ensure!(
+            urls.clone().any(|url| url.tls)
+                || (options.upstream_ca.is_none() && options.upstream_cert.is_none()),
+            "--upstream-ca and --upstream-cert would have no effect: no service's URL is https://"
+        );
         let mut tls = ClientTlsConfig::new().timeout(CONNECT);
         tls = match &options.upstream_ca {
             Some(authority) => tls.ca_certificate(Certificate::from_pem(read(authority)?)),
@@ -29,9 +36,7 @@ impl Connector {
         }
         let connector = Self { tls };
         // Unusable TLS settings should stop the start, not each replica as it is found.
-        for url in
-            [&options.commit_url, &options.search_url, &options.engram_url].into_iter().flatten()
-        {
+        for url in urls {
             let endpoint = connector.endpoint(url, ([127, 0, 0, 1], url.port).into());
             endpoint.with_context(|| format!("cannot set up TLS to {}", url.host))?;
         }

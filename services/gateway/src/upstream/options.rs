@@ -62,8 +62,34 @@ impl FromStr for ServiceUrl {
         else {
             return Err(EXPECTED);
         };
+        // The parser skips credentials, a query, a fragment and a port that is no number.
+        let port = uri.port().map(|port| format!(":{}", port.as_str())).unwrap_or_default();
+        let understood = format!("{scheme}://{host}{port}");
+        if !text.trim().trim_end_matches('/').eq_ignore_ascii_case(&understood) {
+            return Err(EXPECTED);
+        }
         let tls = scheme == "https";
         let port = uri.port_u16().unwrap_or(if tls { 443 } else { 80 });
         Ok(Self { tls, host: host.trim_matches(['[', ']']).into(), port })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_understood_whole_or_refused() {
+        for (text, tls, host, port) in [
+            (" http://commit:7001/", false, "commit", 7001),
+            ("HTTPS://commit", true, "commit", 443),
+            ("http://[::1]:7001", false, "::1", 7001),
+        ] {
+            assert_eq!(text.parse(), Ok(ServiceUrl { tls, host: host.into(), port }));
+        }
+        for rest in ["a:b@commit:1", "commit:1?tls=true", "commit:1#a", "commit:70001", "commit:x"]
+        {
+            assert!(format!("http://{rest}").parse::<ServiceUrl>().is_err(), "{rest}");
+        }
     }
 }

@@ -114,6 +114,14 @@ impl<C: Client> Pool<C> {
                 Reason::Unavailable => failure = failure.or(Some(error)),
                 // Passing the load on would spread an overload, and the tenant, to other replicas.
                 Reason::Overloaded => return Err(failure.unwrap_or(error)),
+                // These stop an attempt before its key is looked up, so they settle no doubt.
+                Reason::Unauthenticated
+                | Reason::Forbidden
+                | Reason::Internal
+                | Reason::Unspecified => {
+                    let doubt = failure.filter(|it| it.reason() == Reason::IndeterminateCommit);
+                    return Err(doubt.unwrap_or(error));
+                }
                 _ => return Err(error),
             }
         }

@@ -53,10 +53,13 @@ async fn a_tenant_spreads_over_its_few_replicas_and_leaves_one_that_is_away() {
 #[tokio::test]
 async fn only_what_is_safe_is_tried_again_and_a_doubt_is_never_forgotten() {
     use Effect::{KeyedWrite, Read, Write};
-    use Reason::{Conflict, IndeterminateCommit as Doubt, Overloaded, Unavailable as Away};
+    use Reason::{
+        Conflict, Forbidden, IndeterminateCommit as Doubt, Internal, Overloaded, Unauthenticated,
+        Unavailable as Away,
+    };
 
     // The failures that replicas give in turn, after which they succeed; the outcome; the attempts.
-    let cases: [(_, &[Reason], _, _); 9] = [
+    let cases: [(_, &[Reason], _, _); 14] = [
         (Read, &[Away, Away], None, 3),
         (Read, &[Away, Away, Away], Some(Away), 3),
         (Read, &[Overloaded], Some(Overloaded), 1),
@@ -66,6 +69,11 @@ async fn only_what_is_safe_is_tried_again_and_a_doubt_is_never_forgotten() {
         (KeyedWrite, &[Doubt], None, 2),
         (KeyedWrite, &[Doubt, Away, Away], Some(Doubt), 3),
         (KeyedWrite, &[Doubt, Overloaded], Some(Doubt), 2),
+        (KeyedWrite, &[Doubt, Unauthenticated], Some(Doubt), 2),
+        (KeyedWrite, &[Doubt, Forbidden], Some(Doubt), 2),
+        (KeyedWrite, &[Doubt, Away, Internal], Some(Doubt), 3),
+        (KeyedWrite, &[Doubt, Conflict], Some(Conflict), 2),
+        (KeyedWrite, &[Away, Forbidden], Some(Forbidden), 2),
     ];
     for (effect, failures, outcome, attempts) in cases {
         let tried = Mutex::new(BTreeSet::new());
