@@ -1,9 +1,7 @@
 //! Where the gateway is, and which token may go there.
 
 use std::{
-    env,
-    ffi::OsStr,
-    fs, io,
+    env, fs, io,
     net::IpAddr,
     path::{Path, PathBuf},
     time::Duration,
@@ -119,7 +117,8 @@ impl ConnectionOptions {
     fn server(&self) -> anyhow::Result<(Gateway, Option<String>)> {
         let dir = self.data.clone().map_or_else(default_data_dir, |dir| Ok(dir.value));
         let local = dir.and_then(|dir| read_local(&dir));
-        let Some(url) = chosen_url(self.url.as_ref(), self.data.as_ref()) else { return local };
+        let url = self.url.as_ref().filter(|url| url.is_typed || !url.value.is_empty());
+        let Some(url) = chosen_url(url, self.data.as_ref()) else { return local };
         let gateway = Gateway::parse(url)?;
         Ok(local.ok().filter(|(local, _)| *local == gateway).unwrap_or((gateway, None)))
     }
@@ -132,12 +131,7 @@ pub(crate) fn chosen_url<'a>(
     data: Option<&Given<PathBuf>>,
 ) -> Option<&'a str> {
     let data_is_typed = data.is_some_and(|dir| dir.is_typed);
-    let url = url.filter(|url| url.is_typed || !(data_is_typed || url.value.is_empty()))?;
-    Some(&url.value)
-}
-
-pub(crate) fn is_exported(name: &str, value: impl AsRef<OsStr>) -> bool {
-    env::var_os(name).is_some_and(|exported| exported == value.as_ref())
+    Some(&url.filter(|url| url.is_typed || !data_is_typed)?.value)
 }
 
 /// The address and token that `up` left in `dir`.

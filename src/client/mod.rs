@@ -23,9 +23,7 @@ mod text;
 
 use api::Api;
 pub(crate) use confirmation::Confirmation;
-pub(crate) use connection::{
-    ConnectionOptions, chosen_url, default_data_dir, is_exported, local_setting,
-};
+pub(crate) use connection::{ConnectionOptions, chosen_url, default_data_dir, local_setting};
 use doubt::IdempotencyKey;
 pub(crate) use import::import_folder;
 pub(crate) use terminal::{counted, note, print_line, progress, unless_pipe_closed};

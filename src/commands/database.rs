@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use clap::builder::{PathBufValueParser, StringValueParser};
 use commonplace_commit::admin::list_tenants;
 use commonplace_database::DatabaseOptions;
 use commonplace_proto::v1::Tenant;
 use sqlx::PgPool;
 
-use crate::client::{default_data_dir, is_exported, local_setting};
+use crate::{
+    client::{chosen_url, default_data_dir, local_setting},
+    environment::{Given, WithSource},
+};
 
 const URL: &str = "COMMONPLACE_DATABASE_URL";
 const DATA: &str = "COMMONPLACE_DATA";
@@ -18,25 +22,26 @@ const DATA: &str = "COMMONPLACE_DATA";
 pub(crate) struct Database {
     /// Postgres, as postgres://user:password@host/database [default: the local server's]
     #[arg(long, env = URL, value_name = "URL", hide_env_values = true)]
-    database_url: Option<String>,
+    #[arg(value_parser = WithSource(StringValueParser::new()))]
+    database_url: Option<Given<String>>,
     /// The data directory of the local server, as given to `up`
     #[arg(long, env = DATA, value_name = "DIR")]
-    data: Option<PathBuf>,
+    #[arg(value_parser = WithSource(PathBufValueParser::new()))]
+    data: Option<Given<PathBuf>>,
 }
 
 impl Database {
     pub(crate) fn at(url: &str) -> Self {
-        Self { database_url: Some(url.into()), data: None }
+        Self { database_url: Some(Given { value: url.into(), is_typed: true }), data: None }
     }
 
     pub(crate) fn options(self) -> anyhow::Result<DatabaseOptions> {
-        // A typed `--data` chooses a server, so it beats another one exported in the shell.
-        let chosen = self.data.as_ref().is_some_and(|dir| !is_exported(DATA, dir));
-        let database_url = match self.database_url.filter(|url| !(chosen && is_exported(URL, url)))
-        {
-            Some(url) => url,
-            None => local_setting(&self.data.map_or_else(default_data_dir, Ok)?, URL)
-                .context("no --database-url was given")?,
+        let database_url = match chosen_url(self.database_url.as_ref(), self.data.as_ref()) {
+            Some(url) => url.into(),
+            None => {
+                let dir = self.data.map_or_else(default_data_dir, |dir| Ok(dir.value))?;
+                local_setting(&dir, URL).context("no --database-url was given")?
+            }
         };
         Ok(DatabaseOptions { database_url, database_connections: 2 })
     }

@@ -1,6 +1,6 @@
 //! Finding the gateway, guarding the token, and getting through a bad moment.
 
-use commonplace_harness::{Authority, Cli, Cluster, Port, Service};
+use commonplace_harness::{Authority, Cli, Cluster, Dependency, Port, Service};
 
 use super::{
     assert_says,
@@ -83,6 +83,24 @@ async fn mcp_with_a_data_directory_acts_with_the_exported_token() {
     assert!(super::stored(&admin).await.is_empty());
     mcp().await.ok();
     assert_eq!(super::stored(&admin).await, ["notes/a.md"]);
+}
+
+#[tokio::test]
+async fn a_typed_database_or_directory_wins_even_if_the_environment_repeats_it() {
+    let (cluster, tenant) = (Cluster::shared().await, tenant().await.tenant);
+    let real = cluster.url_of(Dependency::Postgres);
+    let dir_of = |url: &str| {
+        Folder::new("data", &[("connection.env", &format!("COMMONPLACE_DATABASE_URL={url}\n"))])
+    };
+    let absent = real.replacen("/test_", "/absent_", 1);
+    let (right, wrong) = (dir_of(real), dir_of(&absent));
+    let list = || cluster.cli(&["token", "list", "--tenant", &tenant]);
+
+    let by_dir = list().arg("--data").arg(&right.path).env("COMMONPLACE_DATA", &right.path);
+    assert_says(&by_dir.env("COMMONPLACE_DATABASE_URL", &absent).await.ok(), &tenant);
+    let by_url = list().arg("--data").arg(&wrong.path).arg("--database-url").arg(real);
+    assert_says(&by_url.await.ok(), &tenant);
+    list().env("COMMONPLACE_DATA", &right.path).env("COMMONPLACE_DATABASE_URL", "").await.failed();
 }
 
 #[tokio::test]
