@@ -111,3 +111,21 @@ async fn the_default_source_is_continued_without_pruning_other_folders_bundles()
     folder.write("ops/a.md", "3");
     assert_says(&folder.import(&tenant, &[]).await.ok(), "1 written");
 }
+
+#[tokio::test]
+async fn a_file_that_the_default_source_imported_undoes_no_later_change() {
+    let tenant = tenant().await;
+    let files = [("edited.md", "1"), ("deleted.md", "2")];
+    for (path, content) in files {
+        import_without_source(&tenant, "notes", path, content).await;
+    }
+    tenant.cli(&["edit", "notes/edited.md", "--old", "1", "--new", "Newer"]).await.ok();
+    tenant.cli(&["delete", "notes/deleted.md"]).await.ok();
+
+    let folder = Folder::new("notes", &files);
+    folder.import(&tenant, &[]).await.ok();
+    assert_eq!(stored(&tenant).await, ["notes/edited.md"]);
+    assert_eq!(tenant.read("notes/edited.md").await, "Newer");
+    folder.write("edited.md", "3");
+    assert_says(&folder.import(&tenant, &[]).await.failed(), "Changed on both sides");
+}

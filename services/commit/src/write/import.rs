@@ -15,9 +15,16 @@ use sqlx::PgConnection;
 use super::{Outcome, draft::Draft, store::column};
 use crate::wire;
 
+/// Release 0.1.0 kept one base for all folders, which is now the source `default`. A file that is
+/// exactly what that source imported inherits its base. This only ever keeps a document as it is.
 const BASES: &str = "
-    SELECT (SELECT hash FROM import_bases WHERE tenant = $1 AND source = $2 AND address = file.address)
-    FROM unnest($3::text[]) AS file (address)";
+    SELECT coalesce(
+        (SELECT hash FROM import_bases WHERE tenant = $1 AND source = $2 AND address = file.address),
+        (SELECT hash FROM import_bases
+         WHERE EXISTS (SELECT FROM import_bases WHERE tenant = $1 AND source = 'default')
+           AND tenant = $1 AND source = 'default' AND address = file.address AND hash = file.hash)
+    )
+    FROM unnest($3::text[], $4::bytea[]) AS file (address, hash)";
 
 /// Also tells whether a staged text has been lost, which a redaction or a prune can do to a text
 /// that was already there.
@@ -77,6 +84,10 @@ pub(super) fn hash_of(file: &Change) -> Option<DocumentHash> {
     }
 }
 
+fn raw_hash_of(file: &Change) -> Option<[u8; 32]> {
+    hash_of(file).map(|hash| *hash.as_bytes())
+}
+
 impl Import {
     pub(super) async fn plan(
         &self,
@@ -85,6 +96,7 @@ impl Import {
     ) -> Result<Outcome> {
         let bases = sqlx::query(BASES).bind(draft.tenant).bind(&self.source);
         let bases = bases.bind(column(&self.files, |it| it.address().as_str()));
+        let bases = bases.bind(column(&self.files, raw_hash_of));
         let bases = bases.fetch_all(&mut *connection).within("postgres import bases", BULK).await?;
         let cost = self.files.len() * DOCUMENT_OVERHEAD;
         let bases = bases.into_iter().map(|row| rows::hash(&row, 0));
@@ -106,13 +118,12 @@ impl Import {
         forgotten: Vec<&str>,
         connection: &mut PgConnection,
     ) -> Result<()> {
-        let raw = |file: &Change| hash_of(file).map(|hash| *hash.as_bytes());
-        let present: Vec<_> = self.files.iter().filter(|it| raw(it).is_some()).collect();
+        let present: Vec<_> = self.files.iter().filter(|it| hash_of(it).is_some()).collect();
         let remember = sqlx::query_scalar(REMEMBER)
             .bind(tenant)
             .bind(&self.source)
             .bind(column(&present, |it| it.address().as_str()))
-            .bind(column(&present, |it| raw(it)))
+            .bind(column(&present, |it| raw_hash_of(it)))
             .bind(forgotten);
         if remember.fetch_one(connection).within("postgres remember import", BULK).await? {
             return Err(Error::unavailable("a staged text was erased during the import"));
