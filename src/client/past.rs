@@ -88,8 +88,8 @@ impl Run for Redact {
             let input = read_input(None)?;
             let text = input.trim_start_matches('\u{feff}').trim();
             let length = text.chars().count();
-            confirmation
-                .ask(&format!("erase every past version that holds those {length} characters"))?;
+            let deed = format!("erase every past version that holds those {length} characters");
+            confirmation.ask_on_terminal(&deed)?;
             json!({ "containing": text })
         };
         let response = api.write(|| api.post("redact").json(&body)).await?;

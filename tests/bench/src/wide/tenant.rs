@@ -137,20 +137,26 @@ async fn other_interfaces(
 
     let document = address(10);
     let (bundle, path) = document.split_once('/').unwrap_or_default();
-    for (tool, arguments) in [
-        ("manifest", json!({})),
-        ("search", json!({"query": "first usage"})),
-        ("context", json!({"query": "first usage"})),
-        ("get", json!({"ids": [id(10)]})),
-        ("read", json!({"id": id(10)})),
-        ("edit", json!({"bundle": bundle, "path": path, "edits": [{"append": "More.\n"}]})),
-    ] {
-        let params = json!({"name": tool, "arguments": arguments});
-        let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    let edits = std::cell::Cell::new(0);
+    // A repeat of the same edit would be answered as done, and commit nothing.
+    let edit = || {
+        let line = format!("Line {}.\n", edits.replace(edits.get() + 1));
+        json!({"bundle": bundle, "path": path, "edits": [{"append": line}]})
+    };
+    let tools: [(&str, &dyn Fn() -> serde_json::Value); 6] = [
+        ("manifest", &|| json!({})),
+        ("search", &|| json!({"query": "first usage"})),
+        ("context", &|| json!({"query": "first usage"})),
+        ("get", &|| json!({"ids": [id(10)]})),
+        ("read", &|| json!({"id": id(10)})),
+        ("edit", &edit),
+    ];
+    for (tool, arguments) in tools {
         let call = || {
-            tenant
-                .post("/mcp", message.clone())
-                .header("accept", "application/json, text/event-stream")
+            let params = json!({"name": tool, "arguments": arguments()});
+            let message =
+                json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+            tenant.post("/mcp", message).header("accept", "application/json, text/event-stream")
         };
         let answer = call().await.ok().json();
         ensure!(answer["result"].is_object() && answer["result"]["isError"] != true, "{answer}");
