@@ -95,7 +95,8 @@ impl Slice {
     pub(super) fn framed(&self, title: &str) -> String {
         let Self { text, start, end, total } = self;
         let text = text.strip_suffix('\n').unwrap_or(text);
-        if (*start, end) == (0, total) {
+        // Frontmatter has no range in the body.
+        if *start == 0 && (end == total || *end == 0) {
             return format!("@@ {title}\n{text}\n");
         }
         format!("@@ {title} [{start}..{end} of {total}]\n{text}\n")

@@ -75,7 +75,7 @@ impl Batch<'_> {
         let old = Arc::clone(&self.catalog.table[slot]);
         match change {
             Change::Remove(_) => self.remove(slot, &old),
-            Change::Put(new) if new.role() == old.role() => self.replace(slot, &old, new),
+            Change::Put(new) if answers_same_links(&old, &new) => self.replace(slot, &old, new),
             Change::Put(new) => {
                 self.remove(slot, &old);
                 self.add(new);
@@ -105,7 +105,7 @@ impl Batch<'_> {
         self.catalog.table.remove(slot);
     }
 
-    /// With address and role the same, no id and no other document's link can change.
+    /// With address, role and aliases the same, no id and no other document's link can change.
     fn replace(&mut self, slot: Slot, old: &Document, new: Arc<Document>) {
         self.catalog.digest.remove(slot, old);
         self.catalog.digest.add(slot, &new);
@@ -124,4 +124,9 @@ impl Batch<'_> {
         let Catalog { graph, table, paths, tally, .. } = self.catalog;
         Linker { graph, table, paths, tally, detached: &mut self.detached }
     }
+}
+
+/// Whether two versions of a document are alike to the links of others.
+fn answers_same_links(old: &Document, new: &Document) -> bool {
+    old.role() == new.role() && old.compiled().aliases().eq(new.compiled().aliases())
 }

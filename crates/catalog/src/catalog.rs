@@ -73,7 +73,7 @@ impl Catalog {
 
     /// The id of the concept at this address; `None` for a navigation file too.
     pub fn id(&self, address: &Address) -> Option<&str> {
-        self.ids.get(self.slot(address)?)
+        Some(self.concept(self.slot(address)?)?.id())
     }
 
     /// The number of documents, navigation files included.
@@ -111,7 +111,7 @@ impl Catalog {
         in_any_form(parameter).or_else(|| in_any_form(&decode(parameter)))
     }
 
-    /// A hash of the concepts' addresses, bodies and fields, and of the compiler's version.
+    /// A hash of the documents' addresses, bodies and fields, and of the compiler's version.
     pub fn digest(&self) -> [u8; 32] {
         self.digest.content()
     }

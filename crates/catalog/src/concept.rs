@@ -10,7 +10,7 @@ use crate::document::Document;
 use crate::encoding::decode;
 use crate::table::Slot;
 
-/// A view of one concept in its catalog.
+/// A view of one concept in its catalog, or of a navigation file, whose id is its address.
 #[derive(Clone, Copy)]
 pub struct Concept<'a> {
     catalog: &'a Catalog,
@@ -21,21 +21,30 @@ pub struct Concept<'a> {
 impl Catalog {
     /// The concept in this slot; `None` if it is vacant or holds a navigation file.
     pub fn concept(&self, slot: Slot) -> Option<Concept<'_>> {
+        self.readable(slot).filter(|found| found.document().is_concept())
+    }
+
+    /// The concept or navigation file in this slot.
+    pub fn readable(&self, slot: Slot) -> Option<Concept<'_>> {
         Some(Concept { catalog: self, slot, id: self.ids.get(slot)? })
     }
 
-    /// The concept with exactly this id.
+    /// The document with exactly this id.
     fn find_by_id(&self, id: &str) -> Option<Concept<'_>> {
         let name = decode(id);
         let slot = self.ids.find(&name).or_else(|| self.slot_at(&name))?;
-        self.concept(slot).filter(|concept| concept.id == id)
+        self.readable(slot).filter(|found| found.id == id)
     }
 
-    /// The concept that a caller means: by id, else by `bundle/path.md`, else by unencoded id.
+    /// The document that a caller means: by id, else by `bundle/path.md`, else by unencoded id, else
+    /// by a path without extension, as the Open Knowledge Format writes ids.
     pub fn find(&self, name: &str) -> Option<Concept<'_>> {
-        self.find_by_id(name)
-            .or_else(|| self.concept(self.slot_at(name)?))
-            .or_else(|| self.concept(self.ids.find(&nfc(name))?))
+        self.find_by_id(name).or_else(|| {
+            let by_path = || self.paths.only_at(&self.table, &decode(name));
+            self.readable(
+                self.slot_at(name).or_else(|| self.ids.find(&nfc(name))).or_else(by_path)?,
+            )
+        })
     }
 
     fn slot_at(&self, address: &str) -> Option<Slot> {

@@ -1,4 +1,4 @@
-//! The hash of a set of concepts, updated one member at a time.
+//! The hash of a set of documents, updated one member at a time.
 
 use std::collections::BTreeSet;
 use std::ops::Bound;
@@ -10,7 +10,7 @@ use crate::groups::tree_bytes;
 use crate::table::Slot;
 
 /// Part of every digest. Raise it when the same documents would compile to anything different.
-pub const COMPILER_VERSION: u32 = 1;
+pub const COMPILER_VERSION: u32 = 2;
 
 const LANES: usize = 1024;
 
@@ -35,25 +35,21 @@ impl Default for Digest {
 
 impl Digest {
     pub(crate) fn add(&mut self, slot: Slot, document: &Document) {
-        if document.is_concept() {
-            self.combine(document, u16::wrapping_add);
-            self.deadlines.extend(document.compiled().stale_from().map(|time| (time, slot)));
-        }
+        self.combine(document, u16::wrapping_add);
+        self.deadlines.extend(document.compiled().stale_from().map(|time| (time, slot)));
     }
 
     pub(crate) fn remove(&mut self, slot: Slot, document: &Document) {
-        if document.is_concept() {
-            self.combine(document, u16::wrapping_sub);
-            if let Some(time) = document.compiled().stale_from() {
-                self.deadlines.remove(&(time, slot));
-            }
+        self.combine(document, u16::wrapping_sub);
+        if let Some(time) = document.compiled().stale_from() {
+            self.deadlines.remove(&(time, slot));
         }
     }
 
-    fn combine(&mut self, concept: &Document, operation: impl Fn(u16, u16) -> u16) {
-        let mut hasher = blake3::Hasher::new_keyed(concept.compiled().fingerprint());
+    fn combine(&mut self, document: &Document, operation: impl Fn(u16, u16) -> u16) {
+        let mut hasher = blake3::Hasher::new_keyed(document.compiled().fingerprint());
         let mut bytes = [0; 2 * LANES];
-        hasher.update(concept.address().as_str().as_bytes()).finalize_xof().fill(&mut bytes);
+        hasher.update(document.address().as_str().as_bytes()).finalize_xof().fill(&mut bytes);
         for (lane, pair) in self.sum.iter_mut().zip(bytes.as_chunks().0) {
             *lane = operation(*lane, u16::from_le_bytes(*pair));
         }

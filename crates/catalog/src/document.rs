@@ -61,7 +61,7 @@ impl fmt::Debug for DocumentHash {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Concept,
-    /// Stored, but without id or row. Nothing about concepts may depend on these.
+    /// It can be read and found, but has no row. Nothing about concepts may depend on these.
     Navigation,
 }
 

@@ -87,7 +87,8 @@ impl Claimants {
 
 #[derive(Clone)]
 struct Assigned {
-    shared: Shared,
+    /// `None` for a navigation file, which claims no name and goes by its address.
+    shared: Option<Shared>,
     id: CompactString,
 }
 
@@ -114,11 +115,10 @@ impl Ids {
     }
 
     pub(crate) fn remove(&mut self, slot: Slot, address: &Address) {
-        let Some(assigned) = self.assigned.get_mut(slot.index()).and_then(Option::take) else {
-            return;
-        };
+        let assigned = self.assigned.get_mut(slot.index()).and_then(Option::take);
+        let Some(shared) = assigned.and_then(|assigned| assigned.shared) else { return };
         for round in ROUNDS {
-            if let Some(name) = assigned.shared.name(address, round) {
+            if let Some(name) = shared.name(address, round) {
                 self.release(key(round, &name), slot);
             }
         }
@@ -130,8 +130,11 @@ impl Ids {
         let mut renamed = Vec::new();
         while !self.unsettled.is_empty() {
             for slot in std::mem::take(&mut self.unsettled) {
-                let concept = table.get(slot).filter(|document| document.is_concept());
-                if concept.is_some_and(|concept| self.assign(slot, concept.address())) {
+                let Some(document) = table.get(slot) else { continue };
+                if !document.is_concept() {
+                    let id = encode_cell(document.address().as_str()).into();
+                    self.assigned[slot.index()] = Some(Assigned { shared: None, id });
+                } else if self.assign(slot, document.address()) {
                     renamed.push(slot);
                 }
             }
@@ -146,7 +149,7 @@ impl Ids {
         let before = self.assigned[slot.index()].take();
         let mut shared = Shared::default();
         for round in ROUNDS {
-            let old = before.as_ref().and_then(|before| before.shared.name(address, round));
+            let old = before.as_ref().and_then(|before| before.shared?.name(address, round));
             let new = shared.name(address, round);
             let is_new = old != new;
             if is_new && let Some(old) = old {
@@ -163,7 +166,7 @@ impl Ids {
         }
         let id = shared.id(address);
         let is_renamed = before.is_none_or(|before| before.id != id);
-        self.assigned[slot.index()] = Some(Assigned { shared, id });
+        self.assigned[slot.index()] = Some(Assigned { shared: Some(shared), id });
         is_renamed
     }
 

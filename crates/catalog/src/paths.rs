@@ -1,8 +1,9 @@
 //! Finding documents by what a link says of their path, whatever its case and normal form.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
-use commonplace_markdown::{fold, strip_extension};
+use commonplace_markdown::{EXTENSIONS, fold, nfc, strip_extension};
 use foldhash::quality::RandomState;
 
 use crate::address::{Address, segment_count};
@@ -10,9 +11,12 @@ use crate::document::{Document, Role};
 use crate::groups::Groups;
 use crate::table::{Slot, Table};
 
-/// What may follow a link's path in the address that it leads to, best first.
-const COMPLETIONS: [&str; 5] = ["", ".md", "/index.md", "/_index.md", "/README.md"];
-const FILE_COMPLETIONS: usize = 2;
+/// The names of the page that stands for its folder, best first.
+pub(crate) const FOLDER_PAGES: [&str; 3] = ["index", "_index", "README"];
+
+/// How an address goes on after a link's path: the place of the folder's page, counted from 1, and
+/// that of the extension, counted from 1. Zero stands for none, and the lowest is the best.
+type Completion = (usize, usize);
 
 /// One question that resolving a link asks.
 pub(crate) enum Probe {
@@ -20,6 +24,8 @@ pub(crate) enum Probe {
     Page { path: String, may_be_folder: bool },
     /// Which document's path ends with this, in the link's own bundle or in any?
     Ending { ending: String, in_own_bundle: bool },
+    /// Which document has this among its `aliases`, in the link's own bundle or in any?
+    Alias { alias: String, in_own_bundle: bool },
 }
 
 /// An answer to a [`Probe`].
@@ -42,6 +48,8 @@ pub(crate) struct Paths {
     pages: Groups,
     /// Each document under every ending of its path, in the order of `precedence`.
     endings: Groups,
+    /// Each document under each of its aliases, in the order of `precedence`.
+    aliases: Groups,
     hasher: RandomState,
 }
 
@@ -69,6 +77,13 @@ impl Paths {
             }
             self.endings.insert(key, position, slot);
         }
+        for alias in folded_aliases(&table[slot]) {
+            let (key, position) = self.alias_place(table, &table[slot], &alias);
+            self.aliases.insert(key, position, slot);
+            watches.extend(
+                [None, Some(address.bundle())].map(|bundle| self.ending_watch(&alias, bundle)),
+            );
+        }
         watches
     }
 
@@ -84,6 +99,25 @@ impl Paths {
             let (key, position) = self.place(table, &table[slot], &folded, segments);
             self.endings.remove(key, position);
         }
+        for alias in folded_aliases(&table[slot]) {
+            let (key, position) = self.alias_place(table, &table[slot], &alias);
+            self.aliases.remove(key, position);
+        }
+    }
+
+    /// The document whose path without extension is `path`, with or else without its bundle in
+    /// front, unless there are several.
+    pub(crate) fn only_at(&self, table: &Table, path: &str) -> Option<Slot> {
+        let (path, segments) = (nfc(path), segment_count(path));
+        let is_path = |written: Option<&str>| written.is_some_and(|written| nfc(written) == path);
+        let with_bundle = self.pages.get(self.page_key(&path)).iter();
+        let with_bundle =
+            with_bundle.filter(|&&slot| is_path(strip_extension(table[slot].address().as_str())));
+        let keys = [Role::Concept, Role::Navigation]
+            .map(|role| self.ending_key(&fold(&path), segments, role));
+        let within = keys.into_iter().flat_map(|key| self.endings.get(key));
+        let within = within.filter(|&&slot| is_path(strip_extension(table[slot].address().path())));
+        only(with_bundle.copied()).or_else(|| only(within.copied()))
     }
 
     /// The best answer among documents of this role, for a link in `bundle`.
@@ -99,27 +133,31 @@ impl Paths {
             Probe::Ending { ending, in_own_bundle } => {
                 self.ending(table, ending, in_own_bundle.then_some(bundle), role)
             }
+            Probe::Alias { alias, in_own_bundle } => {
+                self.alias(table, alias, in_own_bundle.then_some(bundle), role)
+            }
         }
     }
 
     pub(crate) fn watch(&self, probe: &Probe, bundle: &str) -> Watch {
         match probe {
             Probe::Page { path, .. } => Watch(self.page_key(path) as u32),
-            Probe::Ending { ending, in_own_bundle } => {
-                self.ending_watch(&fold(ending), in_own_bundle.then_some(bundle))
+            Probe::Ending { ending: name, in_own_bundle }
+            | Probe::Alias { alias: name, in_own_bundle } => {
+                self.ending_watch(&fold(name), in_own_bundle.then_some(bundle))
             }
         }
     }
 
     fn page(&self, table: &Table, path: &str, may_be_folder: bool, role: Role) -> Option<Hit> {
-        let allowed = if may_be_folder { &COMPLETIONS } else { &COMPLETIONS[..FILE_COMPLETIONS] };
         let candidates = self.pages.get(self.page_key(path)).iter();
         let fits = candidates.filter(|&&slot| table[slot].role() == role).filter_map(|&slot| {
             let address = table[slot].address().as_str();
-            Some((fit(path, address, allowed)?, address, slot))
+            let fit = fit(path, address).filter(|(_, (page, _))| may_be_folder || *page == 0)?;
+            Some((fit, address, slot))
         });
         let ((is_loose, completion), _, slot) = fits.min()?;
-        let best_possible = usize::from(strip_extension(path).is_none());
+        let best_possible = (0, usize::from(strip_extension(path).is_none()));
         Some(Hit { slot, is_loose, is_final: !is_loose && completion == best_possible })
     }
 
@@ -147,6 +185,24 @@ impl Paths {
         Some(Hit { slot, is_loose, is_final: false })
     }
 
+    fn alias(&self, table: &Table, alias: &str, bundle: Option<&str>, role: Role) -> Option<Hit> {
+        let group = self.aliases.get(self.ending_key(&fold(alias), 0, role));
+        let bundle_of = |slot: Slot| table[slot].address().bundle();
+        let start = bundle.map_or(0, |own| group.partition_point(|&slot| bundle_of(slot) < own));
+        let slot =
+            *group.get(start).filter(|&&slot| bundle.is_none_or(|own| bundle_of(slot) == own))?;
+        Some(Hit { slot, is_loose: false, is_final: false })
+    }
+
+    /// The group of one of a document's aliases, and its position there.
+    fn alias_place(&self, table: &Table, of: &Document, folded: &str) -> (u64, usize) {
+        let (key, rank) = (self.ending_key(folded, 0, of.role()), precedence(of.address()));
+        (
+            key,
+            self.aliases.get(key).partition_point(|&slot| precedence(table[slot].address()) < rank),
+        )
+    }
+
     /// The group of one of a document's endings, and its position there.
     fn place(&self, table: &Table, of: &Document, folded: &str, segments: usize) -> (u64, usize) {
         let key = self.ending_key(folded, segments, of.role());
@@ -159,17 +215,17 @@ impl Paths {
     }
 
     fn page_keys(&self, address: &Address) -> impl Iterator<Item = u64> + use<> {
-        let name = fold(address.file_name());
-        let completes_folder = COMPLETIONS[FILE_COMPLETIONS..]
-            .iter()
-            .any(|page| page[1..].eq_ignore_ascii_case(&name));
+        let name = fold(address.ending(1));
+        let completes_folder = FOLDER_PAGES.iter().any(|page| page.eq_ignore_ascii_case(&name));
         let folder = completes_folder.then(|| self.page_key(address.folder()));
         [self.page_key(address.as_str())].into_iter().chain(folder)
     }
 
-    /// The same for a path with and without `.md`, so that one look finds every completion.
+    /// The same for a path with and without its extension, so that one look finds every completion.
     fn page_key(&self, path: &str) -> u64 {
-        self.hasher.hash_one(fold(path).trim_end_matches(".md"))
+        let folded = fold(path);
+        let stems = std::iter::successors(Some(&*folded), |path| strip_extension(path));
+        self.hasher.hash_one(stems.last())
     }
 
     /// Endings whose hashes collide share a group; its order holds if they agree on the rest.
@@ -182,7 +238,7 @@ impl Paths {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.pages.heap_bytes() + self.endings.heap_bytes()
+        self.pages.heap_bytes() + self.endings.heap_bytes() + self.aliases.heap_bytes()
     }
 }
 
@@ -192,13 +248,28 @@ fn precedence(address: &Address) -> (&str, usize, &str) {
 }
 
 /// Whether `address` completes `path` only loosely, and by which completion.
-fn fit(path: &str, address: &str, completions: &[&str]) -> Option<(bool, usize)> {
-    let rest = address.strip_prefix(path);
-    if let Some(exact) = completions.iter().position(|&completion| rest == Some(completion)) {
+fn fit(path: &str, address: &str) -> Option<(bool, Completion)> {
+    if let Some(exact) = address.strip_prefix(path).and_then(|rest| completion(rest, str::eq)) {
         return Some((false, exact));
     }
     let address = fold(address);
-    let rest = address.strip_prefix(&*fold(path))?;
-    let loose = completions.iter().position(|completion| completion.eq_ignore_ascii_case(rest))?;
-    Some((true, loose))
+    Some((true, completion(address.strip_prefix(&*fold(path))?, str::eq_ignore_ascii_case)?))
+}
+
+fn completion(rest: &str, same: fn(&str, &str) -> bool) -> Option<Completion> {
+    if rest.is_empty() {
+        return Some((0, 0));
+    }
+    let place = |names: &[&str], name: &str| Some(1 + names.iter().position(|it| same(it, name))?);
+    let stem = strip_extension(rest)?;
+    let page = if stem.is_empty() { 0 } else { place(&FOLDER_PAGES, stem.strip_prefix('/')?)? };
+    Some((page, place(&EXTENSIONS, &rest[stem.len()..])?))
+}
+
+fn folded_aliases(document: &Document) -> BTreeSet<String> {
+    document.compiled().aliases().map(|alias| fold(alias).into_owned()).collect()
+}
+
+fn only(mut slots: impl Iterator<Item = Slot>) -> Option<Slot> {
+    slots.next().filter(|_| slots.next().is_none())
 }

@@ -4,7 +4,7 @@ use commonplace_markdown::{Link, LinkKind, strip_extension};
 
 use crate::address::Address;
 use crate::document::Role;
-use crate::paths::{Hit, Paths, Probe};
+use crate::paths::{FOLDER_PAGES, Hit, Paths, Probe};
 use crate::table::{Slot, Table};
 
 /// Probes in order of preference. Within one tier an exact hit beats an earlier loose one; any hit
@@ -35,7 +35,12 @@ impl<'a> Probes<'a> {
                 if decoded != link.target {
                     probes.add_wikilink(&decoded);
                 }
+                probes.add_other_names(link.target);
+                if decoded != link.target {
+                    probes.add_other_names(&decoded);
+                }
             }
+            LinkKind::Resource => probes.add_resource(&decoded),
         }
         probes
     }
@@ -85,7 +90,8 @@ impl<'a> Probes<'a> {
         self.add_tier([page(self.source.folder())]);
         // A link to `index.md` or `log.md` may well mean a navigation file, which no probe for
         // concepts sees. Looking on would take it to some other folder's page.
-        let may_be_navigation = matches!(path.rsplit('/').next(), Some("index.md" | "log.md"));
+        let name = strip_extension(path).and_then(|stem| stem.rsplit('/').next());
+        let may_be_navigation = matches!(name, Some("index" | "log"));
         if !may_be_navigation && let Some(folder) = site_folder(self.source) {
             self.add_tier([page(folder)]);
         }
@@ -105,6 +111,35 @@ impl<'a> Probes<'a> {
         self.add_tier([file([bundle, "/", name].concat()), beside, ending(true)]);
         let whole = if name.contains('/') { file(name.to_owned()) } else { None };
         self.add_tier([whole, ending(false)]);
+    }
+
+    /// What a wikilink may mean when no file has its name: a folder that has a page, or an alias.
+    fn add_other_names(&mut self, name: &str) {
+        if is_explicit_path(name) {
+            return;
+        }
+        let folder = name.trim_end_matches('/');
+        for in_own_bundle in [true, false] {
+            let page =
+                |page| Some(Probe::Ending { ending: [folder, "/", page].concat(), in_own_bundle });
+            // The folder may be a bundle, or start with one.
+            let whole = Probe::Page { path: folder.to_owned(), may_be_folder: true };
+            self.add_tier(
+                FOLDER_PAGES.map(page).into_iter().chain([(!in_own_bundle).then_some(whole)]),
+            );
+            self.add_tier([Some(Probe::Alias { alias: name.to_owned(), in_own_bundle })]);
+        }
+    }
+
+    /// Writers of the Open Knowledge Format start these at the bundle, with or without a slash.
+    fn add_resource(&mut self, path: &str) {
+        let file = |folder| Some(Probe::Page { path: join(folder, path)?, may_be_folder: false });
+        if !path.starts_with('/') {
+            self.add_tier([file(self.source.folder())]);
+        }
+        if !path.starts_with('.') {
+            self.add_tier([file(self.source.bundle())]);
+        }
     }
 }
 

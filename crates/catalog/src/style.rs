@@ -3,6 +3,7 @@
 use commonplace_markdown::{Link, LinkKind, fold, strip_extension};
 
 use crate::address::{Address, segment_count};
+use crate::paths::FOLDER_PAGES;
 use crate::resolve::{is_explicit_path, join, site_folder};
 
 /// Where a link starts from.
@@ -10,7 +11,8 @@ use crate::resolve::{is_explicit_path, join, site_folder};
 enum Start {
     /// Anywhere: it gives this many segments of the path's ending.
     Ending(usize),
-    BundleRoot,
+    /// After this prefix, which only a resource may leave out.
+    BundleRoot(&'static str),
     Folder,
     /// The folder that a site generator makes of the page.
     SiteFolder,
@@ -39,9 +41,11 @@ impl Style {
         let start = if link.kind == LinkKind::Wiki && !is_explicit_path(&path) {
             Start::Ending(segment_count(&path))
         } else if path.starts_with('/') {
-            Start::BundleRoot
+            Start::BundleRoot("/")
         } else if leads_to_target(source.folder()) {
             Start::Folder
+        } else if link.kind == LinkKind::Resource {
+            Start::BundleRoot("")
         } else {
             Start::SiteFolder
         };
@@ -64,6 +68,10 @@ impl Style {
         let mut spellings = Vec::new();
         let file = if self.has_extension { target.as_str() } else { stem(target) };
         if let Start::Ending(segments) = self.start {
+            if self.names_folder && is_folder_page(target) {
+                let endings = (segments + 1..=target.depth()).map(|count| target.ending(count));
+                spellings.extend(endings.filter_map(|it| Some(it.rsplit_once('/')?.0.to_owned())));
+            }
             let extension = &file[stem(target).len()..];
             let counts = segments.min(target.depth())..=target.depth();
             spellings.extend(counts.map(|count| [target.ending(count), extension].concat()));
@@ -87,8 +95,10 @@ impl Style {
     fn path(&self, source: &Address, place: &str) -> String {
         let within_bundle = place.strip_prefix(source.bundle());
         match (self.start, within_bundle) {
-            (Start::BundleRoot, Some("")) => "/".to_owned(),
-            (Start::BundleRoot, Some(path)) if path.starts_with('/') => path.to_owned(),
+            (Start::BundleRoot(_), Some("")) => "/".to_owned(),
+            (Start::BundleRoot(prefix), Some(path)) if path.starts_with('/') => {
+                [prefix, &path[1..]].concat()
+            }
             (Start::SiteFolder, _) => {
                 self.relative(site_folder(source).unwrap_or(source.folder()), place)
             }
@@ -107,7 +117,8 @@ pub(crate) fn rebase(link: Link<'_>, from: &Address, to: &Address) -> Option<Str
     let is_rooted = path.starts_with('/');
     let [old, new] = [from, to].map(|page| if is_rooted { page.bundle() } else { page.folder() });
     let is_ending = link.kind == LinkKind::Wiki && !is_explicit_path(&path);
-    if is_ending || old == new || !link.expects_document() {
+    let may_be_rooted = link.kind == LinkKind::Resource && !is_explicit_path(&path);
+    if is_ending || may_be_rooted || old == new || !link.expects_document() {
         return None;
     }
     let has_leading_dot = link.kind == LinkKind::Wiki || path.starts_with("./");
@@ -132,5 +143,5 @@ fn stem(address: &Address) -> &str {
 }
 
 fn is_folder_page(address: &Address) -> bool {
-    matches!(address.ending(1), "index" | "_index" | "README")
+    FOLDER_PAGES.contains(&address.ending(1))
 }

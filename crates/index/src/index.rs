@@ -7,9 +7,10 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::analysis::Term;
+use crate::analysis::{LanguageCounts, Languages, Term};
 use crate::bm25;
 use crate::postings::{BLOCK, Block, List, Posting, Postings};
+use crate::query::Asked;
 use crate::{Profile, Query};
 
 /// In place of a slot or a serial.
@@ -18,6 +19,8 @@ const NONE: u32 = u32::MAX;
 const POSTINGS_PER_LITTER: usize = 8;
 /// Fewer serials than this are not worth winning back.
 const FEW_SERIALS: usize = 4096;
+/// Gathering a posting from a word's variants costs as much as ranking this many.
+const GATHERING_COST: usize = 10;
 
 /// The terms of a set of documents. No answer shows a trace of one that was removed.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +30,9 @@ pub struct Index {
     blocks: HashMap<Term, Vec<Block>>,
     /// By slot.
     serials: Vec<u32>,
+    /// By slot.
+    languages: Vec<Languages>,
+    pub(crate) language_counts: LanguageCounts,
     /// By serial.
     slots: Vec<u32>,
     /// By serial.
@@ -49,7 +55,10 @@ impl Index {
         let serial = self.slots.len() as u32;
         if self.serials.len() <= slot as usize {
             self.serials.resize(slot as usize + 1, NONE);
+            self.languages.resize(slot as usize + 1, Languages::default());
         }
+        self.languages[slot as usize] = profile.languages;
+        self.language_counts.add(profile.languages, 1);
         self.serials[slot as usize] = serial;
         self.slots.push(slot);
         self.length_classes.push(bm25::length_class(profile.length as f32));
@@ -69,6 +78,7 @@ impl Index {
     pub fn remove(&mut self, slot: u32, profile: &Profile) {
         let serial = std::mem::replace(&mut self.serials[slot as usize], NONE);
         self.slots[serial as usize] = NONE;
+        self.language_counts.add(profile.languages, -1);
         self.documents -= 1;
         self.postings -= profile.terms.len();
         self.litter += profile.terms.len();
@@ -119,24 +129,39 @@ impl Index {
         }
     }
 
+    /// The languages of the document at `slot`.
+    pub fn languages(&self, slot: u32) -> Languages {
+        self.languages[slot as usize]
+    }
+
     /// Whether the body of the document at `slot` holds a word of `query`.
     pub fn body_matches(&self, slot: u32, query: &Query) -> bool {
+        query.words.iter().any(|asked| self.body_holds(slot, asked))
+    }
+
+    pub(crate) fn body_holds(&self, slot: u32, asked: &Asked) -> bool {
         let serial = self.serials[slot as usize];
-        let mut postings = query.terms.iter().filter_map(|it| self.list(it.term)?.get(serial));
+        let mut postings = asked.terms().filter_map(|term| self.list(term)?.get(serial));
         postings.any(|posting| posting.impact().body_count() > 0)
     }
 
     /// The most postings that ranking `query` can visit, at about a nanosecond each.
     pub fn cost(&self, query: &Query) -> usize {
-        let lists = query.terms.iter().filter_map(|asked| self.terms.get(&asked.term));
-        lists.map(|postings| postings.as_slice().len()).sum()
+        let cost_of_word = |asked: &Asked| {
+            let lengths =
+                asked.terms().filter_map(|term| Some(self.terms.get(&term)?.as_slice().len()));
+            let longest = lengths.clone().max().unwrap_or(0);
+            longest + (lengths.sum::<usize>() - longest) * GATHERING_COST
+        };
+        query.words.iter().map(cost_of_word).sum()
     }
 
     /// An estimate of the memory in use, in bytes.
     pub fn heap_bytes(&self) -> usize {
         let dictionary = self.terms.capacity() * size_of::<(Term, Postings)>();
         let postings = (self.postings + self.litter) * size_of::<Posting>() * 9 / 8;
-        dictionary + postings + self.slots.capacity() * size_of::<(u32, u32, u8)>()
+        let languages = self.languages.capacity() * size_of::<Languages>();
+        dictionary + postings + languages + self.slots.capacity() * size_of::<(u32, u32, u8)>()
     }
 
     /// The slot of the document with this serial, unless it was removed.
@@ -149,13 +174,13 @@ impl Index {
         Some(List { postings, blocks: self.blocks.get(&term).map_or(&[], Vec::as_slice) })
     }
 
-    /// The most that each term of `query` can add to a score.
+    /// The most that each word of `query` can add to a score.
     pub(crate) fn weights(&self, query: &Query) -> Vec<f32> {
-        let weight = |term, emphasis: f32| match self.terms.get(&term) {
-            None => 0.0,
-            Some(postings) => emphasis * bm25::rarity(postings.holders(), self.documents),
+        let weight = |asked: &Asked| match asked.holders(self).count {
+            0 => 0.0,
+            holders => asked.emphasis * bm25::rarity(holders, self.documents),
         };
-        query.terms.iter().map(|asked| weight(asked.term, asked.emphasis)).collect()
+        query.words.iter().map(weight).collect()
     }
 
     pub(crate) fn average_length_class(&self) -> u8 {

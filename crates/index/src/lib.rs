@@ -12,11 +12,14 @@ mod postings;
 mod profile;
 mod query;
 mod rank;
+mod stop_words;
+mod variants;
 mod window;
 
 #[cfg(test)]
 mod tests;
 
+pub use analysis::Languages;
 pub use index::Index;
 pub use passage::{PassageScorer, Topic};
 pub use profile::{Fields, Profile};

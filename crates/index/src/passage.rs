@@ -1,6 +1,6 @@
 //! Scores pieces of documents against a query.
 
-use crate::{Index, Query};
+use crate::{Index, Languages, Query};
 
 /// Lower than for documents: in a passage, one more of the question's words says much more than a
 /// repeat does.
@@ -12,9 +12,12 @@ const TOPIC_WEIGHT: f32 = 0.6;
 /// Bounds the work for each passage when a long query meets a long heading.
 const MOST_TOPIC_TERMS: usize = 32;
 
-/// BM25 for passages, with the rarity that words have among an index's documents.
+/// BM25 for the passages of one document, with the rarity that words have among an index's documents.
 pub struct PassageScorer<'a> {
+    index: &'a Index,
     query: &'a Query,
+    slot: u32,
+    languages: Languages,
     /// By the position of a term in the query. They add up to 1.
     weights: Vec<f32>,
 }
@@ -24,17 +27,27 @@ pub struct PassageScorer<'a> {
 pub struct Topic(Vec<usize>);
 
 impl<'a> PassageScorer<'a> {
-    /// A scorer for passages of the documents in `index`.
-    pub fn new(index: &Index, query: &'a Query) -> Self {
-        let weights = index.weights(query);
+    /// A scorer for passages of the document at `slot`.
+    pub fn new(index: &'a Index, query: &'a Query, slot: u32) -> Self {
+        let mut weights = index.weights(query);
         let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        PassageScorer { query, weights: weights.iter().map(|weight| weight / total).collect() }
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        PassageScorer { index, query, slot, languages: index.languages(slot), weights }
+    }
+
+    /// Whether `text` has a word of the query that the document's body lacks.
+    pub fn adds_to_body(&self, text: &str) -> bool {
+        let mut adds = false;
+        self.query.find_in(text, self.languages, |word, _| {
+            adds = adds || !self.index.body_holds(self.slot, &self.query.words[word]);
+        });
+        adds
     }
 
     /// The topic under `heading`, which itself stands under `outer`.
     pub fn topic(&self, outer: &Topic, heading: &str) -> Topic {
         let mut terms = outer.0.clone();
-        self.query.find_in(heading, |term, _| {
+        self.query.find_in(heading, self.languages, |term, _| {
             if terms.len() < MOST_TOPIC_TERMS && !terms.contains(&term) {
                 terms.push(term);
             }
@@ -44,14 +57,14 @@ impl<'a> PassageScorer<'a> {
 
     /// Whether any part of `text` can score above 0. This stops at the first word of the query.
     pub fn may_score(&self, topic: &Topic, text: &str) -> bool {
-        !topic.0.is_empty() || self.query.occurs_in(text)
+        !topic.0.is_empty() || self.query.occurs_in(text, self.languages)
     }
 
     /// From 0, when neither `text` nor `topic` has a word of the query, to 1.
     pub fn score(&self, topic: &Topic, text: &str) -> f32 {
         let occurrence = 1.0 / (1.0 - B + B * text.len() as f32 / AVERAGE_BYTES);
         let mut mentions: Vec<_> = topic.0.iter().map(|&term| (term, TOPIC_WEIGHT)).collect();
-        self.query.find_in(text, |term, _| mentions.push((term, occurrence)));
+        self.query.find_in(text, self.languages, |term, _| mentions.push((term, occurrence)));
         mentions.sort_by_key(|&(term, _)| term);
         let mut score = 0.0;
         for of_term in mentions.chunk_by(|a, b| a.0 == b.0) {

@@ -1,67 +1,103 @@
 //! A query's terms, and where they occur in a text.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use crate::analysis::{Role, Term, Token, analyze, fold};
+use crate::analysis::{Languages, Role, Term, Token, analyze, fold, is_break, variants};
+use crate::variants::Holders;
+use crate::{Index, stop_words};
 
-/// The words that a search asks for.
+/// The words that a search asks for. It holds only for the index that made it, as that then was.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// Distinct, and sorted by term.
-    pub(crate) terms: Vec<Asked>,
+    pub(crate) words: Vec<Asked>,
+    /// Every term and variant with the position of its word, sorted.
+    positions: Vec<(Term, usize)>,
     openings: Openings,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Asked {
     pub(crate) term: Term,
+    /// Its stems in the index's other languages.
+    pub(crate) variants: Vec<Term>,
     /// 1 for a plain word that is asked once.
     pub(crate) emphasis: f32,
+    holders: OnceLock<Holders>,
 }
 
-impl Query {
+impl Asked {
+    pub(crate) fn terms(&self) -> impl Iterator<Item = Term> + Clone {
+        [self.term].into_iter().chain(self.variants.iter().copied())
+    }
+
+    pub(crate) fn holders(&self, index: &Index) -> &Holders {
+        self.holders.get_or_init(|| Holders::of(index, self.terms()))
+    }
+}
+
+impl Index {
     /// Analyses `text` as documents are analysed. There is no syntax: everything is a word.
-    pub fn parse(text: &str) -> Self {
+    pub fn query(&self, text: &str) -> Query {
         let mut tokens = Vec::<Token>::new();
-        analyze(text, |token| tokens.push(token));
+        analyze(text, Languages::default(), |token| tokens.push(token));
         tokens.retain(|token| token.role != Role::Ideograph);
-        if tokens.iter().any(Token::adds_length) {
-            tokens.retain(|token| !token.is_stop_word);
-        }
+        stop_words::drop_unmeant(text, &mut tokens);
         tokens.sort_by_key(|token| token.term);
-        let mut openings = Openings::default();
-        let mut terms = Vec::new();
+
+        let languages = self.language_counts.languages();
+        let (mut words, mut positions, mut openings) =
+            (Vec::new(), Vec::new(), Openings::default());
         for repeats in tokens.chunk_by(|a, b| a.term == b.term) {
             let first = repeats[0];
             openings.add(&fold(&text[first.start..first.end]));
-            terms.push(Asked {
-                term: first.term,
-                emphasis: repeats.iter().map(|token| emphasis(token.role)).sum(),
-            });
+            let mut variants: Vec<_> =
+                repeats.iter().flat_map(|&it| variants(text, it, languages)).collect();
+            variants.retain(|term| self.terms.contains_key(term));
+            variants.sort_unstable();
+            variants.dedup();
+            let emphasis = repeats.iter().map(|token| emphasis(token.role)).sum();
+            let asked = Asked { term: first.term, variants, emphasis, holders: OnceLock::new() };
+            positions.extend(asked.terms().map(|term| (term, words.len())));
+            words.push(asked);
         }
-        Query { terms, openings }
+        positions.sort_unstable();
+        Query { words, positions, openings }
+    }
+}
+
+impl Query {
+    /// Calls `found` with the position in `words` and the bytes of each occurrence in `text`, in order.
+    pub(crate) fn find_in(
+        &self,
+        text: &str,
+        languages: Languages,
+        mut found: impl FnMut(usize, Range<usize>),
+    ) {
+        for word in self.suspects(text, languages) {
+            self.find_in_word(text, word, languages, &mut found);
+        }
     }
 
-    /// Calls `found` with the position in `terms` and the bytes of each occurrence in `text`, in order.
-    pub(crate) fn find_in(&self, text: &str, mut found: impl FnMut(usize, Range<usize>)) {
-        for word in self.suspects(text) {
-            self.find_in_word(text, word, &mut found);
-        }
-    }
-
-    pub(crate) fn occurs_in(&self, text: &str) -> bool {
-        self.suspects(text).any(|word| {
+    pub(crate) fn occurs_in(&self, text: &str, languages: Languages) -> bool {
+        self.suspects(text, languages).any(|word| {
             let mut occurs = false;
-            self.find_in_word(text, word, |_, _| occurs = true);
+            self.find_in_word(text, word, languages, |_, _| occurs = true);
             occurs
         })
     }
 
     /// The words that open as a term does, which in English are a few in a hundred.
-    fn suspects(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+    fn suspects(&self, text: &str, languages: Languages) -> impl Iterator<Item = Range<usize>> {
         let (bytes, mut done) = (text.as_bytes(), 0);
+        let is_any_suspect = languages.may_change_starts();
         std::iter::from_fn(move || {
-            let at = self.openings.find(bytes, done)?;
+            let at = if is_any_suspect {
+                done + bytes[done..].iter().position(|byte| !is_break(byte))?
+            } else {
+                self.openings.find(bytes, done)?
+            };
             let start =
                 bytes[done..at].iter().rposition(is_break).map_or(done, |gap| done + gap + 1);
             done = bytes[at..].iter().position(is_break).map_or(bytes.len(), |gap| at + gap);
@@ -73,11 +109,20 @@ impl Query {
         &self,
         text: &str,
         word: Range<usize>,
+        languages: Languages,
         mut found: impl FnMut(usize, Range<usize>),
     ) {
-        analyze(&text[word.clone()], |token| {
-            if let Ok(position) = self.terms.binary_search_by_key(&token.term, |asked| asked.term) {
-                found(position, word.start + token.start..word.start + token.end);
+        let mut last = None;
+        analyze(&text[word.clone()], languages, |token| {
+            let Ok(place) = self.positions.binary_search_by_key(&token.term, |&(term, _)| term)
+            else {
+                return;
+            };
+            let occurrence =
+                (self.positions[place].1, word.start + token.start..word.start + token.end);
+            // A word's variants follow each other, and are one occurrence.
+            if last.replace(occurrence.clone()).as_ref() != Some(&occurrence) {
+                found(occurrence.0, occurrence.1);
             }
         });
     }
@@ -86,14 +131,9 @@ impl Query {
 fn emphasis(role: Role) -> f32 {
     match role {
         Role::Identifier => 1.5,
-        Role::Word | Role::Ideograph => 1.0,
+        Role::Word | Role::Ideograph | Role::Variant => 1.0,
         Role::Part | Role::Joined => 0.5,
     }
-}
-
-/// Whether no token spans `byte`.
-fn is_break(byte: &u8) -> bool {
-    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !matches!(byte, b'-' | b'.' | b'_')
 }
 
 /// The first two bytes that a word must have to stem to a term of the query.

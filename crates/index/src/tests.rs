@@ -1,10 +1,14 @@
 use rand::prelude::*;
 
 use crate::analysis::analyze;
-use crate::{Fields, Hit, Index, Profile, Query};
+use crate::{Fields, Hit, Index, Languages, Profile, Query};
 
 fn body(text: &str) -> Profile {
     Profile::of(Fields { body: text, ..Fields::default() })
+}
+
+fn english(query: &str) -> Query {
+    Index::default().query(query)
 }
 
 fn index_of(profiles: impl IntoIterator<Item = Profile>) -> Index {
@@ -16,7 +20,7 @@ fn index_of(profiles: impl IntoIterator<Item = Profile>) -> Index {
 }
 
 fn rank(index: &Index, query: &str, k: usize) -> Vec<Hit> {
-    index.rank(&Query::parse(query), k, |_| true, |a, b| a.cmp(&b))
+    index.rank(&index.query(query), k, |_| true, |a, b| a.cmp(&b))
 }
 
 fn order(bodies: &[&str], query: &str) -> Vec<u32> {
@@ -36,11 +40,11 @@ fn prose(rng: &mut StdRng, most_words: usize) -> String {
 fn a_name_outweighs_a_label_and_a_label_the_body() {
     let index = index_of([
         body("kiln notes"),
-        Profile::of(Fields { names: &[], labels: &["kiln"], body: "other notes" }),
-        Profile::of(Fields { names: &["kiln"], labels: &[], body: "other notes" }),
+        Profile::of(Fields { names: &[], labels: &["kiln"], body: "other notes", details: &[] }),
+        Profile::of(Fields { names: &["kiln"], labels: &[], body: "other notes", details: &[] }),
     ]);
     assert_eq!(rank(&index, "kiln", 3).iter().map(|hit| hit.slot).collect::<Vec<_>>(), [2, 1, 0]);
-    let query = Query::parse("kiln");
+    let query = english("kiln");
     assert_eq!([0, 1, 2].map(|slot| index.body_matches(slot, &query)), [true, false, false]);
 }
 
@@ -55,9 +59,18 @@ fn identifiers_match_whole_first_and_then_by_parts() {
 }
 
 #[test]
-fn stop_words_count_only_when_alone() {
+fn the_stop_words_of_a_sentence_count_only_when_alone() {
     assert_eq!(order(&["which one", "a kiln"], "which"), [0]);
     assert_eq!(order(&["which one", "a kiln"], "which kiln"), [1]);
+    for question in
+        ["is it the kiln", "The kiln", "Can I use a kiln?", "the kiln's lid", "How To Fire A Kiln"]
+    {
+        assert_eq!(
+            order(&["it's the one I can use, and how to", "kiln"], question),
+            [1],
+            "{question}"
+        );
+    }
     assert_eq!(order(&["which one", "a kiln"], "?!"), [0_u32; 0]);
 }
 
@@ -74,7 +87,10 @@ fn words_match_inside_unbroken_text() {
         [("陶瓷", 0), ("陶瓷 价格", 0), ("窑", 0), ("うつわ", 1), ("도자기", 2), ("เตาเผา", 3)]
     {
         assert_eq!(order(&bodies, query), [slot], "{query}");
-        assert_eq!(Query::parse(query).densest_window(bodies[slot as usize], 2000), Some(0));
+        assert_eq!(
+            english(query).densest_window(bodies[slot as usize], Languages::default(), 2000),
+            Some(0)
+        );
     }
 }
 
@@ -88,7 +104,7 @@ fn skipping_never_changes_the_top() {
         for k in [1, 8, 100] {
             assert_eq!(rank(&index, &query, k), all[..k.min(all.len())], "{query}");
         }
-        let odd = index.rank(&Query::parse(&query), 8, |slot| slot % 2 == 1, |a, b| a.cmp(&b));
+        let odd = index.rank(&index.query(&query), 8, |slot| slot % 2 == 1, |a, b| a.cmp(&b));
         assert_eq!(
             odd,
             all.into_iter().filter(|hit| hit.slot % 2 == 1).take(8).collect::<Vec<_>>()
@@ -125,14 +141,14 @@ fn ranking_depends_on_the_set_of_documents_alone() {
         for _ in 0..30 {
             let query = prose(&mut rng, 5);
             let mut hits = cold.rank(
-                &Query::parse(&query),
+                &cold.query(&query),
                 20,
                 |_| true,
                 |a, b| live[a as usize].cmp(&live[b as usize]),
             );
             hits.iter_mut().for_each(|hit| hit.slot = live[hit.slot as usize]);
             assert_eq!(rank(&index, &query, 20), hits, "{query}");
-            let query = Query::parse(&query);
+            let query = english(&query);
             for (cold_slot, &slot) in (0..).zip(&live).take(50) {
                 assert_eq!(index.body_matches(slot, &query), cold.body_matches(cold_slot, &query));
             }
@@ -176,23 +192,26 @@ fn the_quick_scan_finds_what_full_analysis_finds() {
     let pieces = [
         "die", "dying", "Lie", "lying", "a", "aed", "oing", "o", "e", "mail", "email", "é", "É",
         "ß", "ss", "kiln", "Kilns", "HTTP", "v", "4", "12", "窑", "炉", "ก", "\u{301}", "\u{ad}",
-        "🏺", "_", "-", ".", " ", " ", " ", ",", "\n", "y", "skies",
+        "🏺", "_", "-", ".", " ", " ", " ", ",", "\n", "y", "skies", "C", "#", "+", "IT",
     ];
     let mut rng = StdRng::seed_from_u64(3);
     let mut text = |len| (0..len).map(|_| *pieces.choose(&mut rng).unwrap()).collect::<String>();
     for round in 0..6000 {
         let (asked, body) = (text(1 + round % 4), text(40));
-        let query = Query::parse(&asked);
+        let query = english(&asked);
         let (mut expected, mut found) = (Vec::new(), Vec::new());
-        analyze(&body, |token| {
-            if query.terms.iter().any(|asked| asked.term == token.term) {
+        analyze(&body, Languages::default(), |token| {
+            if query.words.iter().any(|asked| asked.term == token.term) {
                 expected.push(token.start..token.end);
             }
         });
-        query.find_in(&body, |_, span| found.push(span));
+        query.find_in(&body, Languages::default(), |_, span| found.push(span));
         assert_eq!(found, expected, "{asked:?} in {body:?}");
-        assert_eq!(query.occurs_in(&body), !expected.is_empty());
-        assert_eq!(query.densest_window(&body, 10).is_some(), !expected.is_empty());
+        assert_eq!(query.occurs_in(&body, Languages::default()), !expected.is_empty());
+        assert_eq!(
+            query.densest_window(&body, Languages::default(), 10).is_some(),
+            !expected.is_empty()
+        );
     }
 }
 
@@ -200,9 +219,168 @@ fn the_quick_scan_finds_what_full_analysis_finds() {
 fn the_window_centres_the_most_distinct_words() {
     let filler = "é ".repeat(100);
     let body = format!("kiln kiln kiln {filler}Kilns fired {filler}wheel");
-    let window = |query| Query::parse(query).densest_window(&body, 51);
+    let window = |query| english(query).densest_window(&body, Languages::default(), 51);
     assert_eq!(window("kiln"), Some(0));
     assert_eq!(window("kiln firing"), Some(215 - 20));
     assert_eq!(window("wheel"), Some(body.chars().count() - 51));
     assert_eq!(window("glaze"), None);
+}
+
+/// Asserts that each query puts its own text first, wherever that stands among the others.
+fn assert_each_finds_its_own(cases: &[(&str, &str)]) {
+    let mut cases = cases.to_vec();
+    for _ in 0..2 {
+        cases.reverse();
+        let bodies: Vec<_> = cases.iter().map(|&(_, text)| text).collect();
+        for (own, (query, _)) in (0..).zip(&cases) {
+            assert_eq!(order(&bodies, query).first(), Some(&own), "{query}");
+        }
+    }
+}
+
+#[test]
+fn a_symbol_is_part_of_a_name() {
+    assert_each_finds_its_own(&[
+        ("C", "Plan C is to wait for a very long while."),
+        ("C#", "The tool is written in C#."),
+        ("c++", "The tool is written in (C++17)."),
+        ("F#", "F#, or else F."),
+        ("A+", "An A+ for the glaze."),
+        ("notepad++", "Open it in Notepad++ and save."),
+        ("notepad", "A notepad."),
+        (".NET", "It runs on .NET and nowhere else."),
+        ("net", "A net."),
+    ]);
+    assert_eq!(order(&["b+c, page#c and c#top"], "c"), [0]);
+}
+
+#[test]
+fn a_name_that_is_also_a_stop_word_counts() {
+    let others = "It may be that it will go well for us, and it can.";
+    for (query, own, rival) in [
+        ("Go error handling", "Go error handling, at some length", "Rust error handling"),
+        ("how does go handle errors", "Errors are handled as values in Go", "Rust handles errors"),
+        ("IT budget", "The IT budget for next year", "HR budget: it is what it is"),
+        ("it budget", "The IT budget for next year", "HR budget"),
+        ("what is the budget of IT this year", "The IT budget for the year", "HR budget year"),
+        ("US sales", "Sales in the US rose", "EU sales"),
+        ("invoices for May", "Invoices sent in May", "June invoices"),
+        ("what did Will say about the kiln", "Will cleaned the kiln", "Kim's kiln"),
+        ("plan a", "Plan A is hard work", "Plan B"),
+        ("vitamin D dose", "One dose of vitamin D daily", "Vitamin C dose"),
+        ("after firing", "Cleaning after firing", "Before firing"),
+    ] {
+        assert_eq!(order(&[rival, others, others, own], query)[0], 3, "{query}");
+    }
+}
+
+/// A short sentence in each language, and another form of one of its words.
+const INFLECTED: [(&str, &str); 33] = [
+    ("печь", "Купить глазурь для печи."),
+    ("Glasur", "Die Glasuren sind trocken."),
+    ("Werkstatt", "Werkstätten aufräumen"),
+    ("Lieferung", "Lieferungen abholen"),
+    ("cocción", "Las cocciones son lentas."),
+    ("cheval", "Les chevaux sont dehors."),
+    ("panela", "As panelas estão no armário."),
+    ("smalto", "Gli smalti sono asciutti."),
+    ("boek", "De boeken zijn droog."),
+    ("ugn", "Ugnarna är varma."),
+    ("hylde", "Hylderne er tomme."),
+    ("leire", "Leiren er våt og tung."),
+    ("uuni", "Uunit ovat kuumia."),
+    ("książka", "Nie ma książki na stole."),
+    ("hrnek", "Hrnky jsou na stole."),
+    ("fırın", "Fırınlar çok sıcak."),
+    ("kemence", "A kemencében nem maradt semmi."),
+    ("cuptor", "Cuptorul este fierbinte."),
+    ("bakar", "Keramik itu dibakar kemarin."),
+    ("finestra", "Les finestres estan obertes."),
+    ("knjiga", "Knjige su na stolu."),
+    ("krosnis", "Krosnyje yra karšta."),
+    ("raamat", "Raamatud ei ole siin."),
+    ("labe", "Labeak beroak dira."),
+    ("pordo", "La pordoj estas fermitaj."),
+    ("вікно", "Вікна відчинені."),
+    ("φούρνος", "Οι φούρνοι είναι ζεστοί."),
+    ("քաղաք", "Քաղաքները մեծ են։"),
+    ("كتاب", "الكتاب على الطاولة"),
+    ("درخت", "درختان در باغ هستند"),
+    ("लड़का", "लड़कों ने खाना खाया है"),
+    ("घर", "घरहरू ठूला छन्"),
+    ("வீடு", "வீடுகள் உயரமானவை"),
+];
+
+#[test]
+fn words_are_found_by_their_other_forms_in_many_languages() {
+    // Said five times over, a sentence leaves no doubt of its language.
+    for times in [1, 5] {
+        let bodies: Vec<_> =
+            INFLECTED.iter().map(|(_, text)| format!("{text} ").repeat(times)).collect();
+        let bodies: Vec<_> = bodies.iter().map(String::as_str).collect();
+        let index = index_of(bodies.iter().map(|text| body(text)));
+        let mut missed = Vec::new();
+        for (slot, (word, _)) in (0..).zip(INFLECTED) {
+            let window =
+                index.query(word).densest_window(bodies[slot as usize], index.languages(slot), 9);
+            if order(&bodies, word) != [slot] || window.is_none() {
+                missed.push(format!("{word}: {:?}", order(&bodies, word)));
+            }
+        }
+        assert_eq!(missed, [""; 0], "{times}");
+    }
+}
+
+#[test]
+fn a_word_as_written_is_found_with_or_without_its_accents_in_any_language() {
+    for (_, text) in INFLECTED {
+        for times in [1, 5] {
+            let (accented, bare) =
+                (format!("{text} ").repeat(times), text.split(' ').map(crate::analysis::fold));
+            let bare = format!("{} ", bare.collect::<Vec<_>>().join(" ")).repeat(times);
+            for word in text.split(' ').chain(bare.split_whitespace()) {
+                assert_eq!(order(&[&accented, &bare], word).len(), 2, "{word}");
+            }
+        }
+    }
+}
+
+#[test]
+fn other_languages_neither_outrank_english_nor_blur_it() {
+    let german = "Der Collector ist ein Dienst, und er wird mit der Zeit von uns gestartet.";
+    let bodies = [
+        german,
+        "The collector is a service that we start.",
+        "The collector, again.",
+        "Collector setup",
+    ];
+    assert_eq!(order(&bodies, "collector")[3], 0);
+    let bodies = ["We care for the carer and the planet.", "Care plan", "Market research", german];
+    for query in ["car", "mark", "plane"] {
+        assert_eq!(order(&bodies, query), [0_u32; 0], "{query}");
+    }
+}
+
+#[test]
+fn ranking_across_languages_depends_on_the_set_of_documents_alone() {
+    let words =
+        ["Glasur", "Glasuren", "Glasurer", "der", "und", "och", "är", "the", "печь", "печи"];
+    let mut rng = StdRng::seed_from_u64(5);
+    let mut text = || {
+        (0..rng.random_range(1..30))
+            .map(|_| format!("{} ", words.choose(&mut rng).unwrap()))
+            .collect::<String>()
+    };
+    let [old, new] = [(); 2].map(|()| (0..900).map(|_| body(&text())).collect::<Vec<_>>());
+    let mut index = index_of(old.clone());
+    for slot in (0..900).rev() {
+        index.remove(slot, &old[slot as usize]);
+        index.insert(slot, &new[slot as usize]);
+    }
+    let cold = index_of(new);
+    for query in ["Glasur", "Glasuren печь", "печи und"] {
+        let all = rank(&cold, query, usize::MAX);
+        assert_eq!(rank(&index, query, usize::MAX), all, "{query}");
+        assert_eq!(rank(&index, query, 8), all[..8], "{query}");
+    }
 }

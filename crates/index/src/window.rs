@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::Query;
+use crate::{Languages, Query};
 
 /// An occurrence of a query's term, in characters.
 struct Occurrence {
@@ -15,14 +15,14 @@ impl Query {
     /// The start, in characters, of the stretch of `width` characters of `body` that holds the most
     /// distinct words of the query, then the most occurrences, centred as far as the body allows.
     /// Of equal stretches the first wins. `None` if the body has no word of the query.
-    pub fn densest_window(&self, body: &str, width: usize) -> Option<usize> {
+    pub fn densest_window(&self, body: &str, languages: Languages, width: usize) -> Option<usize> {
         let mut inside = VecDeque::<Occurrence>::new();
-        let mut counts = vec![0_usize; self.terms.len()];
+        let mut counts = vec![0_usize; self.words.len()];
         let mut distinct = 0;
         let mut best_density = (0, 0);
         let mut best = None;
         let (mut byte, mut start) = (0, 0);
-        self.find_in(body, |term, span| {
+        self.find_in(body, languages, |term, span| {
             start += body[byte..span.start].chars().count();
             byte = span.start;
             let end =

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Tag};
 
 use crate::body::events;
-use crate::position::line_start;
+use crate::position::{line_start, with_line_feeds};
 
 /// What a block starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct Block {
 pub fn blocks(text: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     let mut line_end = 0;
-    for (event, range) in events(text) {
+    for (event, range) in events(&with_line_feeds(text)) {
         let Event::Start(tag) = event else { continue };
         // A list item's range may start at the line break before it.
         let at = text.len() - text[range.start..].trim_ascii_start().len();

@@ -1,4 +1,4 @@
-//! The one pass over a body: headings, links, opening prose and the marks of a navigation file.
+//! The one pass over a body: headings, links, tags, opening prose and blocks of code.
 
 use std::ops::Range;
 
@@ -6,13 +6,11 @@ use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
 use crate::link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target};
 use crate::name::{one_line, section_name};
-use crate::position::line_start;
+use crate::position::{line_start, with_line_feeds};
 use crate::summary::first_sentence;
+use crate::tags::tags_in;
 
-/// An `index.md` with this much paragraph text outside lists is a page of its own.
-const PAGE_PROSE: usize = 200;
-
-/// The events of `body` in the one dialect that is read everywhere.
+/// The events of `body` in the one dialect that is read everywhere. Its lines must end in LF or CRLF.
 pub(crate) fn events(body: &str) -> OffsetIter<'_> {
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_FOOTNOTES
@@ -39,16 +37,18 @@ pub(crate) struct Body {
     pub(crate) opens_with_heading: bool,
     pub(crate) first_sentence: Option<String>,
     pub(crate) mentions: Vec<Mention>,
-    has_listed_link: bool,
-    /// Characters of paragraph text outside lists, counted only as far as `PAGE_PROSE`.
-    prose: usize,
+    pub(crate) tags: Vec<String>,
+    /// Blocks of code, in bytes of the body.
+    pub(crate) code: Vec<Range<usize>>,
+    /// Paragraphs that are MDX imports, in bytes of the body.
+    pub(crate) imports: Vec<Range<usize>>,
 }
 
 impl Body {
     /// Reads the body that starts at byte `start` of `source`. Only if `needs_sentence` does it
     /// look for a first sentence.
     pub(crate) fn scan(source: &str, start: usize, needs_sentence: bool) -> Self {
-        let text = &source[start..];
+        let text = &*with_line_feeds(&source[start..]);
         let mut scanner = Scanner { text, start, needs_sentence, ..Scanner::default() };
         let mut events = events(scanner.text);
         while let Some((event, range)) = events.next() {
@@ -59,7 +59,11 @@ impl Body {
                     continue;
                 }
                 Event::End(tag) => scanner.close(tag, &range),
-                Event::Text(text) | Event::Code(text) => scanner.write(&text),
+                Event::Text(text) => {
+                    scanner.find_tags(&range);
+                    scanner.write(&text);
+                }
+                Event::Code(text) => scanner.write(&text),
                 Event::SoftBreak | Event::HardBreak => scanner.write("\n"),
                 Event::InlineHtml(html) if html.starts_with("<br") => scanner.write("\n"),
                 _ => {}
@@ -67,19 +71,6 @@ impl Body {
             scanner.read_to = range.end;
         }
         scanner.body
-    }
-
-    /// Whether it is a list of links and little else.
-    pub(crate) fn is_listing(&self) -> bool {
-        self.has_listed_link && self.prose < PAGE_PROSE
-    }
-
-    /// Whether a heading is a `YYYY-MM-DD` date.
-    pub(crate) fn is_dated(&self) -> bool {
-        self.headings.iter().any(|heading| {
-            let shape = heading.text.bytes().map(|b| if b.is_ascii_digit() { b'0' } else { b });
-            shape.eq(*b"0000-00-00")
-        })
     }
 }
 
@@ -94,6 +85,7 @@ struct Scanner<'a> {
     has_content: bool,
     lists: usize,
     footnotes: usize,
+    quotes: usize,
     images: usize,
     /// For each open link, its place in `body.mentions` if it is an inline one.
     links: Vec<Option<usize>>,
@@ -104,21 +96,24 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn open(&mut self, tag: &Tag<'_>, range: &Range<usize>) {
         match tag {
-            Tag::Heading { .. } => {
+            // A heading in a quote or a callout is part of that, and starts no section.
+            Tag::Heading { .. } if self.quotes == 0 => {
                 self.body.opens_with_heading |= !self.has_content;
                 self.plain = Some(String::new());
             }
             Tag::Paragraph if self.lists == 0 && self.footnotes == 0 => {
-                let is_wanted = self.needs_sentence || self.body.prose < PAGE_PROSE;
-                self.plain = is_wanted.then(|| String::with_capacity(range.len()));
+                let paragraph = self.text[range.clone()].trim_end();
+                if is_mdx_import(paragraph) {
+                    return self.body.imports.push(range.start..range.start + paragraph.len());
+                }
+                self.plain = self.needs_sentence.then(|| String::with_capacity(range.len()));
             }
+            Tag::CodeBlock(_) => self.body.code.push(range.clone()),
+            Tag::BlockQuote(_) => self.quotes += 1,
             Tag::List(_) => self.lists += 1,
             Tag::FootnoteDefinition(_) => self.footnotes += 1,
             Tag::Image { .. } => self.images += 1,
-            Tag::Link { .. } => {
-                self.body.has_listed_link |= self.lists > 0;
-                self.read_to = range.start;
-            }
+            Tag::Link { .. } => self.read_to = range.start,
             _ => {}
         }
         // A comment or a logo in HTML often stands above the title.
@@ -127,7 +122,7 @@ impl Scanner<'_> {
 
     fn close(&mut self, tag: TagEnd, range: &Range<usize>) {
         match tag {
-            TagEnd::Heading(level) => {
+            TagEnd::Heading(level) if self.quotes == 0 => {
                 let plain = one_line(&self.plain.take().unwrap_or_default());
                 let (text, anchor) = split_anchor(&plain);
                 self.body.headings.push(Heading {
@@ -139,12 +134,10 @@ impl Scanner<'_> {
             }
             TagEnd::Paragraph => {
                 let Some(plain) = self.plain.take() else { return };
-                self.body.prose += plain.chars().count();
-                if self.needs_sentence {
-                    self.body.first_sentence = first_sentence(&plain);
-                    self.needs_sentence = self.body.first_sentence.is_none();
-                }
+                self.body.first_sentence = first_sentence(&plain);
+                self.needs_sentence = self.body.first_sentence.is_none();
             }
+            TagEnd::BlockQuote(_) => self.quotes -= 1,
             TagEnd::List(_) => self.lists -= 1,
             TagEnd::FootnoteDefinition => self.footnotes -= 1,
             TagEnd::Image => self.images -= 1,
@@ -162,6 +155,13 @@ impl Scanner<'_> {
             && let Some(plain) = &mut self.plain
         {
             plain.push_str(text);
+        }
+    }
+
+    fn find_tags(&mut self, range: &Range<usize>) {
+        let is_code = self.body.code.last().is_some_and(|block| range.start < block.end);
+        if !is_code && self.links.is_empty() && self.images == 0 {
+            self.body.tags.extend(tags_in(self.text, range.clone()).map(str::to_owned));
         }
     }
 
@@ -205,6 +205,14 @@ impl Scanner<'_> {
         let site = Site::Wikilink(at..end);
         self.body.mentions.push(Mention { kind: LinkKind::Wiki, target, at, site });
     }
+}
+
+/// Whether a paragraph is JavaScript such as `import Tabs from '@theme/Tabs';`.
+fn is_mdx_import(paragraph: &str) -> bool {
+    let Some(rest) = paragraph.strip_prefix("import ") else { return false };
+    let names_module =
+        rest.starts_with(['\'', '"']) || rest.contains("from '") || rest.contains("from \"");
+    names_module && rest.ends_with(['\'', '"', ';'])
 }
 
 /// Splits `Title {#anchor}`. The parser's own option would also take the `{id}` of `/users/{id}`.

@@ -8,7 +8,9 @@ use crate::body::Body;
 use crate::fields::Fields;
 use crate::frontmatter::Layout;
 use crate::link::{Link, LinkKind};
+use crate::listing::Listing;
 use crate::name::{nfc, one_line, strip_extension};
+use crate::payload::{self, Payload};
 use crate::position::{Lines, narrow};
 use crate::section::{self, Extent, Found, Offset, PREAMBLE, Section};
 use crate::strings::Strings;
@@ -23,9 +25,10 @@ const GRAIN: usize = 3;
 const DESCRIPTION: usize = 4;
 /// Empty when it is the description.
 const SUMMARY: usize = 5;
-const FIRST_TAG: usize = 6;
+const OTHER_FIELDS: usize = 6;
+const FIRST_TAG: usize = 7;
 
-/// A fault in the frontmatter, which costs fields and never the body.
+/// A fault in the frontmatter, which costs at most one field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     /// Counted from 1 in the whole document.
@@ -40,6 +43,7 @@ pub struct Compiled {
     strings: Strings,
     sections: Box<[Extent]>,
     links: Box<[(LinkKind, u32)]>,
+    payloads: Box<[Payload]>,
     problem: Option<Box<Problem>>,
     stale_after: Option<Timestamp>,
     fingerprint: [u8; 32],
@@ -49,25 +53,37 @@ pub struct Compiled {
     body_end: Offset,
     has_preamble: bool,
     lacks_type: bool,
-    reads_as_index: bool,
-    reads_as_log: bool,
+    /// Looked for only in an `index.md` without title or type.
+    listing: Option<Listing>,
 }
 
 impl Compiled {
     /// Compiles `source`, whatever it holds. The file's name is the title of last resort.
     pub fn new(file_name: &str, source: &str) -> Self {
         let layout = Layout::of(source);
-        let fields = Fields::read(source, &layout);
+        let mut fields = Fields::read(source, &layout);
         let body = Body::scan(source, layout.body, fields.description.is_empty());
         let text = &source[layout.body..];
+
+        fields.add_tags(&body.tags);
+        let may_be_listing = strip_extension(file_name) == Some("index")
+            && !fields.has_type
+            && fields.title.is_empty();
 
         let title = title(&fields, &body, file_name);
         let sentence = body.first_sentence.as_deref().unwrap_or(&title);
         let uncut = if fields.description.is_empty() { sentence } else { &fields.description };
         let summary = shorten(uncut);
         let summary = if summary == fields.description { "" } else { &summary };
-        let mut strings: Vec<&str> =
-            vec![&fields.kind, &title, &fields.status, &fields.grain, &fields.description, summary];
+        let mut strings: Vec<&str> = vec![
+            &fields.kind,
+            &title,
+            &fields.status,
+            &fields.grain,
+            &fields.description,
+            summary,
+            &fields.others,
+        ];
         strings.extend(fields.tags.iter().chain(&fields.aliases).map(String::as_str));
         let fingerprint = fingerprint(&strings, &fields, text);
 
@@ -99,20 +115,28 @@ impl Compiled {
             body_start: narrow(layout.body),
             body_end,
             has_preamble,
-            lacks_type: !fields.has_type && !fields.is_unreadable,
-            reads_as_index: !fields.has_type && fields.title.is_empty() && body.is_listing(),
-            reads_as_log: body.is_dated(),
+            payloads: payload::find(text, &body.code, &body.imports),
+            lacks_type: !fields.has_type && layout.unclosed.is_none(),
+            listing: may_be_listing.then(|| Listing::of(text)).flatten(),
             problem: fields.problem.map(Box::new),
         }
     }
 
-    /// Whether, under this name, the document is a table of contents or a change log.
+    /// Whether, under this name, the document is a table of contents, or the change log that the
+    /// Open Knowledge Format reserves `log.md` for.
     pub fn is_navigation(&self, file_name: &str) -> bool {
         match strip_extension(file_name) {
-            Some("index") => self.reads_as_index,
-            Some("log") => self.reads_as_log,
+            Some("index") => self.listing.is_some(),
+            Some("log") => self.kind() == "log",
             _ => false,
         }
+    }
+
+    /// Whether it is a table of contents that holds nothing but headings and links.
+    pub fn is_bare_listing(&self) -> bool {
+        self.listing == Some(Listing::Bare)
+            && self.description().is_empty()
+            && self.other_fields().next().is_none()
     }
 
     /// `type`, under the rule for section names.
@@ -153,7 +177,13 @@ impl Compiled {
         self.strings.get(DESCRIPTION)
     }
 
-    /// The distinct tags, as [`tag_name`](crate::tag_name) writes them.
+    /// The key and value of all frontmatter that no other method gives whole. A nested key comes
+    /// after its top-level one and a dot, and a list is joined with commas.
+    pub fn other_fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.strings.get(OTHER_FIELDS).lines().filter_map(|line| line.split_once('\t'))
+    }
+
+    /// The distinct tags of the frontmatter and the body, as [`tag_name`](crate::tag_name) writes them.
     pub fn tags(&self) -> impl ExactSizeIterator<Item = &str> {
         (FIRST_TAG..self.first_alias()).map(|index| self.strings.get(index))
     }
@@ -215,7 +245,7 @@ impl Compiled {
         self.body_end.character as usize
     }
 
-    /// A hash of the body, the fields and the frontmatter's links. Ignored keys leave it alone.
+    /// A hash of the body and of every frontmatter value. Comments and layout there leave it alone.
     pub fn fingerprint(&self) -> &[u8; 32] {
         &self.fingerprint
     }
@@ -226,7 +256,17 @@ impl Compiled {
         self.strings.heap_bytes()
             + size_of_val(&*self.sections)
             + size_of_val(&*self.links)
+            + size_of_val(&*self.payloads)
             + problem
+    }
+
+    pub(crate) fn payloads(&self) -> &[Payload] {
+        &self.payloads
+    }
+
+    /// The whole body, as a section without a name.
+    pub(crate) fn whole(&self) -> Section<'_> {
+        Extent { end: self.body_end, ..Extent::default() }.named([""; 3])
     }
 
     fn first_alias(&self) -> usize {

@@ -7,14 +7,17 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
 use crate::compiled::Problem;
-use crate::frontmatter::Layout;
+use crate::frontmatter::{Frontmatter, Layout};
 use crate::link::Mention;
 use crate::name::{one_line, section_name, tag_name};
+use crate::position::Lines;
 use crate::summary::{shorten, without};
-use crate::yaml::Yaml;
 
-/// Every string is on one line, and empty when the field is absent.
-#[derive(Default)]
+/// The keys whose values are kept whole in a field. Older note editors wrote `tag` and `alias`.
+const KEPT_KEYS: [&str; 8] =
+    ["type", "title", "description", "grain", "tags", "tag", "aliases", "alias"];
+
+/// Every string but `others` is on one line, and empty when the field is absent.
 pub(crate) struct Fields {
     pub(crate) kind: String,
     pub(crate) title: String,
@@ -24,45 +27,52 @@ pub(crate) struct Fields {
     pub(crate) stale_after: Option<Timestamp>,
     pub(crate) tags: Vec<String>,
     pub(crate) aliases: Vec<String>,
+    /// All the remaining values, as lines of `key<TAB>value`.
+    pub(crate) others: String,
     pub(crate) mentions: Vec<Mention>,
     pub(crate) has_type: bool,
-    pub(crate) is_unreadable: bool,
     pub(crate) problem: Option<Problem>,
+}
+
+/// Whether `key`, in any letter case, means something here.
+pub(crate) fn is_field(key: &str) -> bool {
+    KEPT_KEYS.iter().chain(&["status", "stale_after"]).any(|known| key.eq_ignore_ascii_case(known))
+}
+
+/// Whether `key` is a field that has several values.
+pub(crate) fn is_list(key: &str) -> bool {
+    ["tags", "tag", "aliases", "alias"].iter().any(|known| key.eq_ignore_ascii_case(known))
 }
 
 impl Fields {
     pub(crate) fn read(source: &str, layout: &Layout) -> Self {
-        match layout.yaml.clone().map(|range| Yaml::parse(source, range)) {
-            Some(Ok(yaml)) => Self::from_yaml(yaml),
-            Some(Err(bad)) => Self::unreadable(bad.line, &one_line(&bad.reason)),
-            None if layout.unclosed => Self::unreadable(1, "no closing `---` line"),
-            None => Self::default(),
-        }
-    }
+        let frontmatter = Frontmatter::read(source, layout);
+        let text = |key| one_line(&frontmatter.values(key).join(", "));
+        // These are never prose, so after one of them even `#todo` is a comment.
+        let word = |key| {
+            let value = text(key);
+            let uncommented = value.split(" #").next().unwrap_or_default();
+            uncommented.trim_matches(['“', '”', '‘', '’']).to_owned()
+        };
+        let list = |keys: [_; 2]| keys.into_iter().flat_map(|key| frontmatter.values(key));
 
-    fn unreadable(line: u32, reason: &str) -> Self {
-        let message = format!("invalid YAML frontmatter: {reason}");
-        Self { is_unreadable: true, problem: Some(Problem { line, message }), ..Self::default() }
-    }
-
-    fn from_yaml(yaml: Yaml<'_>) -> Self {
-        let text = |key| one_line(&yaml.values(key).join(", "));
-        let written_type = text("type");
+        let written_type = word("type");
         // Note editors make a status a link to a note of that name.
-        let mut status = one_line(&text("status").replace("[[", "").replace("]]", ""));
+        let mut status = one_line(&word("status").replace("[[", "").replace("]]", ""));
         if status == "-" || ["stable", "current"].iter().any(|s| status.eq_ignore_ascii_case(s)) {
             status.clear();
         }
-        let deadline = text("stale_after");
+        let deadline = word("stale_after");
         let stale_after = parse_deadline(&deadline);
         let is_bad = stale_after.is_none() && !deadline.is_empty();
-        let problem = yaml.entry("stale_after").filter(|_| is_bad).map(|entry| Problem {
-            line: entry.line,
-            message: format!(
-                "invalid stale_after \"{}\": expected 2031-03-04 or 2031-03-04T12:00:00Z",
-                shorten(&deadline)
-            ),
-        });
+        let bad_deadline =
+            frontmatter.entry("stale_after").filter(|_| is_bad).map(|entry| Problem {
+                line: Lines::new(source).at(entry.at),
+                message: format!(
+                    "invalid stale_after \"{}\": expected 2031-03-04 or 2031-03-04T12:00:00Z",
+                    shorten(&deadline)
+                ),
+            });
         Self {
             kind: section_name(&written_type),
             title: text("title"),
@@ -71,12 +81,20 @@ impl Fields {
             status,
             grain: text("grain"),
             stale_after,
-            tags: distinct(yaml.values("tags").into_iter().flat_map(split_tags).map(tag_name)),
-            aliases: distinct(yaml.values("aliases").into_iter().map(one_line)),
+            tags: distinct(list(["tags", "tag"]).flat_map(split_tags).map(tag_name)),
+            aliases: distinct(list(["aliases", "alias"]).map(one_line)),
+            others: frontmatter.lines_without(&KEPT_KEYS),
             has_type: !written_type.is_empty(),
-            is_unreadable: false,
-            problem,
-            mentions: yaml.mentions,
+            problem: bad_deadline.or(frontmatter.problem),
+            mentions: frontmatter.mentions,
+        }
+    }
+
+    /// Adds the tags that are written in the body.
+    pub(crate) fn add_tags(&mut self, tags: &[String]) {
+        if !tags.is_empty() {
+            let written = tags.iter().map(|tag| tag_name(tag));
+            self.tags = distinct(std::mem::take(&mut self.tags).into_iter().chain(written));
         }
     }
 }

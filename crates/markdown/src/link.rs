@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use percent_encoding::{percent_decode_str, percent_encode_byte};
-use saphyr_parser::ScalarStyle;
 
 use crate::name::strip_extension;
 
@@ -15,6 +14,8 @@ pub enum LinkKind {
     Path,
     /// A `[[wikilink]]`: the ending of a path.
     Wiki,
+    /// A `resource` in frontmatter: a path from the document's folder, or from its bundle.
+    Resource,
 }
 
 /// A link that may lead to another document. URLs and images are not links.
@@ -37,6 +38,9 @@ impl<'a> Link<'a> {
     /// Whether its author expects a document there: false for a file such as `plan.pdf`, and for
     /// a target that a site's templates fill in.
     pub fn expects_document(&self) -> bool {
+        if self.kind == LinkKind::Resource && strip_extension(self.target).is_none() {
+            return false;
+        }
         let is_attachment = self.target.rsplit_once('.').is_some_and(|(_, extension)| {
             strip_extension(self.target).is_none()
                 && extension.len() <= "excalidraw".len()
@@ -53,12 +57,19 @@ impl LinkKind {
         let inner = path.len() - path.trim_start().len()..path.trim_end().len();
         percent_encode_where(path, |at, letter| match self {
             Self::Path => letter.is_whitespace() || "%#?:&()<>[]|`\"".contains(letter),
+            Self::Resource if at == 0 => !is_plain_start(letter),
+            Self::Resource => letter.is_whitespace() || "%#?:,[]{}'\"".contains(letter),
             Self::Wiki if letter == '%' => {
                 path.as_bytes().get(at + 1).is_some_and(u8::is_ascii_hexdigit)
             }
             Self::Wiki => "#<[]|`".contains(letter) || !inner.contains(&at),
         })
     }
+}
+
+/// Whether a YAML value without quotes may start with `letter`.
+fn is_plain_start(letter: char) -> bool {
+    letter.is_alphanumeric() || "./_".contains(letter)
 }
 
 /// Percent-encodes the characters that `picks` chooses, given each one's byte and itself.
@@ -89,13 +100,26 @@ pub(crate) enum Site {
     /// In the reference definition that starts here.
     Definition(usize),
     Wikilink(Range<usize>),
-    /// In a wikilink in a frontmatter value.
-    InScalar(Range<usize>, ScalarStyle),
+    /// In a frontmatter value.
+    InValue(Range<usize>, Quoting),
     /// In a wikilink that is a frontmatter value by itself, which YAML takes for nested lists.
     Unquoted {
         target: Range<usize>,
         whole: Range<usize>,
     },
+}
+
+/// How a frontmatter value is written, which decides what must be escaped in it.
+#[derive(Clone, Copy)]
+pub(crate) enum Quoting {
+    /// YAML without quotes.
+    Plain,
+    Single,
+    Double,
+    /// Between single quotes in TOML, which has no way to escape one.
+    TomlLiteral,
+    /// Taken as it stands.
+    None,
 }
 
 /// The path of an inline or reference link's destination, unless it is a URL or has none.

@@ -32,11 +32,35 @@ impl Outline {
         preamble.into_iter().chain(self.names.iter().map(String::as_str))
     }
 
-    /// The bytes of a section's heading, and those under it, in the text of this `length`.
-    pub(crate) fn section(&self, length: usize, requested: &str) -> Option<[Range<usize>; 2]> {
+    pub(crate) fn headings(&self) -> &[Heading] {
+        &self.headings
+    }
+
+    pub(crate) fn name(&self, section: Found) -> &str {
+        match section {
+            Found::Preamble => PREAMBLE,
+            Found::Headed(index) => &self.names[index],
+        }
+    }
+
+    /// The section with exactly this name.
+    pub(crate) fn named(&self, name: &str) -> Option<Found> {
+        if self.has_preamble && name == PREAMBLE {
+            return Some(Found::Preamble);
+        }
+        self.names.iter().position(|known| known == name).map(Found::Headed)
+    }
+
+    /// The section that a read of `requested` would give.
+    pub(crate) fn find(&self, requested: &str) -> Option<Found> {
         let headed = self.names.iter().zip(&self.headings);
         let headed = headed.map(|(name, h)| [name, &h.text, &h.anchor].map(String::as_str));
-        let (lines, next) = match section::find(requested, self.has_preamble, headed)? {
+        section::find(requested, self.has_preamble, headed)
+    }
+
+    /// The bytes of a section's heading, and those under it, in the text of this `length`.
+    pub(crate) fn extent(&self, length: usize, section: Found) -> [Range<usize>; 2] {
+        let (lines, next) = match section {
             Found::Headed(index) => {
                 let (heading, later) = (&self.headings[index], &self.headings[index + 1..]);
                 (heading.lines.clone(), later.iter().find(|next| next.level <= heading.level))
@@ -45,7 +69,7 @@ impl Outline {
         };
         let end = next.map_or(length, |next| self.body_start + next.lines.start);
         let lines = shifted(&lines, self.body_start, 0);
-        Some([lines.clone(), lines.end..end])
+        [lines.clone(), lines.end..end]
     }
 
     /// Whether a heading's first line starts at this byte of the text.

@@ -1,5 +1,7 @@
 //! Conversions between bytes, characters and lines.
 
+use std::borrow::Cow;
+
 /// The byte at which character number `chars` of `text` starts, or its length if it is shorter.
 pub fn byte_offset(text: &str, mut chars: usize) -> usize {
     // A character is at least a byte, so a step of `chars` bytes never overshoots, and counting
@@ -27,6 +29,16 @@ pub(crate) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
         (line, text) = text.split_at(last.map_or(text.len(), |at| at + 1));
         Some(line).filter(|line| !line.is_empty())
     })
+}
+
+/// `text` with a line feed for each CR that ends a line alone, which parsers handle badly.
+pub(crate) fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if !memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| ends_line(text.as_bytes(), at)) {
+        return Cow::Borrowed(text);
+    }
+    let parts = lines(text)
+        .flat_map(|line| line.strip_suffix('\r').map_or([line, ""], |line| [line, "\n"]));
+    Cow::Owned(parts.collect())
 }
 
 /// Whether the LF or CR at `at` is the last byte of its line.

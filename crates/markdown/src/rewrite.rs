@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use saphyr_parser::ScalarStyle;
-
 use crate::body::Body;
 use crate::fields::Fields;
-use crate::frontmatter::Layout;
-use crate::link::{LinkKind, Site};
-use crate::yaml::is_null;
+use crate::frontmatter::{Layout, is_null};
+use crate::link::{LinkKind, Quoting, Site};
 
 /// Replaces the target of each link for which `new_target` has one, and changes no other byte.
 ///
@@ -44,11 +41,11 @@ pub fn rewrite_links<'a>(
 fn replacement(source: &str, site: Site, target: &str) -> Option<(Range<usize>, String)> {
     let opening = match site {
         Site::Wikilink(range) => return Some((range, target.to_owned())),
-        Site::InScalar(range, style) => return Some((range, escape_yaml(target, style))),
+        Site::InValue(range, quoting) => return Some((range, escape(target, quoting))),
         Site::Unquoted { target: old, whole } if needs_quotes(target) => {
             let link =
                 [&source[whole.start..old.start], target, &source[old.end..whole.end]].concat();
-            return Some((whole, format!("'{}'", escape_yaml(&link, ScalarStyle::SingleQuoted))));
+            return Some((whole, format!("'{}'", escape(&link, Quoting::Single))));
         }
         Site::Unquoted { target: old, .. } => return Some((old, target.to_owned())),
         Site::Inline(from) => from + source[from..].find("](")?,
@@ -108,11 +105,12 @@ fn needs_quotes(target: &str) -> bool {
         || is_null(target)
 }
 
-fn escape_yaml(target: &str, style: ScalarStyle) -> String {
-    match style {
-        ScalarStyle::SingleQuoted => target.replace('\'', "''"),
-        ScalarStyle::DoubleQuoted => target.replace('"', "\\\""),
-        ScalarStyle::Plain => target.replace(':', "%3A"),
-        ScalarStyle::Literal | ScalarStyle::Folded => target.to_owned(),
+fn escape(target: &str, quoting: Quoting) -> String {
+    match quoting {
+        Quoting::Single => target.replace('\'', "''"),
+        Quoting::Double => target.replace('"', "\\\""),
+        Quoting::Plain => target.replace(':', "%3A"),
+        Quoting::TomlLiteral => target.replace('\'', "%27"),
+        Quoting::None => target.to_owned(),
     }
 }

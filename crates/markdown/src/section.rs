@@ -35,7 +35,8 @@ pub(crate) struct Offset {
 }
 
 impl Offset {
-    fn advanced(self, body: &str, byte: usize) -> Self {
+    /// The place of a later `byte` of `body`.
+    pub(crate) fn advanced(self, body: &str, byte: usize) -> Self {
         let passed = body[self.byte as usize..byte].chars().count();
         Self { byte: narrow(byte), character: self.character + narrow(passed) }
     }
@@ -107,12 +108,13 @@ pub(crate) fn names(headings: &[Heading], has_preamble: bool) -> Vec<String> {
 }
 
 /// A heading without letters or digits still needs a name.
-fn name_of(heading: &str) -> String {
+pub(crate) fn name_of(heading: &str) -> String {
     let name = section_name(heading);
     if name.is_empty() { "section".to_owned() } else { name }
 }
 
 /// The section that a request means.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Found {
     Preamble,
     /// By its place among the headings.
@@ -155,7 +157,7 @@ pub(crate) fn find<'a>(
 }
 
 /// The text of a heading that was copied from the source, with its `##`, code or emphasis.
-fn plain_heading(line: &str) -> String {
+pub(crate) fn plain_heading(line: &str) -> String {
     let text = line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line);
     text.replace(['`', '*'], "")
 }

@@ -5,6 +5,7 @@ use memchr::memmem;
 use crate::compiled::Compiled;
 use crate::name::fold_case;
 use crate::position::byte_offset;
+use crate::section::Section;
 
 const DEFAULT_WINDOW: usize = 2000;
 const LISTED_MATCHES: usize = 20;
@@ -45,25 +46,29 @@ pub struct Matches {
 impl Compiled {
     /// Cuts a slice from this document's `body`; `None` if it lacks the section.
     pub fn slice<'a>(&self, body: &'a str, request: &SliceRequest<'_>) -> Option<Slice<'a>> {
-        let (text, total) = match request.section {
-            Some(name) => {
-                let section = self.section(name)?;
-                (body.get(section.bytes)?, section.chars.len())
-            }
-            None => (body, self.body_chars()),
-        };
-        let Some(phrase) = request.find.filter(|phrase| !phrase.is_empty()) else {
-            let start = request.offset.min(total);
-            let end = request.limit.map_or(total, |limit| start.saturating_add(limit).min(total));
-            return Some(cut(text, start, end, total));
-        };
-        let matches = find(text, phrase);
-        let window = request.limit.unwrap_or(DEFAULT_WINDOW);
-        let lead = window.saturating_sub(phrase.chars().count()) / 2;
-        let first = matches.offsets.first();
-        let end = first.map_or(0, |at| at.saturating_sub(lead).saturating_add(window).min(total));
-        Some(Slice { matches: Some(matches), ..cut(text, end.saturating_sub(window), end, total) })
+        let section = self.scope(request)?;
+        Some(select(body.get(section.bytes)?, section.chars.len(), request))
     }
+
+    /// The section that `request` names, or else the whole body.
+    pub(crate) fn scope(&self, request: &SliceRequest<'_>) -> Option<Section<'_>> {
+        request.section.map_or_else(|| Some(self.whole()), |name| self.section(name))
+    }
+}
+
+/// The part of `text`, which has `total` characters, that `request` asks for.
+pub(crate) fn select<'a>(text: &'a str, total: usize, request: &SliceRequest<'_>) -> Slice<'a> {
+    let Some(phrase) = request.find.filter(|phrase| !phrase.is_empty()) else {
+        let start = request.offset.min(total);
+        let end = request.limit.map_or(total, |limit| start.saturating_add(limit).min(total));
+        return cut(text, start, end, total);
+    };
+    let matches = find(text, phrase);
+    let window = request.limit.unwrap_or(DEFAULT_WINDOW);
+    let lead = window.saturating_sub(phrase.chars().count()) / 2;
+    let first = matches.offsets.first();
+    let end = first.map_or(0, |at| at.saturating_sub(lead).saturating_add(window).min(total));
+    Slice { matches: Some(matches), ..cut(text, end.saturating_sub(window), end, total) }
 }
 
 fn cut(text: &str, start: usize, end: usize, total: usize) -> Slice<'_> {

@@ -3,6 +3,7 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::name::one_line;
+use crate::payload::without_payloads;
 use crate::position::byte_offset;
 
 const SUMMARY_CHARS: usize = 120;
@@ -24,17 +25,19 @@ pub(crate) fn first_sentence(paragraph: &str) -> Option<String> {
     if paragraph.starts_with("[!") || paragraph.starts_with(":::") || paragraph.starts_with("!!!") {
         paragraph = paragraph.split_once('\n')?.1;
     }
-    let mut text = one_line(&without_markup(paragraph));
+    let mut text = without_payloads(one_line(&without_markup(paragraph)));
     text.truncate(sentence_length(&text));
     (text.contains(char::is_alphanumeric) && !is_directive(&text)).then_some(text)
 }
 
-/// Whether this is a template, a table of contents, Hugo's TOML frontmatter or an MDX import.
+/// Whether this is a template, a table of contents, a row of tags or an MDX export.
 fn is_directive(text: &str) -> bool {
     text.starts_with("{{") && text.ends_with("}}")
         || text.eq_ignore_ascii_case("[toc]")
-        || text.starts_with("+++")
-        || text.starts_with("import ") && text.trim_end_matches(';').ends_with(['\'', '"'])
+        || text.split(' ').all(|word| word.starts_with('#'))
+        || ["export const ", "export default ", "export function "]
+            .iter()
+            .any(|it| text.starts_with(it))
 }
 
 fn without_markup(paragraph: &str) -> String {

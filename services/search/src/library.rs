@@ -1,4 +1,4 @@
-//! The read model: a tenant's catalog, with its concepts' bodies and their index.
+//! The read model: a tenant's catalog, with its documents' bodies and their index.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -30,7 +30,7 @@ pub(crate) struct Library {
     pub(crate) catalog: Catalog,
     pub(crate) index: Index,
     pub(crate) manifests: Manifests,
-    /// By slot. Exactly the concepts that are in `index` and `titles` have one.
+    /// By slot. Exactly the documents that are in `index` have one.
     bodies: Vec<Option<Body>>,
     body_bytes: usize,
     /// Concepts by the hash of their folded title.
@@ -41,8 +41,8 @@ pub(crate) struct Library {
 /// A document that is compiled and analysed.
 pub(crate) struct Entry {
     document: Arc<Document>,
-    /// `None` for a navigation file.
-    text: Option<(Body, Profile)>,
+    body: Body,
+    profile: Profile,
 }
 
 impl Model for Library {
@@ -51,8 +51,7 @@ impl Model for Library {
     fn prepare(address: Address, hash: DocumentHash, text: &str) -> Entry {
         let document = Arc::new(Document::compile(address, hash, text));
         let body = &text[document.compiled().body_start()..];
-        let text = document.is_concept().then(|| (Body::new(body), profile(&document, body)));
-        Entry { document, text }
+        Entry { body: Body::new(body), profile: profile(&document, body), document }
     }
 
     fn apply(&mut self, updates: Vec<Update<Entry>>) {
@@ -64,10 +63,12 @@ impl Model for Library {
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
         for update in updates {
-            if let Update::Put(Entry { document, text: Some((body, profile)) }) = update
+            if let Update::Put(Entry { document, body, profile }) = update
                 && let Some(slot) = self.catalog.slot(document.address())
             {
-                self.titles.insert((self.title_key(document.compiled().title()), slot));
+                if document.is_concept() {
+                    self.titles.insert((self.title_key(document.compiled().title()), slot));
+                }
                 self.body_bytes += body.heap_bytes();
                 self.bodies[slot.index()] = Some(body);
                 self.index.insert(slot.0, &profile);
@@ -76,7 +77,7 @@ impl Model for Library {
     }
 
     fn heap_bytes(&self) -> u64 {
-        let concepts = self.body_bytes + self.catalog.concepts() * CONCEPT_BYTES;
+        let concepts = self.body_bytes + self.catalog.len() * CONCEPT_BYTES;
         (concepts + self.catalog.heap_bytes() + self.index.heap_bytes()) as u64
     }
 
@@ -103,7 +104,7 @@ impl Library {
         self.hasher.hash_one(fold(title)) as u32
     }
 
-    /// Takes the concepts that `updates` replace or remove out of everything but the catalog.
+    /// Takes the documents that `updates` replace or remove out of everything but the catalog.
     fn retire(&mut self, updates: &[Update<Entry>]) {
         let mut leaving = Vec::new();
         for update in updates {
@@ -149,17 +150,30 @@ pub(crate) fn catalog_change(update: &Update<Entry>) -> Change {
 /// The index gets the parts of the address that ids are made of, not the id. That way a namesake's
 /// coming and going, which changes the id, costs no reindexing.
 fn profile(document: &Document, body: &str) -> Profile {
+    let fields = document.compiled();
+    // The pages that it lists are found by themselves.
+    if fields.is_bare_listing() {
+        return Profile::of(Fields::default());
+    }
     let address = document.address().as_str();
     let (folder, file) =
         strip_extension(address).and_then(|path| path.rsplit_once('/')).unwrap_or_default();
     let stands_for_folder =
         ["index", "_index", "readme"].iter().any(|name| file.eq_ignore_ascii_case(name));
     let folder_name = folder.rsplit('/').next().filter(|_| stands_for_folder).unwrap_or_default();
+    let names = [file, folder_name, fields.title()];
+    // A table of contents is named for the pages in it, and must not come before them.
+    let is_listing = stands_for_folder && !document.is_concept();
 
-    let fields = document.compiled();
     let written_status = fields.status(Timestamp::MIN);
     let mut labels =
         vec![folder, fields.kind(), written_status, fields.grain(), fields.description()];
     labels.extend(fields.tags().chain(fields.aliases()));
-    Profile::of(Fields { names: &[file, folder_name, fields.title()], labels: &labels, body })
+    let details: Vec<_> = fields.other_fields().map(|(_, value)| value).collect();
+    Profile::of(Fields {
+        names: if is_listing { &[] } else { &names },
+        labels: &labels,
+        details: &details,
+        body: &fields.blanked(body),
+    })
 }

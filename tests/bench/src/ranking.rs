@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::ensure;
-use commonplace_index::{Fields, Index, Profile, Query};
+use commonplace_index::{Fields, Index, Profile};
 
 use crate::{
     Bench,
@@ -24,7 +24,7 @@ pub(crate) fn measure(bench: &Bench) -> anyhow::Result<()> {
             index.insert(slot, &profile(text));
         }
         let ours = rate(&queries, |q| {
-            Ok(index.rank(&Query::parse(q), K, |_| true, |a, b| a.cmp(&b)).len())
+            Ok(index.rank(&index.query(q), K, |_| true, |a, b| a.cmp(&b)).len())
         })?;
         let mut tantivy = Tantivy::of(&texts)?;
         let baseline = rate(&queries, |q| tantivy.rank(q, K))?;

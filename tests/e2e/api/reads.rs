@@ -52,7 +52,7 @@ async fn the_etag_follows_the_compiled_content_and_history_the_commits() {
     let (tag, first) = (shop.get("/v1/manifest").await.header("etag"), shop.revision().await);
     let check = || shop.get("/v1/manifest").header("if-none-match", &tag);
 
-    shop.write("sales/orders.md", &ORDERS.replacen("type:", "owner: ada\ntype:", 1)).await;
+    shop.write("sales/orders.md", &ORDERS.replacen("type:", "# Ask Ada first.\ntype:", 1)).await;
     check().await.expect(304);
     assert_ne!(shop.revision().await, first);
     shop.write("sales/orders.md", &format!("{ORDERS}More.")).await;

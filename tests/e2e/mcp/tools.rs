@@ -45,6 +45,49 @@ async fn the_snapshot_changes_with_a_body_and_can_be_had_for_a_past_revision() {
 }
 
 #[tokio::test]
+async fn the_snapshot_changes_with_any_frontmatter_value_and_with_a_log() {
+    let studio = studio().await;
+    let mut seen = std::collections::HashSet::new();
+    for (address, text) in [
+        ("studio/kiln.md", "---\nowner: lee\n---\nHot."),
+        ("studio/kiln.md", "---\nowner: kim\n---\nHot."),
+        ("studio/log.md", "---\ntype: Log\n---\n## 2027-01-02\n"),
+        ("studio/log.md", "---\ntype: Log\n---\n## 2027-01-02\n\nRelined."),
+    ] {
+        studio.write(address, text).await;
+        assert!(seen.insert(call(&studio, "snapshot", json!({})).await.unwrap()), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_model_sees_a_mark_for_an_embedded_image_while_http_stays_exact() {
+    let studio = studio().await;
+    let note = format!("It cracked. ![](data:image/png;base64,{}) Glued.", "iVB0".repeat(100_000));
+    studio.write("studio/lid.md", &note).await;
+    let marked = "@@ lid\nIt cracked. ![]([400022 characters of data left out]) Glued.\n";
+    assert_eq!(call(&studio, "get", json!({"ids": "lid"})).await.unwrap(), marked);
+    assert_eq!(call(&studio, "context", json!({"query": "glued"})).await.unwrap(), marked);
+    assert_eq!(studio.post("/v1/get", json!({"ids": ["lid"]})).await.json()["lid"]["text"], note);
+    assert_eq!(studio.read("studio/lid.md").await, note);
+}
+
+#[tokio::test]
+async fn a_model_is_given_the_frontmatter_that_answers_its_question() {
+    let studio = studio().await;
+    studio.write("studio/care.md", "---\ndescription: Serviced in March\n---\n").await;
+    studio.write("studio/lee.md", "---\ncity: Valdoria\n---\nLee throws bowls.").await;
+    for (query, answer) in [
+        ("serviced", "@@ care [frontmatter]\ndescription: Serviced in March\n"),
+        ("Valdoria", "@@ lee [frontmatter]\ncity: Valdoria\n"),
+    ] {
+        assert_mentions(
+            &call(&studio, "context", json!({"query": query})).await.unwrap(),
+            &[answer],
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_read_an_edit_and_a_write_keep_the_frontmatter() {
     let studio = studio().await;
     let edits = json!([{"old": "cone 6", "new": "cone 10"}]);

@@ -8,8 +8,7 @@ async fn get(client: &Client, request: Value) -> Value {
 async fn get_is_keyed_by_what_was_sent_and_leaves_out_the_unknown() {
     let client = sales().await;
     let slice = json!({"text": "Who to page.", "start": 0, "end": 12, "total": 12});
-    let answer =
-        get(&client, json!({"ids": ["oncall", "nothing", "ops/oncall.md", "index"]})).await;
+    let answer = get(&client, json!({"ids": ["oncall", "nothing", "ops/oncall.md"]})).await;
     assert_eq!(answer, json!({"oncall": slice, "ops/oncall.md": slice}));
 
     let schema = "# Schema\n\nThe key is invoice_id.\n\n## Notes\n\nAmounts are in cents.\n\n";

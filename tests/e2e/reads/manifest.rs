@@ -37,7 +37,7 @@ async fn the_manifest_is_sorted_tsv_and_narrows_to_a_bundle() {
 }
 
 #[tokio::test]
-async fn a_held_etag_gives_304_until_a_concept_changes() {
+async fn a_held_etag_gives_304_until_what_can_be_read_changes() {
     let client = tenant_with(&[("a/kiln.md", "---\nzone: 1\n---\nHot.")]).await;
     let etag = client.get("/v1/manifest").await.header("etag");
     let holding = |tags: &str| client.get("/v1/manifest").header("if-none-match", tags);
@@ -47,13 +47,17 @@ async fn a_held_etag_gives_304_until_a_concept_changes() {
     }
     holding("\"other\"").await.expect(200);
 
-    client.write("a/kiln.md", "---\nzone: 2\n---\nHot.").await;
-    let revision = client.write("a/index.md", "- [Kiln](kiln.md)").await.header("x-revision");
+    let relaid = "---\nzone: '1' # the top\n---\nHot.";
+    let revision = client.write("a/kiln.md", relaid).await.header("x-revision");
     assert_eq!(holding(&etag).await.expect(304).header("x-revision"), revision);
-    client.write("a/kiln.md", "Hot. Very.").await;
-    holding(&etag).await.expect(200);
-    client.write("a/kiln.md", "Hot.").await;
+    for changed in ["---\nzone: 2\n---\nHot.", "---\nzone: 1\n---\nHot. Very."] {
+        client.write("a/kiln.md", changed).await;
+        holding(&etag).await.expect(200);
+    }
+    client.write("a/kiln.md", relaid).await;
     holding(&etag).await.expect(304);
+    client.write("a/index.md", "- [Kiln](kiln.md)").await;
+    holding(&etag).await.expect(200);
 }
 
 #[tokio::test]

@@ -72,7 +72,7 @@ fn an_id_is_also_found_without_its_encoding() {
     for (name, id) in [("wet clay", "wet%20clay"), ("#1", "%231"), ("cafe\u{301}", "café")] {
         assert_eq!(catalog.find(name).unwrap().id(), id);
     }
-    assert!(["", "wet", "b/wet clay", "c/#1.md"].iter().all(|name| catalog.find(name).is_none()));
+    assert!(["", "wet", "c/wet clay", "c/#1.md"].iter().all(|name| catalog.find(name).is_none()));
 }
 
 #[test]
@@ -86,11 +86,11 @@ fn a_namesake_that_comes_or_goes_renames_a_concept() {
 }
 
 #[test]
-fn a_navigation_file_has_no_id_and_takes_none_away() {
+fn a_navigation_file_goes_by_its_address_and_takes_no_id_away() {
     let catalog = catalog(&[("b/index.md", "- [a](x/index.md)"), ("b/x/index.md", "A page.")]);
     assert_eq!(catalog.id(&address("b/index.md")), None);
     assert_eq!(catalog.id(&address("b/x/index.md")), Some("index"));
-    assert!(catalog.find("b/index.md").is_none());
+    assert_eq!(catalog.find("b/index.md").unwrap().id(), "b/index.md");
     assert_eq!((catalog.len(), catalog.concepts()), (2, 1));
 }
 
@@ -129,4 +129,47 @@ fn a_document_hash_is_sha_256_in_hex() {
     assert_eq!(DocumentHash::of(b"abc").to_string(), hex);
     assert_eq!(hex.parse(), Ok(DocumentHash::of(b"abc")));
     assert!(hex[1..].parse::<DocumentHash>().is_err());
+}
+
+#[test]
+fn a_path_without_extension_is_an_id_of_last_resort() {
+    let pages = [
+        "b/tables/orders.md",
+        "b/raw/pay.mdx",
+        "c/raw/pay.md",
+        "c/x/tables/orders.md",
+        "c/y.md",
+        "d/c/y.md",
+    ];
+    let catalog = catalog(&pages.map(|page| (page, "")));
+    let found = |name| catalog.find(name).map(|found| found.address().as_str());
+    assert_eq!(found("tables/orders"), Some("b/tables/orders.md"));
+    assert_eq!(found("b/raw/pay"), Some("b/raw/pay.mdx"));
+    assert_eq!(found("x/tables/orders"), Some("c/x/tables/orders.md"));
+    assert_eq!(found("c/y"), Some("c/y.md"));
+    assert_eq!([found("raw/pay"), found("Tables/Orders")], [None; 2]);
+}
+
+#[test]
+fn every_markdown_extension_is_left_out_of_an_id() {
+    let pages = ["b/setup.mdx", "b/old.markdown", "b/rule.MDC"];
+    let catalog = catalog(&pages.map(|page| (page, "")));
+    assert_eq!(pages.map(|page| catalog.id(&address(page)).unwrap()), ["setup", "old", "rule"]);
+}
+
+#[test]
+fn an_address_has_each_spelling_once_starting_with_its_own() {
+    let mixed = address("\u{e9}/x/e\u{301}.md");
+    let spellings: Vec<_> = mixed.spellings().map(|it| it.to_string()).collect();
+    let others = ["\u{e9}/x/\u{e9}.md", "e\u{301}/x/\u{e9}.md", "e\u{301}/x/e\u{301}.md"];
+    assert_eq!(
+        (spellings[0].as_str(), &spellings[1..]),
+        (mixed.as_str(), &others.map(String::from)[..])
+    );
+    let deep = address(&format!("{}a.md", "\u{e9}/".repeat(40)));
+    assert_eq!(deep.spellings().count(), 16);
+    assert_eq!(
+        deep.spellings().last().unwrap().as_str(),
+        format!("{}a.md", "e\u{301}/".repeat(40))
+    );
 }

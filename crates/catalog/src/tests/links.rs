@@ -80,7 +80,7 @@ fn links_to_urls_attachments_and_navigation_files_give_no_warning_and_no_link() 
         ("b/x/a.md", links),
         ("b/x/index.md", "---\ntype: x\n---"),
         ("b/index.md", "- [a](x/a.md)"),
-        ("b/log.md", "# 2031-03-04"),
+        ("b/log.md", "---\ntype: Log\n---"),
     ]);
     assert_eq!(catalog.diagnostic_count(), 0);
     let concept = catalog.find("a").unwrap();
@@ -115,9 +115,52 @@ fn diagnostics_list_the_batch_first_and_warnings_before_the_rest() {
 }
 
 #[test]
-fn bad_yaml_gives_one_warning_with_file_and_line() {
-    let catalog = catalog(&[("b/bad.md", "---\ntitle: Kilns: a primer\n---\nFire slowly.")]);
+fn a_stray_line_of_frontmatter_gives_one_warning_with_file_and_line() {
+    let catalog = catalog(&[("b/bad.md", "---\nstray\ntype: x\n---\nFire slowly.")]);
     let [warning] = &catalog.diagnostics(&[], 9)[..] else { panic!("not one diagnostic") };
     assert_eq!((warning.level, warning.path.as_str(), warning.line), (Level::Warn, "bad.md", 2));
     assert_eq!(catalog.concepts(), 1);
+}
+
+#[test]
+fn a_link_reaches_any_kind_of_markdown_file() {
+    assert_preference(
+        "[s](setup)",
+        &["b/guides/setup.md", "b/guides/setup.mdx", "b/guides/setup/index.mdx"],
+    );
+    for link in ["[s](old.markdown)", "[[old]]", "[[old.markdown]]"] {
+        assert_eq!(target(link, &["b/guides/old.markdown"]).unwrap(), "b/guides/old.markdown");
+    }
+}
+
+#[test]
+fn a_wikilink_falls_back_on_a_folder_and_then_an_alias() {
+    let pages = [
+        "c/Glazes.md",
+        "b/x/Glazes/index.md",
+        "b/y/Glazes/README.md",
+        "b/alias.md",
+        "c/Glazes/_index.md",
+        "Glazes/index.md",
+        "c/alias.md",
+    ];
+    let text = |page: &str| if page.contains("alias") { "---\naliases: [glazes]\n---" } else { "" };
+    let mut catalog = catalog(&pages.map(|page| (page, text(page))));
+    catalog.apply(vec![put("b/a.md", "[[Glazes]]")]);
+    for page in pages {
+        assert_eq!(targets(&catalog, &address("b/a.md")), [Some(address(page))]);
+        // Taking an alias away leaves its document.
+        catalog.apply(vec![if page.contains("alias") { put(page, "") } else { remove(page) }]);
+    }
+    assert_eq!(targets(&catalog, &address("b/a.md")), [None]);
+}
+
+#[test]
+fn a_resource_starts_at_the_folder_or_else_the_bundle() {
+    let link = "---\nexecutor:\n  resource: skills/run.md\n---";
+    assert_preference(link, &["b/guides/skills/run.md", "b/skills/run.md"]);
+    assert_eq!(
+        target("---\nsources:\n- resource: /tables/orders\n---", &["b/tables/orders.md"]).unwrap(),
+        "b/tables/orders.md"
+    );
 }

@@ -57,13 +57,21 @@ fn the_snapshot_changes_when_a_concept_goes_stale_and_at_no_other_time() {
 }
 
 #[test]
-fn the_snapshot_ignores_navigation_files_and_unknown_keys() {
+fn the_snapshot_changes_with_any_value_or_text_but_not_with_a_comment() {
     let mut catalog = sales();
-    let before = catalog.snapshot(day(1));
-    let annotated = INVOICES.replace("status:", "owner: me\nstatus:");
-    catalog.apply(vec![put("sales/invoices.md", &annotated), put("new/log.md", "# 2031-03-04")]);
-    catalog.apply(vec![remove("empty/index.md")]);
-    assert_eq!(catalog.snapshot(day(1)), before);
+    let mut is_changed_by = |change| {
+        let before = catalog.snapshot(day(1));
+        catalog.apply(vec![change]);
+        catalog.snapshot(day(1)) != before
+    };
+    let with = |line: &str| {
+        put("sales/invoices.md", &INVOICES.replace("status:", &format!("{line}\nstatus:")))
+    };
+    assert!(!is_changed_by(with("# a comment")));
+    assert!(is_changed_by(with("owner: me")) && is_changed_by(with("owner: you")));
+    let log = |entry| put("new/log.md", &format!("---\ntype: Log\n---\n{entry}"));
+    assert!(is_changed_by(log("One.")) && is_changed_by(log("Two.")));
+    assert!(is_changed_by(remove("empty/index.md")));
 }
 
 #[test]

@@ -114,3 +114,18 @@ fn moves_leave_the_link_graph_the_same() {
         }
     }
 }
+
+#[test]
+fn a_resource_and_a_folder_link_keep_their_style_and_an_alias_needs_no_change() {
+    let resource = "---\nexecutor: {resource: skills/run.md}\n---";
+    let files = [("b/g/a.md", resource), ("b/skills/run.md", "")];
+    assert_eq!(
+        after_move(&files, "b/skills/run.md", "b/jobs/go.md"),
+        resource.replace("skills/run", "jobs/go")
+    );
+    assert_eq!(after_move(&files, "b/g/a.md", "b/h/i/a.md"), resource);
+
+    let files =
+        [("b/a.md", "[[Glazes]] [[Shine]]"), ("b/Glazes/index.md", "---\naliases: Shine\n---")];
+    assert_eq!(after_move(&files, "b/Glazes/index.md", "b/Slips/index.md"), "[[Slips]] [[Shine]]");
+}

@@ -83,14 +83,15 @@ fn ids_are_unique_and_lead_to_their_concept() {
 }
 
 #[test]
-fn navigation_files_change_neither_manifest_nor_snapshot() {
+fn navigation_files_change_the_snapshot_but_not_the_manifest() {
     for_each_commit(10, |catalog, _, _| {
         let navigation = catalog.documents().filter(|document| !document.is_concept());
         let mut without = catalog.clone();
         without
             .apply(navigation.map(|document| Change::Remove(document.address().clone())).collect());
         assert_eq!(without.manifest("t", None, day(5)), catalog.manifest("t", None, day(5)));
-        assert_eq!(without.snapshot(day(5)), catalog.snapshot(day(5)));
+        let is_same = without.snapshot(day(5)) == catalog.snapshot(day(5));
+        assert_eq!(is_same, without.len() == catalog.len());
     });
 }
 

@@ -26,7 +26,7 @@ impl Random {
     }
 
     pub(super) fn address(&mut self) -> Address {
-        let parts = [&BUNDLES[..], &["/"], &FOLDERS, &NAMES, &[".md", ".md", ".md", ".MD"]];
+        let parts = [&BUNDLES[..], &["/"], &FOLDERS, &NAMES, &[".md", ".md", ".md", ".MD", ".mdx"]];
         address(&parts.map(|choices| self.pick(choices)).concat())
     }
 
@@ -42,13 +42,15 @@ impl Random {
     }
 
     pub(super) fn text(&mut self) -> String {
-        let mut text = match self.0.random_range(0..8) {
+        let mut text = match self.0.random_range(0..10) {
             0 => format!("---\nup: \"[[{}]]\"\n---\n", self.target()),
             1 => {
                 format!("---\ntype: x\nstale_after: 2031-03-0{}\n---\n", self.0.random_range(1..9))
             }
             2 => self.pick(&["---\na: b: c\n---\n", "---\nstale_after: soon\n---\n"]).to_owned(),
-            3 => "# 2031-03-04\n".to_owned(),
+            3 => "---\ntype: Log\n---\n".to_owned(),
+            4 => format!("---\naliases: ['{}', b]\n---\n", self.pick(&NAMES)),
+            5 => format!("---\nsources:\n- resource: {}\n---\n", self.target().replace(' ', "%20")),
             _ => String::new(),
         };
         for label in 0..self.0.random_range(0..5) {

@@ -6,45 +6,82 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use frostem::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
 
-use super::{Role, Term, Token, fold};
+use super::language::Language;
+use super::{Class, Role, Term, Token, fold};
 
-const REMEMBERED: usize = 1 << 16;
-/// No English word is longer, and the stemmer is not linear in every input.
+const REMEMBERED: usize = 1 << 17;
+/// No word is longer, and the stemmers are not linear in every input.
 const LONGEST_STEMMED: usize = 128;
+/// Stems of so many letters are rarely shared by unrelated words of different languages.
+const DISTINCTIVE_LETTERS: usize = 5;
+/// The lowest bits of a remembered term say something about its word.
+const FLAGS: u64 = 0b11;
 
-static STOP_WORDS: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("stop_words.txt").split_ascii_whitespace().collect());
+/// The stop words, and those among them that are never a name.
+static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
+    let of =
+        |words: &'static str, class| words.split_ascii_whitespace().map(move |word| (word, class));
+    let stop_words = of(include_str!("stop_words.txt"), Class::Stop);
+    stop_words.chain(of(include_str!("function_words.txt"), Class::Function)).collect()
+});
 
 /// Shared by all threads without a lock. It changes how soon an answer comes, never the answer.
 static RECENT: [Entry; REMEMBERED] =
     [const { Entry { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; REMEMBERED];
 
 struct Entry {
-    /// The term, with the lowest bit set for a stop word.
+    /// The term, with its `FLAGS`.
     meaning: AtomicU64,
     /// `meaning` xor the hash of the word as written, so that the halves of two racing writes match
     /// no word.
     check: AtomicU64,
 }
 
-/// The token for the word `text[span]`.
+/// A word's stem in a language other than English.
+pub(super) struct Stem {
+    /// Equal stems of any two such languages have the same term, which no plain word has.
+    pub(super) term: Term,
+    /// The word has accents, which it may also be searched for without.
+    pub(super) is_accented: bool,
+    pub(super) is_distinctive: bool,
+}
+
+/// The token for the word `text[span]`, with its plain term: folded, and stemmed as English.
 #[inline]
 pub(super) fn token(text: &str, span: Range<usize>, role: Role) -> Token {
     let word = &text[span.clone()];
-    let spelling = hash(word);
+    let meaning = remembered(hash(word), || meaning_of(word));
+    let class =
+        [Class::Content, Class::Stop, Class::Function, Class::Content][(meaning & FLAGS) as usize];
+    Token { term: meaning & !FLAGS, role, class, start: span.start, end: span.end }
+}
+
+pub(super) fn stem(word: &str, language: Language) -> Stem {
+    let spelling = FixedState::with_seed(language.number as u64 + 1).hash_one(word);
+    let meaning = remembered(spelling, || stem_of(word, language));
+    Stem { term: meaning & !FLAGS, is_accented: meaning & 1 != 0, is_distinctive: meaning & 2 != 0 }
+}
+
+/// The term of `word` with something that plain terms drop: the `mark` `#` of `C#`, or its capitals.
+pub(super) fn marked(word: &str, mark: &str) -> Term {
+    FixedState::default().hash_one((word, mark)) & !FLAGS
+}
+
+#[inline]
+fn remembered(spelling: u64, work_out: impl FnOnce() -> u64) -> u64 {
     let entry = &RECENT[spelling as usize % REMEMBERED];
     let mut meaning = entry.meaning.load(Relaxed);
     if entry.check.load(Relaxed) != meaning ^ spelling {
-        meaning = meaning_of(word);
+        meaning = work_out();
         entry.meaning.store(meaning, Relaxed);
         entry.check.store(meaning ^ spelling, Relaxed);
     }
-    let term: Term = meaning & !1;
-    Token { term, role, is_stop_word: meaning & 1 == 1, start: span.start, end: span.end }
+    meaning
 }
 
 #[cold]
@@ -57,7 +94,25 @@ fn meaning_of(word: &str) -> u64 {
     } else {
         hash(&folded)
     };
-    term & !1 | u64::from(STOP_WORDS.contains(folded.as_str()))
+    term & !FLAGS | CLASSES.get(folded.as_str()).map_or(0, |&class| class as u64)
+}
+
+#[cold]
+fn stem_of(word: &str, language: Language) -> u64 {
+    // The stemmers need the accents. Turkish `İ` would keep its dot as one.
+    let lower: String = if word.is_ascii() {
+        word.to_ascii_lowercase()
+    } else {
+        word.replace('İ', "i").to_lowercase().nfc().collect()
+    };
+    let stem = if lower.len() <= LONGEST_STEMMED {
+        fold(&Stemmer::new(language.stemmer).stem(&lower))
+    } else {
+        fold(&lower)
+    };
+    let is_accented = !word.is_ascii() && fold(word) != lower;
+    let is_distinctive = stem.chars().count() >= DISTINCTIVE_LETTERS;
+    marked(&stem, "stem") | u64::from(is_accented) | u64::from(is_distinctive) << 1
 }
 
 #[inline]

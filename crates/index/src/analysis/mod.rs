@@ -2,7 +2,9 @@
 
 mod compound;
 mod fold;
+mod language;
 mod lexicon;
+mod names;
 mod unbroken;
 
 #[cfg(test)]
@@ -11,6 +13,9 @@ mod tests;
 use unicode_normalization::char::is_combining_mark;
 
 pub(crate) use fold::fold;
+pub(crate) use language::LanguageCounts;
+pub use language::Languages;
+pub(crate) use names::{is_break, name_term};
 
 /// The hash of a normalised word. Keeping no spellings halves the dictionary; two of a million
 /// distinct words collide in one tenant out of thirty million.
@@ -29,6 +34,18 @@ pub(crate) enum Role {
     Joined,
     /// One ideograph among others, which only a query of that one character asks for.
     Ideograph,
+    /// A second term for a word: another language's stem, or a stop word in the capitals of a name.
+    Variant,
+}
+
+/// How much a word says by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Content = 0,
+    /// An English stop word that may also be a name, or the point of a short query: `it`, `may`, `after`.
+    Stop = 1,
+    /// A stop word that only holds a sentence together: `the`, `of`, `which`.
+    Function = 2,
 }
 
 /// One occurrence of a term.
@@ -36,7 +53,7 @@ pub(crate) enum Role {
 pub(crate) struct Token {
     pub(crate) term: Term,
     pub(crate) role: Role,
-    pub(crate) is_stop_word: bool,
+    pub(crate) class: Class,
     /// Byte offsets in the analysed text. Over a text's tokens, `start` never decreases.
     pub(crate) start: usize,
     pub(crate) end: usize,
@@ -45,13 +62,75 @@ pub(crate) struct Token {
 impl Token {
     /// Whether the token adds to the length of its text. Wholes would count their parts twice.
     pub(crate) fn adds_length(&self) -> bool {
-        !self.is_stop_word && matches!(self.role, Role::Word | Role::Part)
+        self.class == Class::Content && matches!(self.role, Role::Word | Role::Part)
     }
 }
 
-/// Calls `emit` for each token of `text`. No token spans ASCII whitespace, so a text cut there
-/// gives the same tokens piece by piece.
-pub(crate) fn analyze(text: &str, mut emit: impl FnMut(Token)) {
+/// Calls `emit` for each token of `text`, which is in English and `languages`. No token spans a
+/// [break](is_break), so a text cut there gives the same tokens piece by piece.
+pub(crate) fn analyze(text: &str, languages: Languages, mut emit: impl FnMut(Token)) {
+    let may_stem = languages.stem_ascii() || !text.is_ascii();
+    tokenize(text, |token| {
+        if names::replaces_word(text, token, &mut emit) {
+            return;
+        }
+        match stemmable(text, token).filter(|_| may_stem) {
+            Some(word) => emit_stems(word, token, languages.for_word(word), &mut emit),
+            None => emit(token),
+        }
+    });
+}
+
+/// The terms that the word of `token` has in documents of any of `languages`, beside its plain one.
+pub(crate) fn variants(text: &str, token: Token, languages: Languages) -> Vec<Term> {
+    // A document may have as a word of its own what the query has as a part or a whole. It lacks the
+    // plain term only where its language is certain.
+    let as_word = Token { role: Role::Word, ..token };
+    let Some(word) = stemmable(text, as_word) else { return Vec::new() };
+    let mut terms = Vec::new();
+    let languages = languages.for_word(word);
+    for language in
+        languages.certain().chain(languages.possible().filter(|_| token.role == Role::Word))
+    {
+        let stem = lexicon::stem(word, language);
+        terms.push(stem.term);
+        if stem.is_accented || word.bytes().any(|byte| byte.is_ascii_punctuation()) {
+            terms.push(lexicon::stem(&fold(word), language).term);
+        }
+    }
+    terms
+}
+
+/// The word of `token`, if it may be an inflected word of some language.
+#[inline]
+fn stemmable(text: &str, token: Token) -> Option<&str> {
+    let word = &text[token.start..token.end];
+    let may_inflect = token.role == Role::Word && token.class == Class::Content && word.len() > 2;
+    (may_inflect && !word.as_bytes()[word.len() - 1].is_ascii_digit()).then_some(word)
+}
+
+fn emit_stems(word: &str, plain: Token, languages: Languages, emit: &mut impl FnMut(Token)) {
+    if let Some(language) = languages.certain().next() {
+        let stem = lexicon::stem(word, language);
+        emit(Token { term: stem.term, ..plain });
+        if stem.is_accented {
+            emit(Token { role: Role::Variant, ..plain });
+        }
+        return;
+    }
+    emit(plain);
+    let mut emitted = Vec::new();
+    for language in languages.possible() {
+        let stem = lexicon::stem(word, language);
+        if (stem.is_distinctive || !languages.is_unfounded()) && !emitted.contains(&stem.term) {
+            emit(Token { term: stem.term, role: Role::Variant, ..plain });
+            emitted.push(stem.term);
+        }
+    }
+}
+
+/// Calls `emit` for each word, whole and part of `text`, with its plain term.
+fn tokenize(text: &str, mut emit: impl FnMut(Token)) {
     let bytes = text.as_bytes();
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {

@@ -2,13 +2,13 @@ use super::*;
 
 fn terms(text: &str) -> Vec<Term> {
     let mut terms = Vec::new();
-    analyze(text, |token| terms.push(token.term));
+    analyze(text, Languages::default(), |token| terms.push(token.term));
     terms
 }
 
 fn spellings(text: &str) -> Vec<&str> {
     let mut spellings = Vec::new();
-    analyze(text, |token| spellings.push(&text[token.start..token.end]));
+    analyze(text, Languages::default(), |token| spellings.push(&text[token.start..token.end]));
     spellings
 }
 

@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 use unicode_normalization::char::decompose_compatible;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Role, Term, Token};
+use super::{Class, Role, Term, Token};
 
 /// Whether `c` belongs to Chinese, Japanese, Korean, Thai, Lao, Burmese or Khmer.
 pub(super) fn is_unbroken(c: char) -> bool {
@@ -32,7 +32,7 @@ fn is_ideograph(c: char) -> bool {
 /// Emits the tokens of `run`, which starts at byte `offset` of its text.
 pub(super) fn analyze(run: &str, offset: usize, emit: &mut impl FnMut(Token)) {
     let mut token =
-        |term, role, start, end| emit(Token { term, role, is_stop_word: false, start, end });
+        |term, role, start, end| emit(Token { term, role, class: Class::Content, start, end });
     let mut previous = None;
     for (at, character) in run.grapheme_indices(true) {
         let (start, end) = (offset + at, offset + at + character.len());

@@ -71,12 +71,12 @@ impl Index {
     }
 
     /// Heaviest first.
-    fn clauses(&self, query: &Query) -> Vec<Clause<'_>> {
+    fn clauses<'a>(&'a self, query: &'a Query) -> Vec<Clause<'a>> {
         let weights = self.weights(query);
         let unit = FULL_SCORE / weights.iter().sum::<f32>();
         let mut clauses = Vec::with_capacity(weights.len());
-        for (asked, weight) in query.terms.iter().zip(weights) {
-            if let Some(list) = self.list(asked.term) {
+        for (asked, weight) in query.words.iter().zip(weights) {
+            for list in asked.holders(self).lists(self) {
                 // The floor makes every match score at least 1.
                 clauses.push(Clause { list, weight: ((weight * unit) as u32).max(1 << 16) });
             }

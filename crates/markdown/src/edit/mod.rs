@@ -2,12 +2,15 @@
 
 mod occurrence;
 mod spacing;
+mod target;
 
 use std::ops::Range;
 
 use crate::outline::{Outline, may_define};
-use occurrence::{list, only_occurrence, quote};
-use spacing::{line_break, on_own_lines, trailing_blank_lines};
+use crate::position::with_line_feeds;
+use occurrence::only_occurrence;
+use spacing::{line_break, on_own_lines, trailing_blank_lines, with_line_ends_of};
+use target::only_section;
 
 /// One change to a document's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +26,9 @@ pub enum Edit {
 impl Edit {
     /// Whether this appends text that `source` holds already, whatever its line ends.
     pub fn is_appended_in(&self, source: &str) -> bool {
-        matches!(self, Self::Append { text, .. } if source.contains(text.trim()))
+        let Self::Append { text, .. } = self else { return false };
+        let source = with_line_feeds(source);
+        source.contains(with_line_ends_of(&source, text).trim())
     }
 }
 
@@ -36,13 +41,17 @@ pub struct EditError {
     pub message: String,
 }
 
-/// Applies `edits` in order, each to the result of the one before.
+/// Applies `edits` in order, each to the result of the one before. New text takes the line ends of
+/// `source`.
 pub fn apply_edits(source: &str, edits: &[Edit]) -> Result<String, EditError> {
-    let mut draft = Draft { text: source.to_owned(), outline: None };
+    // A document whose lines all end in CR is edited with line feeds, and then turned back.
+    let ends_in_cr = source.contains('\r') && !source.contains('\n');
+    let text = if ends_in_cr { source.replace('\r', "\n") } else { source.to_owned() };
+    let mut draft = Draft { text, outline: None };
     for (index, edit) in edits.iter().enumerate() {
         draft.apply(edit).map_err(|message| EditError { index, message })?;
     }
-    Ok(draft.text)
+    Ok(if ends_in_cr { draft.text.replace("\r\n", "\n").replace('\n', "\r") } else { draft.text })
 }
 
 /// A text that is being edited.
@@ -56,7 +65,16 @@ impl Draft {
     fn apply(&mut self, edit: &Edit) -> Result<(), String> {
         let end = self.text.len();
         match edit {
-            Edit::Replace { old, new } => self.replace(only_occurrence(&self.text, old)?, new),
+            Edit::Replace { old, new } => {
+                let adapted = with_line_ends_of(&self.text, old);
+                // In a document with mixed line ends, `old` may be a stretch of the other kind.
+                if adapted != *old && !self.text.contains(&*adapted) && self.text.contains(old) {
+                    self.replace(only_occurrence(&self.text, old)?, new);
+                } else {
+                    let new = with_line_ends_of(&self.text, new);
+                    self.replace(only_occurrence(&self.text, &adapted)?, &new);
+                }
+            }
             Edit::Append { text, section: None } => self.put_lines(end..end, end, text)?,
             Edit::Section { section, content } => {
                 let [heading, under] = self.section(section)?;
@@ -81,9 +99,7 @@ impl Draft {
     fn section(&mut self, section: &str) -> Result<[Range<usize>; 2], String> {
         let length = self.text.len();
         let outline = self.outline();
-        outline.section(length, section).ok_or_else(|| {
-            format!("no section {}; the sections are: {}", quote(section), list(outline.names()))
-        })
+        Ok(outline.extent(length, only_section(outline, section)?))
     }
 
     /// Puts `new` in the place of `range`, in the section that ends at `section_end`.
@@ -97,7 +113,7 @@ impl Draft {
         new: &str,
     ) -> Result<(), String> {
         let later = self.text.len() - section_end;
-        let lines = on_own_lines(&self.text, range.clone(), new);
+        let lines = on_own_lines(&self.text, range.clone(), &with_line_ends_of(&self.text, new));
         let end = range.start + lines.len();
         self.replace(range, &lines);
         let keeps_heading = |draft: &mut Self| {

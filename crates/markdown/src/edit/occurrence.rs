@@ -34,9 +34,6 @@ pub(super) fn only_occurrence(text: &str, old: &str) -> Result<Range<usize>, Str
 
 /// Quotes the place where the longest beginning of `old` stands.
 fn describe_miss(text: &str, old: &str) -> String {
-    if old.contains('\n') && text.contains(&old.replace('\n', "\r\n")) {
-        return "`old` does not occur: the document's lines end in \\r\\n".to_owned();
-    }
     let old = old.trim_start();
     let (mut found, mut missing, mut at) = (0, old.len() + 1, 0);
     while missing - found > 1 {

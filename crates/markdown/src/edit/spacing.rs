@@ -1,8 +1,10 @@
 //! The line breaks that keep new text apart from its neighbours.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::frontmatter::BOM;
+use crate::position::lines;
 
 /// How far before an edit, in bytes, the start of a block of HTML is looked for.
 const LOOKED_BACK: usize = 64 << 10;
@@ -47,6 +49,19 @@ fn would_merge(before: &str, new: &str) -> bool {
 pub(super) fn line_break(text: &str) -> &'static str {
     let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
     if is_crlf { "\r\n" } else { "\n" }
+}
+
+/// `new` with the line ends of `text`, if that has any yet.
+pub(super) fn with_line_ends_of<'a>(text: &str, new: &'a str) -> Cow<'a, str> {
+    if !new.contains(['\r', '\n']) || !text.contains('\n') {
+        return Cow::Borrowed(new);
+    }
+    let line_break = line_break(text);
+    let with_end = |line: &'a str| {
+        let words = line.trim_end_matches(['\r', '\n']);
+        [words, if words.len() < line.len() { line_break } else { "" }]
+    };
+    Cow::Owned(lines(new).flat_map(with_end).collect())
 }
 
 pub(super) fn trailing_blank_lines(lines: &str) -> &str {

@@ -40,7 +40,6 @@ fn text_that_does_not_occur_exactly_once_is_refused_with_what_is_there() {
     assert!(refusal(source, replace("aa", "")).contains("more than once, on line 3:"));
     assert!(refusal(source, replace("to cone 10", "")).contains("line 2, is \"Fire to cone 6."));
     assert!(refusal(source, replace("", "x")).contains("empty"));
-    assert!(refusal("a\r\nb", replace("a\nb", "")).contains("\\r\\n"));
     assert!(refusal("a\r\nb\nc", replace("b\nd", "")).contains("closest text"));
     assert_eq!(apply_edits("a", &[replace("a", "b"), replace("a", "c")]).unwrap_err().index, 1);
 }
@@ -153,4 +152,69 @@ fn a_batch_of_edits_equals_the_same_edits_one_at_a_time() {
             }
         }
     }
+}
+
+#[test]
+fn an_edit_that_is_ambiguous_or_only_near_is_refused_with_the_candidates() {
+    let source = "# North\n## Shelves\nn\n# South\n## Shelves\ns\n";
+    for edit in
+        [section("Shelves", "new"), section("## SHELVES", "new"), append(Some("Shelves"), "new")]
+    {
+        let candidates =
+            "shelves (\"Shelves\" under \"North\"), shelves_2 (\"Shelves\" under \"South\")";
+        assert!(refusal(source, edit).ends_with(candidates));
+    }
+    for (name, old) in [("shelves", "\nn\n"), ("shelves_1", "\nn\n"), ("shelves_2", "\ns\n")] {
+        assert_eq!(
+            apply_edits(source, &[section(name, "new")]).unwrap(),
+            source.replace(old, "\nnew\n")
+        );
+    }
+    assert!(
+        refusal("# 概要\n# 概要\n", section("概要", "x")).contains("概要_1 (\"概要\"), 概要_2")
+    );
+    assert!(refusal("# C#\n# C\n", section("c", "x")).contains("c_1 (\"C#\"), c_2 (\"C\")"));
+    assert!(refusal("Hi\n# Body\n", section("body", "x")).contains("body_1 (the text before"));
+    assert!(refusal("# A-b\n# A: b\n", section("a b", "x")).contains("fits several"));
+
+    for (heading, near) in
+        [("C", "C#"), ("C++", "C"), ("✅ Tasks", "❌ Tasks"), ("✅ Tasks", "Tasks")]
+    {
+        let refusal = refusal(&format!("# {heading}\nold"), section(near, "new"));
+        assert!(refusal.contains("the nearest is") && refusal.contains(heading), "{refusal}");
+    }
+    for exact in ["known issues 2031", "Known-Issues-2031", "KNOWN ISSUES (2031)", "bugs"] {
+        let edited = apply_edits("# Known issues (2031) {#bugs}\nold", &[section(exact, "new")]);
+        assert!(edited.unwrap().ends_with("}\nnew"));
+    }
+}
+
+#[test]
+fn a_heading_in_a_quote_neither_ends_a_section_nor_starts_one() {
+    let source = "## A\n> # Quoted\n\nold\n## B\n";
+    assert_eq!(apply_edits(source, &[section("A", "new")]).unwrap(), "## A\nnew\n## B\n");
+    assert!(refusal(source, section("Quoted", "new")).contains("no section"));
+}
+
+#[test]
+fn edits_take_the_line_ends_of_the_document() {
+    let source = "# A\none\ntwo\n\n```\n# code\n```\n# B\n- clay\n";
+    let edits = |end: &str| {
+        [
+            append(None, &format!("- ash{end}- salt")),
+            append(Some("A"), &format!("x{end}y{end}")),
+            replace(&format!("{end}one{end}two"), &format!("{end}1{end}2")),
+            section("B", &format!("p{end}{end}q")),
+        ]
+    };
+    for index in 0..4 {
+        let expected = apply_edits(source, &edits("\n")[index..=index]).unwrap();
+        for (document, sent) in
+            ["\n", "\r\n", "\r"].into_iter().flat_map(|a| ["\n", "\r\n", "\r"].map(|b| (a, b)))
+        {
+            let edited = apply_edits(&source.replace('\n', document), &edits(sent)[index..=index]);
+            assert_eq!(edited.unwrap(), expected.replace('\n', document), "{document:?} {sent:?}");
+        }
+    }
+    assert_eq!(apply_edits("a\r\nb\nc", &[replace("b\nc", "d\ne")]).unwrap(), "a\r\nd\ne");
 }

@@ -7,26 +7,8 @@ fn time(text: &str) -> Timestamp {
     text.parse().unwrap()
 }
 
-fn with_fields(yaml: &str) -> Compiled {
+pub(super) fn with_fields(yaml: &str) -> Compiled {
     compile(&format!("---\n{yaml}\n---\nText"))
-}
-
-#[test]
-fn bad_yaml_costs_the_fields_and_never_the_body() {
-    for (yaml, line) in [
-        ("type: x\ntitle: Kilns: a primer", 3),
-        ("date: {{date}}\ntags: [clay", 3),
-        ("type: x\ntitle: *nowhere", 3),
-        ("just some words", 2),
-        ("- a list", 2),
-    ] {
-        let source = format!("---\n{yaml}\n---\nFire slowly.");
-        let compiled = compile(&source);
-        assert_eq!(compiled.problem().unwrap().line, line, "{yaml}");
-        assert_eq!((compiled.kind(), compiled.summary()), ("", "Fire slowly."));
-        assert!(!compiled.lacks_type(), "one fault gives one diagnostic");
-        assert_eq!(body(&source), "Fire slowly.");
-    }
 }
 
 #[test]
@@ -66,7 +48,8 @@ fn the_body_is_all_that_follows_the_closing_line() {
         ("---\r\ndescription: Bisque\r\n---", ""),
         ("---\n---\nIntro\n\n---\n\nMore", "Intro\n\n---\n\nMore"),
         ("--- \na: b\n...\n\n  x\n", "\n  x\n"),
-        ("\n---\na: b\n---\n", "\n---\na: b\n---\n"),
+        ("\n---\n\nA rule: no key\n\n---\n", "\n---\n\nA rule: no key\n\n---\n"),
+        ("---\nFirst slide\n---\nSecond", "---\nFirst slide\n---\nSecond"),
         ("----\na\n---\n", "----\na\n---\n"),
     ] {
         assert_eq!(body(source), expected);
@@ -163,7 +146,7 @@ fn the_summary_is_the_first_sentence_of_prose() {
         ("# tar\n\n> Archiver.\n> Often used.", "Archiver."),
         ("Ask Dr. Lee, e.g. About v1.2 or `a?b`. Next.", "Ask Dr. Lee, e.g. About v1.2 or a?b."),
         ("J. R. R. Tolkien had a plan B. Next.", "J. R. R. Tolkien had a plan B."),
-        ("+++\ntitle = \"T\"\n+++\n\n[TOC]\n\nimport X from './x';\n\nProse.", "Prose."),
+        ("[TOC]\n\nimport X from './x';\n\nexport const a = 1\n\n#a #b\n\nProse.", "Prose."),
         ("He said \"go.\" Then left.", "He said \"go.\""),
         ("窑炉很热。请小心。", "窑炉很热。"),
         ("[![badge](b.svg)](u)\n\n```\ncode\n```\n\n- item\n\n|a|\n|-|\n\nProse", "Prose"),
@@ -192,7 +175,7 @@ fn a_long_summary_is_cut_at_a_word_or_else_between_characters() {
 }
 
 #[test]
-fn only_listings_and_dated_logs_are_navigation_files() {
+fn only_listings_and_declared_logs_are_navigation_files() {
     let listing = "# Tables\n\n* [Orders](orders.md) - one row an order\n";
     let with_prose = |length| format!("{listing}\n{}", "x".repeat(length));
     for (name, source, expected) in [
@@ -205,10 +188,46 @@ fn only_listings_and_dated_logs_are_navigation_files() {
         ("index.md", format!("---\ntype: page\n---\n{listing}"), false),
         ("index.md", "- no link\n\n[a](b.md)".to_owned(), false),
         ("_index.md", listing.to_owned(), false),
-        ("log.md", "# Log\n## 2031-03-04\n- made".to_owned(), true),
-        ("log.md", "# log\n\nShows 2031-03-04.".to_owned(), false),
-        ("diary.md", "## 2031-03-04".to_owned(), false),
+        ("index.md", "- The key is under the mat\n- Ask [Lee](lee.md)".to_owned(), false),
+        ("index.md", format!("{listing}* Never query on Mondays"), false),
+        ("index.md", "- [A bookmark](https://example.org)".to_owned(), false),
+        ("index.md", format!("{listing}\n```\n{}\n```", "code ".repeat(50)), false),
+        ("log.md", "# Log\n## 2031-03-04\n- made".to_owned(), false),
+        ("log.md", "---\ntitle: Firings\n---\n## 2031-03-04".to_owned(), false),
+        ("log.md", "---\ntype: Log\ntitle: History\n---\n## 2031-03-04".to_owned(), true),
+        ("diary.md", "---\ntype: Log\n---\n## 2031-03-04".to_owned(), false),
     ] {
         assert_eq!(Compiled::new(name, &source).is_navigation(name), expected, "{name}: {source}");
+    }
+}
+
+#[test]
+fn tags_in_running_text_count_as_in_obsidian() {
+    let tags = |source| compile(source).tags().map(str::to_owned).collect::<Vec<_>>();
+    assert_eq!(tags("Order more clay. #supplies"), ["supplies"]);
+    assert_eq!(
+        tags("---\ntags: [a]\n---\n#A #b/c_d, **#Éé** #y2031.\n- #釉薬。\n## Plan #late"),
+        ["a", "b/c_d", "éé", "y2031", "釉薬", "late"]
+    );
+    for source in [
+        "Order #12, C# and a#b, [see #top](#top), https://example.org/#top, &#35;x, \\#x",
+        "`#code`\n\n```\n#!/bin/sh\n#comment\n```\n\n    #indented\n\n## Title {#anchor}\n[[a #b]]",
+    ] {
+        assert_eq!(tags(source), [""; 0], "{source}");
+    }
+}
+
+#[test]
+fn line_ends_change_nothing_that_is_compiled() {
+    let source =
+        "---\ntags:\n  - a\n---\n# Top\n\nProse.\n\n```\n# code #b [[c]]\n```\n\n## Next\n[[D]]\n";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let compiled = compile(&source.replace('\n', line_end));
+        assert_eq!(compiled.sections().map(|it| it.name).collect::<Vec<_>>(), ["top", "next"]);
+        assert_eq!(compiled.links().map(|it| it.target).collect::<Vec<_>>(), ["D"]);
+        assert_eq!(
+            (compiled.tags().collect::<Vec<_>>(), compiled.summary()),
+            (vec!["a"], "Prose.")
+        );
     }
 }

@@ -89,6 +89,9 @@ fn any_file_name_can_be_written_into_any_link() {
         "---\na: \"[[old]]\"\n---",
         "---\na: [[old]]\n---",
         "---\na: see [[old]]\n---",
+        "---\na: see: [[old]]\n---",
+        "+++\na = '[[old]]'\n+++",
+        "+++\na = [\"[[old]]\"]\n+++",
     ] {
         for name in names {
             let target = compile(source).link(0).kind.encode(name);
@@ -96,4 +99,23 @@ fn any_file_name_can_be_written_into_any_link() {
             assert_eq!(targets(&rewritten), [name], "{rewritten}");
         }
     }
+}
+
+#[test]
+fn a_resource_that_is_a_path_is_a_link_and_can_be_rewritten() {
+    let template = "---\nresource: https://example.org/a.md\nexecutor:\n  resource: @\nsources:\n  \
+                    - {resource: '@#top'}\n  - resource: all queries of the team\n  - resource: run.py\n---\n";
+    let source = template.replace('@', "skills/run.md");
+    let compiled = compile(&source);
+    let found: Vec<_> =
+        compiled.links().map(|it| (it.kind, it.target, it.expects_document())).collect();
+    assert_eq!(
+        found,
+        [(LinkKind::Resource, "skills/run.md", true), (LinkKind::Resource, "run.py", false)]
+    );
+
+    let name = "[a]: b, 'c' #d.md";
+    let target = LinkKind::Resource.encode(name);
+    let rewritten = rewrite_links(&source, |_, old| (old == "skills/run.md").then_some(&*target));
+    assert_eq!(targets(&rewritten), [name, "run.py"]);
 }

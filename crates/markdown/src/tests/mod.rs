@@ -1,7 +1,9 @@
 mod blocks;
 mod edits;
 mod fields;
+mod frontmatter;
 mod links;
+mod payloads;
 mod sections;
 mod slices;
 
@@ -20,7 +22,7 @@ fn body(source: &str) -> &str {
 
 /// Up to `pieces` scraps of Markdown, in an order that often makes no sense.
 fn scraps(random: &mut StdRng, pieces: usize) -> String {
-    const SCRAPS: [&str; 27] = [
+    const SCRAPS: [&str; 28] = [
         "# A\n",
         "## B\n",
         "### C {#d}\n",
@@ -31,6 +33,7 @@ fn scraps(random: &mut StdRng, pieces: usize) -> String {
         "\n",
         "\n\n",
         "\r\n",
+        "\r",
         "text ",
         "Kiln ",
         "釉薬",

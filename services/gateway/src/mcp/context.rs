@@ -54,7 +54,12 @@ pub(super) async fn context(caller: &Caller, input: Context) -> ToolResult {
 fn render(passages: &[Passage]) -> String {
     let (mut text, mut flagged) = (String::new(), Vec::new());
     for passage in passages {
-        text += &frame(&passage.id, (passage.start, passage.end, passage.total), &passage.text);
+        let Passage { id, start, end, total, .. } = passage;
+        // Only frontmatter has no range in the body.
+        text += &match end {
+            0 => format!("@@ {id} [frontmatter]\n{}\n", passage.text),
+            _ => frame(id, (*start, *end, *total), &passage.text),
+        };
         let flag = passage.status.as_ref().map(|status| format!("[{} is {status}]\n", passage.id));
         flagged.extend(flag.filter(|flag| !flagged.contains(flag)));
     }

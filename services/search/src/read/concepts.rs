@@ -1,5 +1,7 @@
 //! Bodies, whole or in slices.
 
+use std::borrow::Cow;
+
 use commonplace_markdown::SliceRequest;
 use commonplace_platform::{Error, Result};
 use commonplace_proto::v1::{GetConceptsRequest, GetConceptsResponse, Slice};
@@ -46,7 +48,13 @@ impl Read for GetConceptsRequest {
                 if request.find.is_some() { body.len() } else { body.len() / 16 },
                 PER_BYTE_SCANNED,
             )?;
-            let Some(slice) = concept.compiled().slice(&body, &request) else { continue };
+            let elided =
+                self.mark_payloads.then(|| concept.compiled().elided(Cow::Borrowed(&body)));
+            let slice = match &elided {
+                Some(elided) => elided.slice(&request),
+                None => concept.compiled().slice(&body, &request),
+            };
+            let Some(slice) = slice else { continue };
             bytes += slice.text.len();
             check_answer_size(bytes)?;
             effort.spend(slice.text.len(), PER_BYTE_SENT)?;

@@ -67,7 +67,7 @@ impl<'a> Ranking<'a> {
         effort: &mut Effort,
     ) -> Result<Self, Halt> {
         effort.spend(q.len(), PER_QUESTION_BYTE)?;
-        Ok(Ranking { library, selection, line: one_line(q), query: Query::parse(q) })
+        Ok(Ranking { library, selection, line: one_line(q), query: library.index.query(q) })
     }
 
     /// At most `k`: the concept with that id, those with that title, then the rest by score.
@@ -96,7 +96,7 @@ impl<'a> Ranking<'a> {
         }
         let named = self.library.catalog.find(&self.line).filter(admits).into_iter().chain(titled);
         let scored = self.by_score(k, |slot| {
-            unfiltered || self.library.catalog.concept(slot).as_ref().is_some_and(admits)
+            unfiltered || self.library.catalog.readable(slot).as_ref().is_some_and(admits)
         });
 
         let mut seen = HashSet::default();
@@ -110,10 +110,10 @@ impl<'a> Ranking<'a> {
         accept: F,
     ) -> impl Iterator<Item = Ranked<'a>> + use<'a, F> {
         let Library { catalog, index, .. } = self.library;
-        let id = |slot| catalog.concept(Slot(slot)).map(Concept::id);
+        let id = |slot| catalog.readable(Slot(slot)).map(Concept::id);
         let hits = index.rank(&self.query, k, |slot| accept(Slot(slot)), |a, b| id(a).cmp(&id(b)));
         hits.into_iter().filter_map(|hit| {
-            Some(Ranked { concept: catalog.concept(Slot(hit.slot))?, strength: hit.share() })
+            Some(Ranked { concept: catalog.readable(Slot(hit.slot))?, strength: hit.share() })
         })
     }
 }

@@ -75,7 +75,9 @@ fn position(ranking: &Ranking<'_>, concept: Concept<'_>) -> Option<usize> {
     if concept.compiled().body_chars() <= WINDOW {
         return Some(0);
     }
-    ranking.query.densest_window(&ranking.library.body(concept), WINDOW)
+    let (body, languages) =
+        (ranking.library.body(concept), ranking.library.index.languages(concept.slot().0));
+    ranking.query.densest_window(&concept.compiled().blanked(&body), languages, WINDOW)
 }
 
 /// The targets of the hits' links: by how many hits link to them, the best of those, and id.

@@ -27,7 +27,10 @@ impl<'a> Selection<'a> {
         filter: Option<&'a Filter>,
     ) -> Self {
         let catalog = &moment.library.catalog;
-        let tags = filter.iter().flat_map(|filter| &filter.tags).map(|tag| tag_name(tag));
+        let tags = filter
+            .iter()
+            .flat_map(|filter| &filter.tags)
+            .map(|tag| tag_name(tag.trim_end_matches('/')));
         Selection {
             bundle: given(bundle).map(|name| catalog.find_bundle(name).unwrap_or(name)),
             kind: filter.and_then(|filter| given(&filter.kind)).map(section_name),
@@ -54,9 +57,13 @@ impl<'a> Selection<'a> {
                 .path
                 .as_ref()
                 .is_none_or(|prefix| nfc(concept.address().path()).starts_with(&**prefix))
-            && (self.tags.is_empty()
-                || fields.tags().filter(|&tag| self.tags.contains(tag)).count() == self.tags.len())
+            && self.tags.iter().all(|wanted| fields.tags().any(|tag| is_within(tag, wanted)))
     }
+}
+
+/// Whether `tag` is `wanted`, or nested in it as `supplies/clay` is in `supplies`.
+fn is_within(tag: &str, wanted: &str) -> bool {
+    tag.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Empty for each way of asking for the concepts whose cell is `-`.

@@ -4,6 +4,7 @@ mod context;
 mod convergence;
 mod reading;
 mod search;
+mod written;
 
 use commonplace_catalog::{Address, DocumentHash};
 use commonplace_ledger::{Model, Update};

@@ -47,14 +47,15 @@ fn an_exact_id_comes_first_and_exact_titles_next() {
 fn every_field_is_searched() {
     let fields = "type: Recipe\nstatus: draft\ngrain: batch_id\ntags: [celadon]\naliases: [greenware]\ndescription: Jade";
     let library = library(&[
-        ("studio/glazes/first.md", &format!("---\n{fields}\nzone: ignored\n---\nText.")),
+        ("studio/glazes/first.md", &format!("---\n{fields}\nzone: annexe\n---\nText.")),
         ("yard/slips/index.md", "---\ntitle: Other\n---\nText."),
     ]);
     for q in ["recipes", "draft", "batch", "celadon", "greenware", "jade", "glaze", "studio"] {
         assert_eq!(rows(&library, &query(q)), ["first@-"], "{q}");
     }
     assert_eq!(rows(&library, &query("slip")), ["index@-"]);
-    assert_eq!(rows(&library, &query("ignored")), NONE);
+    assert_eq!(rows(&library, &query("annexe")), ["first@-"]);
+    assert_eq!(rows(&library, &query("zone")), NONE, "a key is no value");
 }
 
 #[test]

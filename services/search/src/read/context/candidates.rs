@@ -2,40 +2,63 @@
 
 use std::borrow::Cow;
 
-use commonplace_catalog::Concept;
+use commonplace_catalog::Slot;
 use commonplace_index::{PassageScorer, Topic};
+use commonplace_markdown::Elided;
 
-use super::pieces::{Piece, pieces};
-use crate::read::ranking::Ranked;
+use super::fields::telling_fields;
+use super::pieces::{Piece, lines, pieces};
+use crate::Library;
+use crate::read::ranking::{Ranked, Ranking};
 
 /// How much a piece gains from how well its whole concept matches.
 const CONCEPT_WEIGHT: f32 = 0.3;
 /// A heading with no text of its own names an answer, but gives none.
 const BARE_HEADING_SHARE: f32 = 0.5;
 
+/// A concept that ranks well for the question, with the texts that its pieces are cut from.
+pub(super) struct Source<'a> {
+    pub(super) ranked: Ranked<'a>,
+    pub(super) body: Elided<'a>,
+    fields: String,
+    scorer: PassageScorer<'a>,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn new(library: &'a Library, ranking: &'a Ranking<'_>, ranked: Ranked<'a>) -> Self {
+        let concept = ranked.concept;
+        let scorer = PassageScorer::new(&library.index, &ranking.query, concept.slot().0);
+        let body = concept.compiled().elided(library.body(concept));
+        Self { ranked, fields: telling_fields(concept, body.text(), &scorer), body, scorer }
+    }
+}
+
 /// A piece that has something to do with the question.
 pub(super) struct Candidate<'a> {
-    pub(super) concept: Concept<'a>,
-    pub(super) body: &'a str,
-    /// The name of the innermost section that holds it.
-    pub(super) section: &'a str,
+    pub(super) source: &'a Source<'a>,
+    /// What the piece is cut from.
+    pub(super) text: &'a str,
+    /// The name of the innermost section that holds it; `None` for frontmatter.
+    pub(super) section: Option<&'a str>,
     pub(super) piece: Piece,
     pub(super) score: f32,
 }
 
+impl Candidate<'_> {
+    pub(super) fn slot(&self) -> Slot {
+        self.source.ranked.concept.slot()
+    }
+}
+
 /// The pieces with a word of the question in them or in a title or heading above them. A concept
 /// that matched by its other fields alone offers its opening.
-pub(super) fn candidates<'a>(
-    source: Ranked<'a>,
-    body: &'a str,
-    scorer: &PassageScorer<'_>,
-    budget: usize,
-) -> Vec<Candidate<'a>> {
-    let Ranked { concept, strength } = source;
+pub(super) fn candidates<'a>(source: &'a Source<'a>, budget: usize) -> Vec<Candidate<'a>> {
+    let (Ranked { concept, strength }, scorer) = (source.ranked, &source.scorer);
+    let body = source.body.text();
     let title = scorer.topic(&Topic::default(), concept.compiled().title());
     let mut above = Vec::<(u8, Topic)>::new();
     let (mut matching, mut opening) = (Vec::new(), None);
-    let mut sections = concept.compiled().sections().peekable();
+    let mut sections = source.body.sections().peekable();
     while let Some(section) = sections.next() {
         above.retain(|&(level, _)| level < section.level);
         let topic = scorer.topic(above.last().map_or(&title, |(_, topic)| topic), section.heading);
@@ -51,7 +74,8 @@ pub(super) fn candidates<'a>(
                 _ => (scorer.score(&topic, &without_link_targets(content)), 1.0),
             };
             let score = share * (own_score + CONCEPT_WEIGHT * strength);
-            let candidate = Candidate { concept, body, section: section.name, piece, score };
+            let candidate =
+                Candidate { source, text: body, section: Some(section.name), piece, score };
             if own_score > 0.0 {
                 matching.push(candidate);
             } else if !content.is_empty() {
@@ -62,6 +86,11 @@ pub(super) fn candidates<'a>(
     }
     if matching.is_empty() {
         matching.extend(opening);
+    }
+    for piece in lines(&source.fields, budget) {
+        let own_score = scorer.score(&title, &source.fields[piece.bytes.clone()]);
+        let score = own_score + CONCEPT_WEIGHT * strength;
+        matching.push(Candidate { source, text: &source.fields, section: None, piece, score });
     }
     matching
 }

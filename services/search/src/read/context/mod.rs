@@ -4,9 +4,9 @@
 //! pieces. Those that turn out to be neighbours are joined into one passage.
 
 mod candidates;
+mod fields;
 mod pieces;
 
-use commonplace_index::{PassageScorer, Query};
 use commonplace_platform::Result;
 use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
 use foldhash::HashSet;
@@ -15,7 +15,7 @@ use super::ranking::{Ranking, check_question, check_range};
 use super::selection::Selection;
 use super::{Moment, Read};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT};
-use candidates::{Candidate, candidates};
+use candidates::{Candidate, Source, candidates};
 
 const DEFAULT_BUDGET: i64 = 4000;
 /// This many concepts are read, and one more for each so many characters of budget.
@@ -53,21 +53,19 @@ impl Read for GetContextRequest {
         let mut bytes = 0;
         sources.retain(|source| {
             let has_room = bytes < MOST_BYTES_READ;
-            bytes += if has_room { source.concept.compiled().body_bytes() } else { 0 };
+            bytes += if has_room { source.concept.document().bytes() as usize } else { 0 };
             has_room
         });
         effort.spend(bytes, 2 * PER_BYTE_SCANNED)?;
 
-        let scorer = PassageScorer::new(&moment.library.index, &ranking.query);
-        let bodies: Vec<_> =
-            sources.iter().map(|source| moment.library.body(source.concept)).collect();
-        let mut all = Vec::new();
-        for (&source, body) in sources.iter().zip(&bodies) {
-            all.extend(candidates(source, body, &scorer, budget));
-        }
+        let sources =
+            sources.into_iter().map(|ranked| Source::new(moment.library, &ranking, ranked));
+        let sources: Vec<_> = sources.collect();
+        let mut all: Vec<_> =
+            sources.iter().flat_map(|source| candidates(source, budget)).collect();
         // Stable, so that equals keep the order of their concepts and their places in them.
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let passages = join(choose(all, &ranking.query, budget));
+        let passages = join(choose(all, &ranking, budget));
         Ok(GetContextResponse {
             revision: moment.revision.clone(),
             redacted: moment.redacted,
@@ -78,21 +76,22 @@ impl Read for GetContextRequest {
 }
 
 /// The best of `all` that fit in `budget` together, best first.
-fn choose<'a>(all: Vec<Candidate<'a>>, query: &Query, budget: usize) -> Vec<Candidate<'a>> {
+fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> Vec<Candidate<'a>> {
     let weakest = all.first().map_or(0.0, |best| best.score * WEAKEST_SHARE);
     let (mut chosen, mut texts, mut room) = (Vec::new(), HashSet::default(), budget);
     for mut candidate in all {
         if candidate.score < weakest || room < LEAST_ROOM {
             break;
         }
-        let body = candidate.body;
+        let whole = candidate.text;
         if candidate.piece.chars.len() > budget && room >= SHORTEST_EXCERPT.min(budget) {
-            candidate.piece = candidate.piece.excerpt(body, query, room);
+            let languages = ranking.library.index.languages(candidate.slot().0);
+            candidate.piece = candidate.piece.excerpt(whole, &ranking.query, languages, room);
         }
         if candidate.piece.chars.len() > room {
             continue;
         }
-        let text = body[candidate.piece.bytes.clone()].trim();
+        let text = whole[candidate.piece.bytes.clone()].trim();
         if !text.is_empty() && (text.len() < SHORTEST_REPEAT || texts.insert(text)) {
             room -= candidate.piece.chars.len();
             chosen.push(candidate);
@@ -104,9 +103,9 @@ fn choose<'a>(all: Vec<Candidate<'a>>, query: &Query, budget: usize) -> Vec<Cand
 /// Joins the neighbours within each section. A passage takes the place of its best piece.
 fn join(chosen: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
     let mut placed: Vec<_> = chosen.into_iter().enumerate().collect();
-    placed.sort_unstable_by_key(|(_, it)| (it.concept.slot(), it.piece.bytes.start));
+    placed.sort_unstable_by_key(|(_, it)| (it.slot(), it.section.is_some(), it.piece.bytes.start));
     placed.dedup_by(|(later_place, later), (place, earlier)| {
-        let adjoins = earlier.concept.slot() == later.concept.slot()
+        let adjoins = earlier.slot() == later.slot()
             && earlier.piece.bytes.end == later.piece.bytes.start
             && earlier.section == later.section;
         if adjoins {
@@ -121,18 +120,21 @@ fn join(chosen: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
 }
 
 fn describe(passage: &Candidate<'_>, moment: &Moment<'_>) -> Passage {
-    let Candidate { concept, body, section, piece, .. } = passage;
-    let untrimmed = &body[piece.bytes.clone()];
+    let Candidate { source, text, section, piece, .. } = passage;
+    let concept = source.ranked.concept;
+    let untrimmed = &text[piece.bytes.clone()];
     let from_first_line = untrimmed.trim_start_matches(['\r', '\n']);
     let start = piece.chars.start + untrimmed.len() - from_first_line.len();
     let text = from_first_line.trim_end();
+    let chars =
+        section.map_or(0..0, |_| source.body.body_chars(start..start + text.chars().count()));
     let status = concept.compiled().status(moment.now);
     Passage {
         id: concept.id().into(),
-        section: (*section).into(),
+        section: section.unwrap_or(fields::SECTION).into(),
         status: (!status.is_empty()).then(|| status.into()),
-        start: start as u32,
-        end: (start + text.chars().count()) as u32,
+        start: chars.start as u32,
+        end: chars.end as u32,
         total: concept.compiled().body_chars() as u32,
         text: text.into(),
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use commonplace_index::Query;
+use commonplace_index::{Languages, Query};
 use commonplace_markdown::{BlockKind, blocks, byte_offset};
 
 /// Blocks are gathered until they have this many characters: less rarely answers anything.
@@ -13,7 +13,7 @@ const MOST: usize = 1000;
 /// Whole blocks, with the blank lines that follow them.
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
-    /// In the body.
+    /// In the text that it was cut from.
     pub(super) bytes: Range<usize>,
     pub(super) chars: Range<usize>,
     /// The byte after the heading that the piece opens with, if any.
@@ -55,13 +55,35 @@ pub(super) fn pieces(
     pieces
 }
 
+/// The pieces of a text whose lines each stand alone. Only a single line can be longer than `budget`.
+pub(super) fn lines(text: &str, budget: usize) -> Vec<Piece> {
+    let mut pieces = Vec::<Piece>::new();
+    for line in text.split_inclusive('\n') {
+        let (byte, start) = pieces.last().map_or((0, 0), |last| (last.bytes.end, last.chars.end));
+        let (bytes, chars) = (byte..byte + line.len(), start..start + line.chars().count());
+        match pieces.last_mut() {
+            Some(last) if chars.end - last.chars.start <= ENOUGH.min(budget) => {
+                (last.bytes.end, last.chars.end) = (bytes.end, chars.end);
+            }
+            _ => pieces.push(Piece { bytes, chars, content_start: byte }),
+        }
+    }
+    pieces
+}
+
 impl Piece {
     /// The best part of a block that no passage could hold, in at most `room` characters: whole
     /// lines if it has them, else whole words.
-    pub(super) fn excerpt(&self, body: &str, query: &Query, room: usize) -> Piece {
+    pub(super) fn excerpt(
+        &self,
+        body: &str,
+        query: &Query,
+        languages: Languages,
+        room: usize,
+    ) -> Piece {
         let width = room.min(MOST);
         let text = &body[self.bytes.clone()];
-        let start = byte_offset(text, query.densest_window(text, width).unwrap_or(0));
+        let start = byte_offset(text, query.densest_window(text, languages, width).unwrap_or(0));
         let end = start + byte_offset(&text[start..], width);
         // A cut moves inwards by no more than this, so that the words in the middle stay.
         let slack = (end - start) / 5;

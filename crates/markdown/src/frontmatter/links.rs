@@ -1,0 +1,75 @@
+//! Finds links in frontmatter. It looks in the source rather than in the values, so that a move can
+//! rewrite them there.
+
+use std::ops::Range;
+
+use super::Frontmatter;
+use super::yaml::unescape;
+use crate::link::{LinkKind, Mention, Quoting, Site, destination_path, wikilink_target};
+use crate::name::strip_extension;
+
+impl Frontmatter {
+    /// Adds the links of the value `text`, which is written at `range`.
+    pub(super) fn find_links(
+        &mut self,
+        source: &str,
+        range: Range<usize>,
+        text: &str,
+        quoting: Quoting,
+        inner_key: Option<usize>,
+    ) {
+        if text.contains("[[") {
+            // The range of a quoted YAML scalar runs on over a comment behind it.
+            let closings = source[range.clone()].match_indices("]]");
+            let last = closings.take(text.matches("]]").count()).last();
+            let end = last.map_or(range.start, |(at, _)| range.start + at + "]]".len());
+            self.find_wikilinks(source, range.start..end, quoting);
+        } else if self.key_of(inner_key) == "resource" {
+            self.add_resource(source, range, text, quoting);
+        }
+    }
+
+    pub(super) fn find_wikilinks(&mut self, source: &str, range: Range<usize>, quoting: Quoting) {
+        let mut at = range.start;
+        while let Some(length) = source[at..range.end].find("]]") {
+            if let Some(opening) = source[at..at + length].rfind("[[") {
+                self.add_wikilink(source, at + opening + 2..at + length, Some(quoting));
+            }
+            at += length + 2;
+        }
+    }
+
+    /// `quoting` is that of the value which holds the brackets, if one does.
+    pub(super) fn add_wikilink(
+        &mut self,
+        source: &str,
+        inside: Range<usize>,
+        quoting: Option<Quoting>,
+    ) {
+        let Some(range) = wikilink_target(source, inside.clone()) else { return };
+        let written = &source[range.clone()];
+        let target = match quoting {
+            Some(Quoting::Single) => Some(written.replace("''", "'")),
+            Some(Quoting::Double) if written.contains('\\') => unescape(written),
+            _ => Some(written.to_owned()),
+        };
+        let Some(target) = target else { return };
+        let at = range.start;
+        let site = match quoting {
+            Some(quoting) => Site::InValue(range, quoting),
+            None => Site::Unquoted { target: range, whole: inside.start - 2..inside.end + 2 },
+        };
+        self.mentions.push(Mention { kind: LinkKind::Wiki, target, at, site });
+    }
+
+    /// In the Open Knowledge Format, a `resource` is a URL, a path or a description in words.
+    fn add_resource(&mut self, source: &str, range: Range<usize>, text: &str, quoting: Quoting) {
+        let is_path =
+            |path: &&str| strip_extension(path).is_some() || !path.contains(char::is_whitespace);
+        let Some(path) = destination_path(text).filter(is_path) else { return };
+        let Some(offset) = source[range.clone()].find(path) else { return };
+        let at = range.start + offset;
+        let site = Site::InValue(at..at + path.len(), quoting);
+        self.mentions.push(Mention { kind: LinkKind::Resource, target: path.to_owned(), at, site });
+    }
+}

@@ -1,0 +1,219 @@
+//! Finds payloads: text that is there for a program, such as an embedded image or a drawing.
+//!
+//! Nobody searches for a payload, and a model that is shown one pays for it and learns nothing.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::position::lines;
+use crate::section::Offset;
+
+/// A shorter `data:` URL costs about as much as its mark.
+const SHORTEST_URL: usize = 128;
+/// What is not labelled as data must be this long. Hashes, keys and ids are shorter.
+const SHORTEST_UNLABELLED: usize = 1024;
+/// Encoders wrap their lines at this width or more.
+const NARROWEST_WRAP: usize = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PayloadKind {
+    Data,
+    /// The `import` lines of MDX.
+    Imports,
+}
+
+/// A payload, and where it lies in its body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Payload {
+    pub(crate) kind: PayloadKind,
+    pub(crate) start: Offset,
+    pub(crate) end: Offset,
+}
+
+impl Payload {
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.start.byte as usize..self.end.byte as usize
+    }
+
+    /// What a model sees in its place.
+    pub(crate) fn mark(&self) -> String {
+        match self.kind {
+            PayloadKind::Data => {
+                format!(
+                    "[{} characters of data left out]",
+                    self.end.character - self.start.character
+                )
+            }
+            PayloadKind::Imports => "[MDX imports left out]".to_owned(),
+        }
+    }
+}
+
+/// The payloads of a body with these blocks of `code` and of MDX `imports`, in order and apart.
+pub(crate) fn find(body: &str, code: &[Range<usize>], imports: &[Range<usize>]) -> Box<[Payload]> {
+    let mut found = encoded(body);
+    found.extend(drawings(body, code));
+    found.extend(hidden_json(body, code));
+    let data = found.into_iter().map(|range| (range, PayloadKind::Data));
+    let mut found: Vec<_> =
+        data.chain(imports.iter().map(|it| (it.clone(), PayloadKind::Imports))).collect();
+    found.sort_by_key(|(range, _)| range.start);
+
+    let mut payloads = Vec::<Payload>::new();
+    for (range, kind) in found {
+        let after = payloads.last().map_or(Offset::default(), |last| last.end);
+        match payloads.last_mut() {
+            Some(last) if range.start <= last.bytes().end => {
+                last.end = after.advanced(body, range.end.max(last.bytes().end));
+            }
+            _ => {
+                let start = after.advanced(body, range.start);
+                payloads.push(Payload { kind, start, end: start.advanced(body, range.end) });
+            }
+        }
+    }
+    payloads.into()
+}
+
+/// A frontmatter value with an ellipsis for each payload.
+pub(crate) fn without_payloads(mut value: String) -> String {
+    if value.len() >= SHORTEST_URL {
+        let payloads = find(&value, &[], &[]);
+        if !payloads.is_empty() {
+            value = replaced(&value, &payloads, |_, text| text.push('…'));
+        }
+    }
+    value
+}
+
+/// `text` with what `write` puts in place of each payload.
+pub(crate) fn replaced(
+    text: &str,
+    payloads: &[Payload],
+    mut write: impl FnMut(&Payload, &mut String),
+) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for payload in payloads {
+        result.push_str(&text[copied..payload.bytes().start]);
+        write(payload, &mut result);
+        copied = payload.bytes().end;
+    }
+    result + &text[copied..]
+}
+
+/// `data:` URLs, and long runs of base64 or hex.
+fn encoded(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    let mut read = 0;
+    for start in memmem::find_iter(text.as_bytes(), "data:") {
+        if start >= read
+            && let Some(end) = data_url_end(text, start)
+        {
+            found.extend((end - start >= SHORTEST_URL).then_some(start..end));
+            read = end;
+        }
+    }
+
+    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=_-\r\n".contains(byte);
+    let mut at = 0;
+    // Looking at a window from its end passes over prose a window at a time.
+    while let Some(window) = text.as_bytes().get(at..at + SHORTEST_UNLABELLED) {
+        if let Some(other) = window.iter().rposition(|byte| !is_encoded(byte)) {
+            at += other + 1;
+            continue;
+        }
+        let end = at + text.as_bytes()[at..].iter().take_while(|byte| is_encoded(byte)).count();
+        found.extend(encoded_lines(text, at..end));
+        at = end;
+    }
+    found
+}
+
+/// Where the `data:` URL at `start` ends, if it is one.
+fn data_url_end(text: &str, start: usize) -> Option<usize> {
+    let rest = &text.as_bytes()[start + "data:".len()..];
+    let is_media_type = |byte: &&u8| byte.is_ascii_alphanumeric() || b"/+-.;=".contains(byte);
+    let media_type = &rest[..rest.iter().take_while(is_media_type).count()];
+    if !media_type.contains(&b'/') || rest.get(media_type.len()) != Some(&b',') {
+        return None;
+    }
+    let endings: &[char] = match text[..start].chars().next_back() {
+        Some('"') => &['"', '\n', '\r'],
+        Some('\'') => &['\'', '\n', '\r'],
+        _ => &[')', '>', '"', '`', ' ', '\t', '\n', '\r'],
+    };
+    Some(text[start..].find(endings).map_or(text.len(), |length| start + length))
+}
+
+/// The encoded part of a run without spaces or punctuation: one very long line, or many of one width.
+/// A list of words or of hashes is neither.
+fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
+    let mut stretches = Vec::<(Range<usize>, usize)>::new();
+    let mut at = run.start;
+    for line in lines(&text[run]) {
+        let width = line.trim_end().len();
+        match stretches.last_mut() {
+            _ if width == 0 => {}
+            Some((stretch, wrap)) if *wrap >= NARROWEST_WRAP && width <= *wrap => {
+                stretch.end = at + width;
+                // A shorter line is the last.
+                *wrap = if width == *wrap { width } else { 0 };
+            }
+            _ => stretches.push((at..at + width, width)),
+        }
+        at += line.len();
+    }
+    let is_encoded = |stretch: &Range<usize>| {
+        let bytes = &text.as_bytes()[stretch.clone()];
+        let has = |class: fn(&u8) -> bool| bytes.iter().any(class);
+        let is_mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+        bytes.len() >= SHORTEST_UNLABELLED
+            && has(u8::is_ascii_digit)
+            && (is_mixed || !has(u8::is_ascii_whitespace))
+    };
+    stretches.into_iter().map(|(stretch, _)| stretch).filter(is_encoded).collect()
+}
+
+fn is_in(blocks: &[Range<usize>], at: usize) -> bool {
+    blocks.get(blocks.partition_point(|block| block.end <= at)).is_some_and(|it| it.start <= at)
+}
+
+/// Long `<svg>` elements, unless they are shown as code.
+fn drawings(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
+    let (mut found, mut read) = (Vec::new(), 0);
+    for start in memmem::find_iter(body.as_bytes(), "<svg ") {
+        if start < read || is_in(code, start) || body[..start].ends_with('`') {
+            continue;
+        }
+        let Some(length) = body[start..].find("</svg>") else { break };
+        read = start + length + "</svg>".len();
+        found.extend((read - start >= SHORTEST_UNLABELLED).then_some(start..read));
+    }
+    found
+}
+
+/// The JSON that Obsidian's plugins keep in `%% comments %%`. A comment in words is no payload.
+fn hidden_json(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
+    let marks = memmem::find_iter(body.as_bytes(), "%%").filter(|&at| !is_in(code, at));
+    let marks: Vec<_> = marks.collect();
+    let is_json = |text: &str| {
+        let inside = text.trim_start().strip_prefix(['{', '[']).map(str::trim_start);
+        inside.is_some_and(|inside| inside.starts_with('"') || inside.starts_with("{\""))
+    };
+    let mut found = Vec::new();
+    for &[opening, closing] in marks.as_chunks().0 {
+        if is_json(&body[opening + 2..closing]) {
+            found.push(opening + 2..closing);
+        }
+        let blocks = &code[code.partition_point(|block| block.start < opening)..];
+        for block in blocks.iter().take_while(|block| block.end <= closing) {
+            let text = &body[block.clone()];
+            let fence = lines(text).next().unwrap_or_default();
+            if fence.trim_end().ends_with("json") || is_json(&text[fence.len()..]) {
+                found.push(block.clone());
+            }
+        }
+    }
+    found
+}

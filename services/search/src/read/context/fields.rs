@@ -1,0 +1,29 @@
+//! The frontmatter that answers a question which its document's body does not.
+
+use commonplace_catalog::Concept;
+use commonplace_index::PassageScorer;
+
+/// The section that a passage of frontmatter is said to be in.
+pub(super) const SECTION: &str = "frontmatter";
+
+/// Lines of `key: value`: those with a word of the question that `body` lacks, or all of them if
+/// there is no body.
+pub(super) fn telling_fields(
+    concept: Concept<'_>,
+    body: &str,
+    scorer: &PassageScorer<'_>,
+) -> String {
+    let fields = concept.compiled();
+    let has_body = !body.trim().is_empty();
+    let description = [("description", fields.description())];
+    let mut lines = String::new();
+    for (key, value) in description.into_iter().chain(fields.other_fields()) {
+        if !value.is_empty() && (!has_body || scorer.adds_to_body(value)) {
+            lines.extend([key, if key.is_empty() { "" } else { ": " }, value, "\n"]);
+        }
+    }
+    if lines.is_empty() && !has_body {
+        lines.extend(["title: ", fields.title()]);
+    }
+    lines
+}
