@@ -244,7 +244,7 @@ fn a_symbol_is_part_of_a_name() {
         ("C", "Plan C is to wait for a very long while."),
         ("C#", "The tool is written in C#."),
         ("c++", "The tool is written in (C++17)."),
-        ("F#", "F#, or else F."),
+        ("F#", "F♯, or else F."),
         ("A+", "An A+ for the glaze."),
         ("notepad++", "Open it in Notepad++ and save."),
         ("notepad", "A notepad."),
@@ -358,6 +358,16 @@ fn other_languages_neither_outrank_english_nor_blur_it() {
     let bodies = ["We care for the carer and the planet.", "Care plan", "Market research", german];
     for query in ["car", "mark", "plane"] {
         assert_eq!(order(&bodies, query), [0_u32; 0], "{query}");
+    }
+    let with_foreign_names = [
+        "Rent a car in Los Angeles",
+        "Los Angeles car rental",
+        "Café plan",
+        "José has a hat",
+        "Rat problem at Rio de Janeiro office",
+    ];
+    for query in ["care", "cargo", "plane", "planet", "hate", "rate", "ratio"] {
+        assert_eq!(order(&with_foreign_names, query), [0_u32; 0], "{query}");
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
+use crate::frontmatter::property;
 use crate::link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target};
 use crate::name::{one_line, section_name};
 use crate::position::{line_start, with_line_feeds};
@@ -38,10 +39,12 @@ pub(crate) struct Body {
     pub(crate) first_sentence: Option<String>,
     pub(crate) mentions: Vec<Mention>,
     pub(crate) tags: Vec<String>,
-    /// Blocks of code, in bytes of the body.
+    /// Blocks and spans of code, in bytes of the body.
     pub(crate) code: Vec<Range<usize>>,
     /// Paragraphs that are MDX imports, in bytes of the body.
     pub(crate) imports: Vec<Range<usize>>,
+    /// How many of those stand above all other paragraphs.
+    pub(crate) leading_imports: Option<usize>,
 }
 
 impl Body {
@@ -63,7 +66,10 @@ impl Body {
                     scanner.find_tags(&range);
                     scanner.write(&text);
                 }
-                Event::Code(text) => scanner.write(&text),
+                Event::Code(text) => {
+                    scanner.body.code.push(range.clone());
+                    scanner.write(&text);
+                }
                 Event::SoftBreak | Event::HardBreak => scanner.write("\n"),
                 Event::InlineHtml(html) if html.starts_with("<br") => scanner.write("\n"),
                 _ => {}
@@ -106,7 +112,9 @@ impl Scanner<'_> {
                 if is_mdx_import(paragraph) {
                     return self.body.imports.push(range.start..range.start + paragraph.len());
                 }
-                self.plain = self.needs_sentence.then(|| String::with_capacity(range.len()));
+                self.body.leading_imports.get_or_insert(self.body.imports.len());
+                let is_wanted = self.needs_sentence && property(paragraph).is_none();
+                self.plain = is_wanted.then(|| String::with_capacity(range.len()));
             }
             Tag::CodeBlock(_) => self.body.code.push(range.clone()),
             Tag::BlockQuote(_) => self.quotes += 1,
@@ -210,9 +218,11 @@ impl Scanner<'_> {
 /// Whether a paragraph is JavaScript such as `import Tabs from '@theme/Tabs';`.
 fn is_mdx_import(paragraph: &str) -> bool {
     let Some(rest) = paragraph.strip_prefix("import ") else { return false };
-    let names_module =
-        rest.starts_with(['\'', '"']) || rest.contains("from '") || rest.contains("from \"");
-    names_module && rest.ends_with(['\'', '"', ';'])
+    let (names, module) = rest.split_once("from ").unwrap_or(("", rest));
+    let are_names = names.contains(['{', '*']) || !names.trim().contains(' ');
+    let last_line = rest.rsplit('\n').next().unwrap_or_default();
+    let code = last_line.split(" //").next().unwrap_or_default().trim_end();
+    are_names && module.starts_with(['\'', '"']) && code.ends_with(['\'', '"', ';'])
 }
 
 /// Splits `Title {#anchor}`. The parser's own option would also take the `{id}` of `/users/{id}`.

@@ -62,7 +62,11 @@ impl Compiled {
     pub fn new(file_name: &str, source: &str) -> Self {
         let layout = Layout::of(source);
         let mut fields = Fields::read(source, &layout);
-        let body = Body::scan(source, layout.body, fields.description.is_empty());
+        let mut body = Body::scan(source, layout.body, fields.description.is_empty());
+        // Further down in plain Markdown, an import is code that someone is writing about.
+        if !file_name.to_ascii_lowercase().ends_with(".mdx") {
+            body.imports.truncate(body.leading_imports.unwrap_or(usize::MAX));
+        }
         let text = &source[layout.body..];
 
         fields.add_tags(&body.tags);
@@ -178,7 +182,7 @@ impl Compiled {
     }
 
     /// The key and value of all frontmatter that no other method gives whole. A nested key comes
-    /// after its top-level one and a dot, and a list is joined with commas.
+    /// after those above it, with dots between, and a list is joined with commas.
     pub fn other_fields(&self) -> impl Iterator<Item = (&str, &str)> {
         self.strings.get(OTHER_FIELDS).lines().filter_map(|line| line.split_once('\t'))
     }

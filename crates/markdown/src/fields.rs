@@ -51,10 +51,28 @@ impl Fields {
         // These are never prose, so after one of them even `#todo` is a comment.
         let word = |key| {
             let value = text(key);
-            let uncommented = value.split(" #").next().unwrap_or_default();
+            let mut hashes = value.match_indices(" #").map(|(at, _)| at);
+            let comment = hashes.find(|at| !value[at + 2..].starts_with(char::is_numeric));
+            let uncommented = &value[..comment.unwrap_or(value.len())];
             uncommented.trim_matches(['“', '”', '‘', '’']).to_owned()
         };
-        let list = |keys: [_; 2]| keys.into_iter().flat_map(|key| frontmatter.values(key));
+        // Jekyll's `tags: ruby web` are two, while `tags: wet clay` may be one. So a bare value
+        // counts both whole and in its parts.
+        let list = |keys: [_; 2], separator| {
+            let mut values = Vec::new();
+            for key in keys {
+                let own = frontmatter.values(key);
+                let is_bare =
+                    frontmatter.entry(key).is_some_and(|it| has_bare_value(&source[it.at..]));
+                values.extend(&own);
+                if let ([only], true) = (&own[..], is_bare)
+                    && (separator == ',' || !only.contains([',', '#']))
+                {
+                    values.extend(only.split(separator));
+                }
+            }
+            values.into_iter()
+        };
 
         let written_type = word("type");
         // Note editors make a status a link to a note of that name.
@@ -81,8 +99,8 @@ impl Fields {
             status,
             grain: text("grain"),
             stale_after,
-            tags: distinct(list(["tags", "tag"]).flat_map(split_tags).map(tag_name)),
-            aliases: distinct(list(["aliases", "alias"]).map(one_line)),
+            tags: distinct(list(["tags", "tag"], ' ').flat_map(split_tags).map(tag_name)),
+            aliases: distinct(list(["aliases", "alias"], ',').map(one_line)),
             others: frontmatter.lines_without(&KEPT_KEYS),
             has_type: !written_type.is_empty(),
             problem: bad_deadline.or(frontmatter.problem),
@@ -99,9 +117,15 @@ impl Fields {
     }
 }
 
+/// Whether `entry` opens with a key and a value that is in neither quotes nor a list.
+fn has_bare_value(entry: &str) -> bool {
+    let value = entry.trim_start_matches(char::is_alphabetic).strip_prefix(':');
+    value.is_some_and(|value| value.trim_start_matches(' ').starts_with(char::is_alphanumeric))
+}
+
 /// People put several tags in one scalar as `clay, glaze` or `#clay #glaze`.
 fn split_tags(scalar: &str) -> impl Iterator<Item = &str> {
-    scalar.split(',').flat_map(|part| part.split(" #"))
+    scalar.split([',', '，', '、']).flat_map(|part| part.split(" #"))
 }
 
 fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {

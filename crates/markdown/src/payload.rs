@@ -50,7 +50,7 @@ impl Payload {
     }
 }
 
-/// The payloads of a body with these blocks of `code` and of MDX `imports`, in order and apart.
+/// The payloads of a body with these blocks and spans of `code`, and these MDX `imports`, in order and apart.
 pub(crate) fn find(body: &str, code: &[Range<usize>], imports: &[Range<usize>]) -> Box<[Payload]> {
     let mut found = encoded(body);
     found.extend(drawings(body, code));
@@ -115,19 +115,29 @@ fn encoded(text: &str) -> Vec<Range<usize>> {
         }
     }
 
-    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=_-\r\n".contains(byte);
+    let bytes = text.as_bytes();
+    let is_encoded = |&at: &usize| match bytes[at] {
+        // Only as indentation.
+        b' ' => at > 0 && b" \n\r".contains(&bytes[at - 1]),
+        byte => is_base64(byte) || b"\r\n".contains(&byte),
+    };
     let mut at = 0;
     // Looking at a window from its end passes over prose a window at a time.
-    while let Some(window) = text.as_bytes().get(at..at + SHORTEST_UNLABELLED) {
-        if let Some(other) = window.iter().rposition(|byte| !is_encoded(byte)) {
-            at += other + 1;
+    while at + SHORTEST_UNLABELLED <= bytes.len() {
+        if let Some(other) = (at..at + SHORTEST_UNLABELLED).rfind(|at| !is_encoded(at)) {
+            at = other + 1;
             continue;
         }
-        let end = at + text.as_bytes()[at..].iter().take_while(|byte| is_encoded(byte)).count();
+        let end = at + (at..bytes.len()).take_while(is_encoded).count();
         found.extend(encoded_lines(text, at..end));
         at = end;
     }
     found
+}
+
+/// Whether base64 can hold `byte`, in its form for URLs or escaped for JSON too.
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+/=_-\\".contains(&byte)
 }
 
 /// Where the `data:` URL at `start` ends, if it is one.
@@ -138,6 +148,11 @@ fn data_url_end(text: &str, start: usize) -> Option<usize> {
     if !media_type.contains(&b'/') || rest.get(media_type.len()) != Some(&b',') {
         return None;
     }
+    if media_type.ends_with(b";base64") {
+        let data = &rest[media_type.len() + 1..];
+        let length = data.iter().take_while(|&&byte| is_base64(byte) || byte == b'%').count();
+        return Some(text.len() - data.len() + length);
+    }
     let endings: &[char] = match text[..start].chars().next_back() {
         Some('"') => &['"', '\n', '\r'],
         Some('\'') => &['\'', '\n', '\r'],
@@ -147,27 +162,30 @@ fn data_url_end(text: &str, start: usize) -> Option<usize> {
 }
 
 /// The encoded part of a run without spaces or punctuation: one very long line, or many of one width.
-/// A list of words or of hashes is neither.
+/// A list of words, paths or hashes is neither.
 fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
     let mut stretches = Vec::<(Range<usize>, usize)>::new();
     let mut at = run.start;
     for line in lines(&text[run]) {
-        let width = line.trim_end().len();
+        let (width, end) = (line.trim().len(), at + line.trim_end().len());
         match stretches.last_mut() {
             _ if width == 0 => {}
             Some((stretch, wrap)) if *wrap >= NARROWEST_WRAP && width <= *wrap => {
-                stretch.end = at + width;
+                stretch.end = end;
                 // A shorter line is the last.
                 *wrap = if width == *wrap { width } else { 0 };
             }
-            _ => stretches.push((at..at + width, width)),
+            _ => stretches.push((end - width..end, width)),
         }
         at += line.len();
     }
     let is_encoded = |stretch: &Range<usize>| {
         let bytes = &text.as_bytes()[stretch.clone()];
         let has = |class: fn(&u8) -> bool| bytes.iter().any(class);
-        let is_mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+        let count = |class: fn(&u8) -> bool| bytes.iter().filter(|byte| class(byte)).count();
+        // About half the letters of base64 are capitals, and few of those in names are.
+        let small_letters = count(u8::is_ascii_lowercase);
+        let is_mixed = small_letters > 0 && count(u8::is_ascii_uppercase) * 2 > small_letters;
         bytes.len() >= SHORTEST_UNLABELLED
             && has(u8::is_ascii_digit)
             && (is_mixed || !has(u8::is_ascii_whitespace))
@@ -182,37 +200,58 @@ fn is_in(blocks: &[Range<usize>], at: usize) -> bool {
 /// Long `<svg>` elements, unless they are shown as code.
 fn drawings(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
     let (mut found, mut read) = (Vec::new(), 0);
-    for start in memmem::find_iter(body.as_bytes(), "<svg ") {
-        if start < read || is_in(code, start) || body[..start].ends_with('`') {
-            continue;
+    for closing in memmem::find_iter(body.as_bytes(), "</svg>") {
+        let opening = body[read..closing].rfind("<svg").map(|offset| read + offset);
+        read = closing + "</svg>".len();
+        let Some(start) = opening.filter(|&start| !is_in(code, start)) else { continue };
+        let drawing = &body[start..read];
+        // Between a sentence that names the opening tag and one that names the closing tag lies prose.
+        let between_tags = drawing.split('<').filter_map(|it| it.split_once('>'));
+        let prose: usize = between_tags.map(|(_, text)| text.trim().len()).sum();
+        if drawing.len() >= SHORTEST_UNLABELLED && prose * 2 < drawing.len() {
+            found.push(start..read);
         }
-        let Some(length) = body[start..].find("</svg>") else { break };
-        read = start + length + "</svg>".len();
-        found.extend((read - start >= SHORTEST_UNLABELLED).then_some(start..read));
     }
     found
 }
 
-/// The JSON that Obsidian's plugins keep in `%% comments %%`. A comment in words is no payload.
-fn hidden_json(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
+/// The insides of Obsidian's `%% comments %%`. One that spans lines opens at the start of a line,
+/// so a stray `100%%` or `%%time` opens none.
+fn comments(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
     let marks = memmem::find_iter(body.as_bytes(), "%%").filter(|&at| !is_in(code, at));
-    let marks: Vec<_> = marks.collect();
+    let (mut marks, mut comments) = (marks.peekable(), Vec::new());
+    while let Some(opening) = marks.next() {
+        let inside = opening + "%%".len();
+        let opens_block = (opening == 0 || body[..opening].ends_with(['\n', '\r']))
+            && !body[inside..].starts_with(char::is_alphanumeric);
+        let mut closing = marks.next_if(|&next| !body[inside..next].contains(['\n', '\r']));
+        if closing.is_none() && opens_block {
+            let ends_line = |rest: &str| rest.is_empty() || rest.starts_with(['\n', '\r']);
+            closing = marks.find(|at| ends_line(body[at + "%%".len()..].trim_start_matches(' ')));
+        }
+        comments.extend(closing.map(|closing| inside..closing));
+    }
+    comments
+}
+
+/// The JSON that Obsidian's plugins keep in comments. A comment in words is no payload.
+fn hidden_json(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
     let is_json = |text: &str| {
         let inside = text.trim_start().strip_prefix(['{', '[']).map(str::trim_start);
         inside.is_some_and(|inside| inside.starts_with('"') || inside.starts_with("{\""))
     };
     let mut found = Vec::new();
-    for &[opening, closing] in marks.as_chunks().0 {
-        if is_json(&body[opening + 2..closing]) {
-            found.push(opening + 2..closing);
-        }
-        let blocks = &code[code.partition_point(|block| block.start < opening)..];
-        for block in blocks.iter().take_while(|block| block.end <= closing) {
+    for comment in comments(body, code) {
+        let blocks = &code[code.partition_point(|block| block.start < comment.start)..];
+        for block in blocks.iter().take_while(|block| block.end <= comment.end) {
             let text = &body[block.clone()];
             let fence = lines(text).next().unwrap_or_default();
             if fence.trim_end().ends_with("json") || is_json(&text[fence.len()..]) {
                 found.push(block.clone());
             }
+        }
+        if is_json(&body[comment.clone()]) {
+            found.push(comment);
         }
     }
     found

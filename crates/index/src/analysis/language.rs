@@ -17,6 +17,8 @@ const SAMPLED_WORDS: usize = 256;
 const SHORT_NOTE_WORDS: usize = 24;
 /// No word that is listed as a sign has more bytes.
 const LONGEST_SIGN: usize = 24;
+/// Other languages have these words too, so they name none. But they cast doubt on any but English.
+const ENGLISH_TOO: [&str; 8] = ["a", "an", "as", "in", "is", "on", "to", "was"];
 
 /// The languages of `languages.txt`, by their place there.
 static TABLE: LazyLock<Table> = LazyLock::new(Table::read);
@@ -24,6 +26,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(Table::read);
 /// A set of languages, with a bit for each.
 type Set = u64;
 const MOST_LANGUAGES: usize = Set::BITS as usize;
+/// It is the first of `languages.txt`.
+const ENGLISH: Set = 1;
 
 /// The alphabets that Snowball has stemmers for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +100,6 @@ impl Table {
 
     /// The languages that `word` is a sign of.
     fn signs(&self, word: &str) -> Set {
-        let word = word.trim_end_matches([',', '.', ':', ';', '!', '?']);
         if word.len() > LONGEST_SIGN {
             return 0;
         }
@@ -131,7 +134,7 @@ pub(crate) struct Language {
 pub struct Languages {
     /// Their stems take the place of plain terms. A document has at most one for each script.
     certain: Set,
-    /// Their stems stand beside plain terms.
+    /// Their stems stand beside plain terms. With English among them, they are [unfounded](Self::is_unfounded).
     possible: Set,
 }
 
@@ -140,11 +143,19 @@ impl Languages {
     pub(crate) fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
         let table = &*TABLE;
         let (mut signs, mut words, mut most) = ([0_u8; MOST_LANGUAGES], 0, 0);
+        let (mut attested, mut english_too) = (0, 0);
         for word in texts.flat_map(str::split_ascii_whitespace).take(SAMPLED_WORDS) {
-            for number in numbers(table.signs(word)) {
+            let word = word.trim_end_matches([',', '.', ':', ';', '!', '?']);
+            let told = table.signs(word);
+            for number in numbers(told) {
                 signs[number] += 1;
                 most = most.max(signs[number]);
             }
+            // A letter or a capitalised word may come from a name, as in `Café` or `Los Angeles`.
+            if told != 0 && table.by_word.contains_key(word.as_bytes()) {
+                attested |= told;
+            }
+            english_too += usize::from(word.len() <= 3 && ENGLISH_TOO.contains(&word));
             words += 1;
             if most == ENOUGH_SIGNS {
                 break;
@@ -174,9 +185,13 @@ impl Languages {
                 languages.possible |= if best == 0 { script } else { likely };
             }
         }
+        let possible = languages.possible & table.stemmed;
+        let latin = possible & table.by_script[Script::Latin as usize];
+        let english = usize::from(signs[0]) + english_too;
+        let is_founded = numbers(latin & attested).any(|it| usize::from(signs[it]) > english);
         Self {
             certain: languages.certain & table.stemmed,
-            possible: languages.possible & table.stemmed,
+            possible: possible | if latin == 0 || is_founded { 0 } else { ENGLISH },
         }
     }
 
@@ -196,10 +211,9 @@ impl Languages {
         self.within(TABLE.changing_starts & latin) != Self::default()
     }
 
-    /// Whether nothing spoke for any language in Latin letters, so that it is most likely English.
+    /// Whether so little spoke for them that the text is most likely English.
     pub(crate) fn is_unfounded(self) -> bool {
-        let latin = TABLE.by_script[Script::Latin as usize] & TABLE.stemmed;
-        self.possible & latin == latin
+        self.possible & ENGLISH != 0
     }
 
     pub(crate) fn certain(self) -> impl Iterator<Item = Language> {

@@ -119,10 +119,11 @@ fn emit_stems(word: &str, plain: Token, languages: Languages, emit: &mut impl Fn
         return;
     }
     emit(plain);
-    let mut emitted = Vec::new();
+    let (mut emitted, is_likely_english) =
+        (Vec::new(), languages.is_unfounded() && word.is_ascii());
     for language in languages.possible() {
         let stem = lexicon::stem(word, language);
-        if (stem.is_distinctive || !languages.is_unfounded()) && !emitted.contains(&stem.term) {
+        if (stem.is_distinctive || !is_likely_english) && !emitted.contains(&stem.term) {
             emit(Token { term: stem.term, role: Role::Variant, ..plain });
             emitted.push(stem.term);
         }

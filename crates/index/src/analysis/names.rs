@@ -2,6 +2,9 @@
 
 use super::{Class, Role, Term, Token, fold, lexicon};
 
+/// The musical sign, which typesetters use for the `#` of `C#`.
+const SHARP: &str = "♯";
+
 /// Whether no token spans `byte`, and none depends on what lies beyond it.
 pub(crate) fn is_break(byte: &u8) -> bool {
     byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"-._+#".contains(byte)
@@ -18,6 +21,7 @@ pub(crate) fn name_term(written: &str) -> Term {
 pub(super) fn replaces_word(text: &str, token: Token, emit: &mut impl FnMut(Token)) -> bool {
     let bytes = text.as_bytes();
     let has_symbol = matches!(bytes.get(token.end), Some(b'+' | b'#'))
+        || bytes[token.end..].starts_with(SHARP.as_bytes())
         || token.start > 0 && bytes[token.start - 1] == b'.';
     let may_be_name = token.class != Class::Content && bytes[token.start].is_ascii_uppercase();
     (has_symbol || may_be_name) && token.role == Role::Word && emit_names(text, token, emit)
@@ -60,8 +64,9 @@ fn emit_names(text: &str, token: Token, emit: &mut impl FnMut(Token)) -> bool {
 
 /// The symbols after `word` that belong to it. In `a+b` and `page#top` they join two things instead.
 fn suffix(word: &str, rest: &str) -> Option<&'static str> {
-    let suffix = ["++", "#", "+"].into_iter().find(|suffix| rest.starts_with(suffix))?;
-    let next = rest.as_bytes().get(suffix.len());
+    let written = ["++", "#", "+", SHARP].into_iter().find(|suffix| rest.starts_with(suffix))?;
+    let suffix = if written == SHARP { "#" } else { written };
+    let next = rest.as_bytes().get(written.len());
     // `C++17` is a version of `C++`.
     let joins = next.is_some_and(|next| {
         next.is_ascii_alphabetic()

@@ -15,20 +15,23 @@ pub(super) fn only_section(outline: &Outline, requested: &str) -> Result<Found, 
     if let [only] = candidates[..] {
         return Ok(only);
     }
-    let (near, requested) = (outline.find(requested), quote(requested));
-    match (candidates.as_slice(), near) {
-        ([], Some(near)) => Err(format!(
-            "no section is exactly {requested}; the nearest is {}",
-            describe(outline, near)
-        )),
-        ([], None) => {
-            Err(format!("no section {requested}; the sections are: {}", list(outline.names())))
-        }
-        (several, _) => {
-            let described = several.iter().map(|&found| Described(outline, found));
-            Err(format!("{requested} fits several sections; name one of: {}", list(described)))
-        }
-    }
+    let listed = |found: &[Found]| list(found.iter().map(|&found| Described(outline, found)));
+    let (near, requested) = (near_sections(outline, requested), quote(requested));
+    Err(match (candidates.as_slice(), near.as_slice()) {
+        ([], []) => format!("no section {requested}; the sections are: {}", list(outline.names())),
+        ([], [_]) => format!("no section is exactly {requested}; the nearest is {}", listed(&near)),
+        ([], _) => format!("no section is exactly {requested}; the nearest are {}", listed(&near)),
+        _ => format!("{requested} fits several sections; name one of: {}", listed(&candidates)),
+    })
+}
+
+/// The sections whose headings have the words of `requested`, or else the one that a read would give.
+fn near_sections(outline: &Outline, requested: &str) -> Vec<Found> {
+    let name = section_name(&plain_heading(requested));
+    let headings = outline.headings().iter().enumerate();
+    let near = headings.filter(|(_, heading)| name_of(&heading.text) == name);
+    let near: Vec<_> = near.map(|(index, _)| Found::Headed(index)).collect();
+    if near.is_empty() { outline.find(requested).into_iter().collect() } else { near }
 }
 
 /// All the sections that fit `requested` equally well.

@@ -17,7 +17,8 @@ pub(super) struct WrittenEntry {
 }
 
 pub(super) fn split(source: &str, range: Range<usize>) -> Vec<WrittenEntry> {
-    let mut entries = Vec::<WrittenEntry>::new();
+    let (mut entries, has_aliases) =
+        (Vec::<WrittenEntry>::new(), source[range.clone()].contains('*'));
     let (mut at, mut margin, mut has_plain_value) = (range.start, usize::MAX, false);
     for line in lines(&source[range]) {
         let (text, end) = (line.trim_start(), at + line.len());
@@ -29,9 +30,10 @@ pub(super) fn split(source: &str, range: Range<usize>) -> Vec<WrittenEntry> {
                 let has_yaml_colon = text[..text.len() - value.len()].ends_with(':')
                     && value.chars().next().is_none_or(|next| next.is_ascii_whitespace());
                 let written = value.trim_start();
-                // To YAML, `!urgent` is a type and no part of the value.
+                // To YAML, `!urgent` is a type and `&more` an anchor, and neither is part of the value.
                 let is_tag = written.starts_with('!') && !written.starts_with("!!");
-                let is_yaml = has_yaml_colon && !is_tag && indent <= margin;
+                let is_idle_anchor = written.starts_with('&') && !has_aliases;
+                let is_yaml = has_yaml_colon && !is_tag && !is_idle_anchor && indent <= margin;
                 let key = start..start + key.len();
                 entries.push(WrittenEntry {
                     lines: at..end,
@@ -58,7 +60,7 @@ pub(super) fn split(source: &str, range: Range<usize>) -> Vec<WrittenEntry> {
 }
 
 /// The key of a line, and what follows its colon.
-fn split_key(line: &str) -> Option<(&str, &str)> {
+pub(super) fn split_key(line: &str) -> Option<(&str, &str)> {
     if line.starts_with(['#', '[', '{', '?', ':']) || list_item(line).is_some() {
         return None;
     }

@@ -1,7 +1,12 @@
 //! Where a document's frontmatter and body lie.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::de::IgnoredAny;
+
+use super::entries::split_key;
+use crate::fields::is_field;
 use crate::position::lines;
 
 pub(crate) const BOM: &str = "\u{feff}";
@@ -36,26 +41,39 @@ impl Syntax {
         line == self.fence() || self == Self::Yaml && line == "..."
     }
 
-    /// What stands between a key and its value.
-    fn separators(self) -> &'static [char] {
+    /// The key of `line`, if it has one.
+    fn key(self, line: &str) -> Option<&str> {
+        let line = line.trim_start();
         match self {
-            Self::Yaml => &[':', '：'],
-            Self::Toml => &['='],
+            Self::Yaml => split_key(line).map(|(key, _)| key),
+            Self::Toml => Some(line.split_once('=')?.0.trim()).filter(|_| !line.starts_with('#')),
         }
     }
 
     /// Whether `text` opens with a key of one word.
     fn opens_with_key(self, text: &str) -> bool {
-        let line = lines(text).next().unwrap_or_default();
-        let key = line.split_once(self.separators()).map_or("", |(key, _)| key.trim());
-        !key.is_empty() && !key.contains(char::is_whitespace)
+        let key = lines(text).next().and_then(|line| self.key(line));
+        key.is_some_and(|key| !key.is_empty() && !key.contains(char::is_whitespace))
     }
 
-    /// Whether `text` is prose between two rules, as on a slide: it has words, but no key.
-    fn is_prose(self, text: &str) -> bool {
-        let is_written =
-            |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-        !text.contains(self.separators()) && lines(text).any(is_written)
+    /// Whether `text` between two rules is frontmatter, and not a slide or an entry of a log. More
+    /// is asked of it if it `is_padded`, and so not at the very top.
+    fn is_frontmatter(self, text: &str, is_padded: bool) -> bool {
+        let mut keys = lines(text).filter_map(|line| self.key(line)).peekable();
+        if keys.peek().is_none() {
+            return !is_padded && (text.trim().is_empty() || text.trim_start().starts_with('{'));
+        }
+        if keys.any(is_field) {
+            return true;
+        }
+        let has_heading = lines(text).any(|line| line.starts_with("## "));
+        let has_prose = lines(text)
+            .any(|line| line.starts_with(char::is_alphabetic) && self.key(line).is_none());
+        if is_padded {
+            !(has_heading || has_prose || text.starts_with(['\n', '\r']))
+        } else {
+            !(has_heading && has_prose)
+        }
     }
 }
 
@@ -68,17 +86,21 @@ impl Layout {
         let opening = lines.next().unwrap_or_default();
         let is_opened = |syntax: &Syntax| opening.trim_end() == syntax.fence();
         let Some(syntax) = [Syntax::Yaml, Syntax::Toml].into_iter().find(is_opened) else {
-            return plain;
+            let Some(end) = json_length(&source[fence..]).map(|length| fence + length) else {
+                return plain;
+            };
+            return Self {
+                frontmatter: Some((Syntax::Yaml, fence..end)),
+                body: end,
+                unclosed: None,
+            };
         };
         let inside = fence + opening.len();
         let has_key = syntax.opens_with_key(&source[inside..]);
-        if fence > start && !has_key {
-            return plain;
-        }
         let mut at = inside;
         for line in lines {
             if syntax.is_closed_by(line) {
-                if syntax.is_prose(&source[inside..at]) {
+                if !syntax.is_frontmatter(&source[inside..at], fence > start) {
                     return plain;
                 }
                 let frontmatter = Some((syntax, inside..at));
@@ -88,6 +110,15 @@ impl Layout {
         }
         Self { unclosed: has_key.then_some(syntax), ..plain }
     }
+}
+
+/// The length of the frontmatter that opens `text`, if that is JSON as Hugo has it. JSON is YAML.
+fn json_length(text: &str) -> Option<usize> {
+    lines(text).next().filter(|line| line.trim_end() == "{")?;
+    let closing = lines(text).position(|line| line.trim_end() == "}")?;
+    let (json, body) = text.split_at(lines(text).take(closing + 1).map(str::len).sum());
+    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(json).ok()?;
+    (keys.contains_key("title") && !body.trim().is_empty()).then_some(json.len())
 }
 
 /// `text` without the blank lines and the HTML comment that may stand above frontmatter.

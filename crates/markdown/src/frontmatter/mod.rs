@@ -8,6 +8,7 @@ mod entries;
 mod layout;
 mod links;
 mod loose;
+mod properties;
 mod toml;
 mod yaml;
 
@@ -15,6 +16,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 pub(crate) use layout::{BOM, Layout};
+pub(crate) use properties::property;
 pub(crate) use yaml::is_null;
 
 use crate::compiled::Problem;
@@ -35,7 +37,7 @@ pub(crate) struct Frontmatter {
     scalars: Vec<Scalar>,
     /// The entries' own values, as positions in `scalars`, which is how a YAML alias shares one.
     values: Vec<usize>,
-    /// The keys of nested mappings.
+    /// The keys of nested mappings, each after the nested ones above it and a dot.
     inner_keys: Vec<String>,
     pub(crate) mentions: Vec<Mention>,
     /// The first thing that could not be read.
@@ -66,18 +68,18 @@ impl Frontmatter {
             (None, Some(syntax)) => {
                 frontmatter.warn(source, 0, &format!("no closing `{}` line", syntax.fence()));
             }
-            (None, None) => {}
+            (None, None) => properties::read(&mut frontmatter, source, layout.body),
         }
         frontmatter
     }
 
     fn read_yaml(&mut self, source: &str, range: Range<usize>) {
         let entries = entries::split(source, range.clone());
-        if entries.iter().all(|entry| entry.is_yaml) && yaml::read(self, source, range) {
+        if entries.iter().all(|entry| entry.is_yaml) && yaml::read(self, source, range, false) {
             return;
         }
         for entry in entries {
-            if !(entry.is_yaml && yaml::read(self, source, entry.lines.clone())) {
+            if !(entry.is_yaml && yaml::read(self, source, entry.lines.clone(), true)) {
                 loose::read(self, source, &entry);
             }
         }
@@ -126,8 +128,11 @@ impl Frontmatter {
         self.entries.push(Entry { key: kept_key(key), at, values: first..first });
     }
 
-    fn add_inner_key(&mut self, key: &str) -> usize {
-        self.inner_keys.push(kept_key(key));
+    fn add_inner_key(&mut self, parent: Option<usize>, key: &str) -> usize {
+        let above = parent.map_or("", |parent| &self.inner_keys[parent]);
+        let above = &above[above.ceil_char_boundary(above.len().saturating_sub(2 * KEY_CHARS))..];
+        self.inner_keys
+            .push([above, if above.is_empty() { "" } else { "." }, &kept_key(key)].concat());
         self.inner_keys.len() - 1
     }
 
@@ -151,7 +156,8 @@ impl Frontmatter {
     /// The key nearest to a value of the last entry.
     fn key_of(&self, inner_key: Option<usize>) -> &str {
         let entry = || self.entries.last().map_or("", |entry| entry.key.as_str());
-        inner_key.map_or_else(entry, |inner| &self.inner_keys[inner])
+        let path = inner_key.map_or_else(entry, |inner| &self.inner_keys[inner]);
+        path.rsplit('.').next().unwrap_or(path)
     }
 
     /// Runs `read`, and takes back what it added unless it succeeds.

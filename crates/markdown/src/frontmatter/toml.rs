@@ -44,7 +44,7 @@ impl Reader<'_> {
             DeValue::Array(items) => items.iter().for_each(|item| self.read(item, inner_key)),
             DeValue::Table(table) => {
                 for (key, value) in table {
-                    let key = self.frontmatter.add_inner_key(key.get_ref());
+                    let key = self.frontmatter.add_inner_key(inner_key, key.get_ref());
                     self.read(value, Some(key));
                 }
             }

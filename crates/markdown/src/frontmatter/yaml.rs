@@ -15,7 +15,15 @@ use crate::position::{byte_offset, lines};
 const HIDDEN_HASH: &str = "\u{7f}";
 
 /// Adds the entries at `range`, and tells whether they are valid YAML. If not, it adds nothing.
-pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, range: Range<usize>) -> bool {
+///
+/// In `tags: [a] #todo` only a comment is valid. That is tried for one entry at a time, since it
+/// would also cut `order #12` short in the others.
+pub(super) fn read(
+    frontmatter: &mut Frontmatter,
+    source: &str,
+    range: Range<usize>,
+    is_one_entry: bool,
+) -> bool {
     let written = &source[range.clone()];
     let mut parse = |text: &str| {
         frontmatter.attempt(|frontmatter| {
@@ -25,7 +33,10 @@ pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, range: Range<usi
                 .all(|event| event.is_ok_and(|(event, span)| reader.read(event, span)))
         })
     };
-    with_hashes_hidden(written).is_some_and(|hidden| parse(&hidden)) || parse(written)
+    match with_hashes_hidden(written) {
+        Some(hidden) => parse(&hidden) || is_one_entry && parse(written),
+        None => parse(written),
+    }
 }
 
 /// `yaml` with every `#` hidden that is text to its writer; `None` if YAML agrees about them all.
@@ -117,8 +128,8 @@ impl Reader<'_> {
 
     fn add_key(&mut self, key: &str, span: Span) {
         let key = &key.replace(HIDDEN_HASH, "#");
-        if let [_, .., mapping] = &mut self.open[..] {
-            mapping.inner_key = Some(self.frontmatter.add_inner_key(key));
+        if let [.., parent, mapping] = &mut self.open[..] {
+            mapping.inner_key = Some(self.frontmatter.add_inner_key(parent.inner_key, key));
         } else {
             let at = self.byte(span.start.index());
             self.frontmatter.add_entry(key, at);

@@ -183,6 +183,8 @@ fn an_edit_that_is_ambiguous_or_only_near_is_refused_with_the_candidates() {
         let refusal = refusal(&format!("# {heading}\nold"), section(near, "new"));
         assert!(refusal.contains("the nearest is") && refusal.contains(heading), "{refusal}");
     }
+    let both = refusal("# ✅ Done\n# ❌ Done\n", section("Done", "new"));
+    assert!(both.ends_with("are done (\"✅ Done\"), done_2 (\"❌ Done\")"), "{both}");
     for exact in ["known issues 2031", "Known-Issues-2031", "KNOWN ISSUES (2031)", "bugs"] {
         let edited = apply_edits("# Known issues (2031) {#bugs}\nold", &[section(exact, "new")]);
         assert!(edited.unwrap().ends_with("}\nnew"));

@@ -18,7 +18,8 @@ fn others(compiled: &Compiled) -> Vec<(&str, &str)> {
 }
 
 /// Ways to write a title, and what each means.
-const TITLES: [(&str, &str); 27] = [
+const TITLES: [(&str, &str); 28] = [
+    ("title: &more things", "&more things"),
     ("title: Kilns: a primer", "Kilns: a primer"),
     ("title: Kilns:", "Kilns:"),
     ("title:\u{a0}Kilns", "Kilns"),
@@ -56,6 +57,7 @@ fn each_line_is_read_as_its_writer_meant_whatever_stands_beside_it() {
         "# a comment: really",
         "og:image: a.png",
         "colour: #ff0000",
+        "owners: [lee, kim] #todo",
         "nested:\n  status: inner\n  list:\n  - a: b",
         "notes: |\n  status: quoted\n  # kept",
     ];
@@ -90,6 +92,8 @@ fn tags_are_read_however_they_are_listed() {
         "tags: #comment\n  - clay\n  - heat",
         "title: Kilns\n  tags: clay, heat",
         "tag: clay, heat",
+        "tags: clay，heat",
+        "tags: clay、heat",
     ] {
         let compiled = with_fields(written);
         assert_eq!(
@@ -106,6 +110,50 @@ fn a_word_for_programs_keeps_no_comment() {
         with_fields("status: “draft” #todo\ntype: Note #x\nstale_after: 2031-03-04 #ask");
     assert_eq!((compiled.status(Timestamp::MIN), compiled.kind()), ("draft", "note"));
     assert_eq!(compiled.problem(), None);
+    assert_eq!(with_fields("status: blocked by #12").status(Timestamp::MIN), "blocked by #12");
+}
+
+#[test]
+fn a_bare_value_counts_whole_and_in_its_parts() {
+    let compiled = with_fields("tags: ruby web\naliases: Stove, Furnace");
+    assert_eq!(tags(&compiled), ["ruby web", "ruby", "web"]);
+    assert_eq!(compiled.aliases().collect::<Vec<_>>(), ["Stove, Furnace", "Stove", "Furnace"]);
+    for written in ["tags: [wet clay]", "tags: 'wet clay'", "tags:\n- wet clay"] {
+        assert_eq!(tags(&with_fields(written)), ["wet clay"], "{written}");
+    }
+}
+
+#[test]
+fn what_stands_between_two_rules_is_body_unless_it_has_keys() {
+    for source in [
+        "---\n# Agenda\n---\nSecond",
+        "---\n## 2027-01-02 10:30\n\nRelined the flue.\n\n---\n## 2027-01-03\n",
+        "---\n## Monday\n\nNote: call Lee\n\nRelined the flue.\n---\nMore",
+        "\n---\nUser: hi\n\n## Heading\n---\nMore",
+    ] {
+        assert_eq!((body(source), compile(source).problem()), (source, None));
+    }
+    for first in ["date created: 2020", "# a comment", "## a comment"] {
+        let compiled = compile(&format!("\n---\n{first}\nstatus: draft\n---\nText"));
+        assert_eq!(compiled.status(Timestamp::MIN), "draft", "{first}");
+    }
+}
+
+#[test]
+fn hugos_json_and_logseqs_properties_are_fields_too() {
+    let json = "{\n\t\"title\": \"Raku #1\",\n\t\"tags\": [\"clay\", \"wet clay\"]\n}\nText";
+    let logseq = "title:: Raku #1\ntags:: clay, [[wet clay]]\n\nText";
+    for (source, its_body) in [(json, "Text"), (logseq, logseq)] {
+        let compiled = compile(source);
+        assert_eq!((compiled.title(), tags(&compiled)), ("Raku #1", vec!["clay", "wet clay"]));
+        assert_eq!(
+            (compiled.summary(), body(source), compiled.problem()),
+            ("Text", its_body, None)
+        );
+    }
+    for source in ["{\n\"title\": \"x\"\n}\n", "{\n\"a\": 1\n}\nText", "std::vec is a module"] {
+        assert_eq!((body(source), compile(source).title()), (source, compile("").title()));
+    }
 }
 
 #[test]
@@ -154,11 +202,17 @@ fn toml_is_frontmatter_too() {
 fn every_value_is_kept_and_changes_the_fingerprint() {
     let yaml =
         "title: T\ncity: Valdoria\nowners: [lee, kim]\nsource:\n  - id: 7\n    by: {name: Ada}";
-    let expected =
-        [("city", "Valdoria"), ("owners", "lee, kim"), ("source.id", "7"), ("source.name", "Ada")];
+    let expected = [
+        ("city", "Valdoria"),
+        ("owners", "lee, kim"),
+        ("source.id", "7"),
+        ("source.by.name", "Ada"),
+    ];
     let compiled = with_fields(yaml);
     assert_eq!(others(&compiled), expected);
-    for (old, new) in [("Valdoria", "Tarn"), ("city", "town"), ("kim", "jo"), ("Ada", "Bo")] {
+    for (old, new) in
+        [("Valdoria", "Tarn"), ("city", "town"), ("kim", "jo"), ("Ada", "Bo"), ("by", "to")]
+    {
         assert_ne!(with_fields(&yaml.replace(old, new)).fingerprint(), compiled.fingerprint());
     }
     let relaid = yaml.replace("Valdoria", "\"Valdoria\" # so they say");
@@ -175,7 +229,7 @@ fn any_frontmatter_leaves_the_body_whole() {
     let mut random = StdRng::seed_from_u64(8);
     for round in 0..6000 {
         let written: String = (0..14).map(|_| *scraps.choose(&mut random).unwrap()).collect();
-        let [fence, first] = [["---", "z: 1"], ["+++", "z = 1"]][round % 2];
+        let [fence, first] = [["---", "grain: 1"], ["+++", "grain = 1"]][round % 2];
         let source = format!("{fence}\n{written}\n{first}\n{fence}\nText");
         assert_eq!(body(&source), "Text", "{source:?}");
         assert!(crate::rewrite_links(&source, |_, _| Some("new")).ends_with("\nText"));

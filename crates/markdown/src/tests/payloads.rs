@@ -18,8 +18,16 @@ fn data_for_programs_gives_way_to_a_mark() {
     let wrapped = format!("{}\n", base64(76)).repeat(20) + "Zg==";
     let json = "```json\n{\"type\": \"excalidraw\"}\n```";
     let svg = format!("<svg width=\"9\">{}</svg>", "<path d=\"M0 0\"/>".repeat(80));
+    let (indented, escaped) = (wrapped.replace('\n', "\n  "), base64(2000).replace('/', "\\/"));
+    let broken_svg = svg.replacen(' ', "\n  ", 1);
     for (around, payload) in [
-        ("Before. ![kiln](@) After.", image.as_str()),
+        ("图片@。然后修理了窑炉", image.as_str()),
+        ("|@|jackal|", &image),
+        ("```yaml\ncert: |\n  @\n```", &indented),
+        ("```json\n{\"a\": \"@\"}\n```", &escaped),
+        ("100%% sure.\n\n%%\n50%% done\n@\n%%", json),
+        ("Use `<svg>`, or <svg a> for\n\n@", &broken_svg),
+        ("Before. ![kiln](@) After.", &image),
         ("<img src=\"@\">", &image),
         ("[kiln]: <@>", &image),
         ("Key:\n```\n@\n```\nAfter.", &wrapped),
@@ -34,6 +42,9 @@ fn data_for_programs_gives_way_to_a_mark() {
     let mdx = "import Tabs from '@theme/Tabs';\nimport {\n  A,\n} from \"b\"\n\n# Setup\n";
     assert_eq!(elided(mdx), "[MDX imports left out]\n\n# Setup\n");
     assert_eq!(compile(mdx).title(), "Setup");
+    let later = "Prose.\n\nimport * as a from 'b'; // For the chart\n";
+    let compiled = crate::Compiled::new("a.MDX", later);
+    assert_eq!(compiled.elided(later.into()).text(), "Prose.\n\n[MDX imports left out]\n");
 
     let compiled = compile(&format!("---\nicon: {image}\n---\nSee {image} here."));
     assert_eq!(compiled.other_fields().collect::<Vec<_>>(), [("icon", "…")]);
@@ -52,6 +63,17 @@ fn what_people_read_is_no_payload() {
         "import duties rose, said \"the Times\"".to_owned(),
         (0..500).map(|number| format!("Word{number}\n")).collect(),
         (0..40_u64).map(|number| format!("{:064x}\n", number * 0xabcdef)).collect(),
+        "import the gazelle data from \"Sales 2026\"".to_owned(),
+        "Change it to\n\nimport { hyena } from 'zoo';\n\nand rebuild.".to_owned(),
+        "Use `%%time`.\n\n```json\n{\"a\": 1}\n```\n\nUse `%%bash`.".to_owned(),
+        "%%time\n\n```json\n{\"a\": 1}\n```\n\n%%".to_owned(),
+        format!("Open <svg a> first. {} Then </svg>.", "Some prose. ".repeat(100)),
+        format!("Open `<svg a>`.\n\n```html\n<svg a>{}</svg>\n```", "<g/> ".repeat(300)),
+        (0..30)
+            .map(|it| {
+                format!("services/Gateway/src/main/java/com/example/handlers/v2/Handler{it:03}\n")
+            })
+            .collect(),
         "-".repeat(2000),
         base64(700),
     ] {
