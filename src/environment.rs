@@ -16,9 +16,9 @@ use crate::client::note;
 const WIDENING: [&str; 9] =
     ["erase", "force", "keep", "operator", "prune", "reset", "scope", "whole-bundle", "yes"];
 
-/// Options that a variable must not set either, but whose absence widens a deed or repeats it. To
-/// ignore their variables would do more than was meant, so the command is refused.
-const NARROWING: [&str; 3] = ["containing", "hash", "idempotency-key"];
+/// Options that a variable must not set either, but whose absence changes a deed or repeats it. To
+/// ignore their variables would not do what was meant, so the command is refused.
+const NARROWING: [&str; 4] = ["containing", "hash", "idempotency-key", "source"];
 
 /// Commands that cannot be undone, and the options that name what they destroy.
 const TARGETS: [(&str, &[&str]); 3] = [

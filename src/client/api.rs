@@ -29,16 +29,25 @@ pub(crate) struct Api {
     connection: Connection,
     http: reqwest::Client,
     next_key: Mutex<Option<String>>,
+    is_key_given: AtomicBool,
 }
 
 impl Api {
     pub(super) fn new(connection: Connection) -> anyhow::Result<Self> {
-        Ok(Self { http: connection.http()?, connection, next_key: Mutex::default() })
+        let (next_key, is_key_given) = Default::default();
+        Ok(Self { http: connection.http()?, connection, next_key, is_key_given })
     }
 
     /// Makes the next write one that the user can repeat: under their key, or else a new one.
     pub(super) fn key_next_write(&self, key: IdempotencyKey) {
+        self.is_key_given.store(key.idempotency_key.is_some(), Relaxed);
         *self.next_key.lock() = Some(key.idempotency_key.unwrap_or_else(new_key));
+    }
+
+    /// Whether this command may be a repeat. If so it must not look up its own precondition: it
+    /// would find what the first attempt left, and so make another request of it.
+    pub(super) fn may_be_repeat(&self) -> bool {
+        self.is_key_given.load(Relaxed)
     }
 
     /// A request for what follows `/v1/` and the tenant.

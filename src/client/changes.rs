@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Run,
     api::{self, Api},
-    doubt::InDoubt,
+    doubt::{needs_precondition, repeat_with},
     failure::refusal,
     options::{Format, parse_address, parse_bundle},
     receipt::Receipt,
@@ -45,15 +45,11 @@ impl Commit {
     async fn change(&self, api: &Api, address: &Address, mut change: Value) -> anyhow::Result<()> {
         change["bundle"] = address.bundle().into();
         change["path"] = address.path().into();
-        let mut outcome = self.post(api, "transact", json!({ "changes": [change] })).await;
-        // A repeat would look the hash up again, and find the one that this write has left.
-        if let Err(error) = &mut outcome
-            && let Some(InDoubt { repeat_with: Some(options), .. }) = error.downcast_mut()
-            && let Some(hash) = change["replaces"].as_str()
-        {
-            *options += &format!(" --replaces {hash}");
-        }
-        outcome
+        let outcome = self.post(api, "transact", json!({ "changes": [change] })).await;
+        outcome.map_err(|error| match change["replaces"].as_str() {
+            Some(hash) => repeat_with(error, "--replaces", hash),
+            None => error,
+        })
     }
 }
 
@@ -68,6 +64,7 @@ impl Precondition {
     async fn or_current(self, api: &Api, address: &Address) -> anyhow::Result<String> {
         match self.replaces {
             Some(hash) => Ok(hash),
+            None if api.may_be_repeat() => bail!(needs_precondition("--replaces")),
             None => current_hash(api, address).await,
         }
     }
@@ -96,7 +93,7 @@ impl Run for Write {
     async fn run(self, api: &Api) -> anyhow::Result<()> {
         let Self { address, file, precondition: Precondition { mut replaces }, .. } = self;
         let content = read_input(file.as_deref())?;
-        if self.force && replaces.is_none() {
+        if self.force && replaces.is_none() && !api.may_be_repeat() {
             replaces = match current_hash(api, &address).await {
                 Err(error) if refusal(&error, StatusCode::NOT_FOUND).is_some() => None,
                 hash => Some(hash?),
@@ -105,7 +102,8 @@ impl Run for Write {
         let change = json!({ "operation": "write", "content": content, "replaces": replaces });
         match self.commit.change(api, &address, change).await {
             Err(error) if replaces.is_none() && refusal(&error, StatusCode::CONFLICT).is_some() => {
-                bail!("{error}\nTo replace it, pass --replaces with that hash, or --force.")
+                let or_force = if api.may_be_repeat() { "" } else { ", or --force" };
+                bail!("{error}\nTo replace it, pass --replaces with that hash{or_force}.")
             }
             outcome => outcome,
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::failure::Failure;
 
-/// The option of every command that writes.
+// The option of every command that writes. clap would show a doc comment as each command's help.
 #[derive(clap::Args)]
 pub(super) struct IdempotencyKey {
     /// Repeat a write that may have landed, under the key that its error gave
@@ -45,3 +45,16 @@ impl fmt::Display for InDoubt {
 }
 
 impl std::error::Error for InDoubt {}
+
+/// Adds `option` to the advice of a write in doubt, so that its repeat has the same precondition.
+pub(super) fn repeat_with(mut error: anyhow::Error, option: &str, value: &str) -> anyhow::Error {
+    if let Some(InDoubt { repeat_with: Some(options), .. }) = error.downcast_mut() {
+        *options += &format!(" {option} {value}");
+    }
+    error
+}
+
+/// The refusal of a command that has a key of the user's, but not its precondition.
+pub(super) fn needs_precondition(option: &str) -> String {
+    format!("with --idempotency-key, also pass {option}, so that a repeat is the same request")
+}

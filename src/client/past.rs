@@ -1,6 +1,6 @@
 //! Bringing the past back, or erasing it: `restore` and `redact`.
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use commonplace_catalog::Address;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,6 +10,7 @@ use super::{
     api::Api,
     changes::Commit,
     confirmation::Confirmation,
+    doubt::{needs_precondition, repeat_with},
     history::head,
     options::{Format, parse_address},
     receipt::Receipt,
@@ -32,10 +33,12 @@ impl Run for Restore {
     async fn run(self, api: &Api) -> anyhow::Result<()> {
         let expected = match self.expected_revision {
             Some(revision) => revision,
+            None if api.may_be_repeat() => bail!(needs_precondition("--expected-revision")),
             None => head(api).await?.context("this tenant has no revision to restore")?,
         };
         let body = json!({ "revision": self.revision, "expectedRevision": expected });
-        self.commit.post(api, "restore", body).await
+        let outcome = self.commit.post(api, "restore", body).await;
+        outcome.map_err(|error| repeat_with(error, "--expected-revision", &expected))
     }
 }
 
@@ -66,6 +69,8 @@ struct Redaction {
     receipt: Receipt,
     hashes: Vec<String>,
     kept: Vec<Holder>,
+    #[serde(rename = "inMessages")]
+    in_messages: Vec<String>,
 }
 
 /// A document that kept a version from being erased.
@@ -103,6 +108,9 @@ impl Redaction {
         let kept = self.kept.iter().map(|Holder { bundle, path, hash }| {
             format!("kept {hash}, which is also a version of {bundle}/{path}\n")
         });
-        [self.receipt.render()].into_iter().chain(erased).chain(kept).collect()
+        let messages = self.in_messages.iter().map(|revision| {
+            format!("kept in the message of revision {revision}, until `tenant prune` drops that\n")
+        });
+        [self.receipt.render()].into_iter().chain(erased).chain(kept).chain(messages).collect()
     }
 }

@@ -143,14 +143,26 @@ fn adopted(json: &str) -> anyhow::Result<Vec<NewToken>> {
     #[serde(untagged, expecting = r#"expected "tenant" or {"tenant": …, "write": true|false}"#)]
     enum Rights {
         Reads(String),
-        Has { tenant: String, write: Option<bool> },
+        Has {
+            tenant: String,
+            write: Option<bool>,
+            #[serde(flatten)]
+            unknown: BTreeMap<String, serde::de::IgnoredAny>,
+        },
     }
 
     let file: BTreeMap<String, Rights> = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
     let mut tokens = Vec::new();
     for (secret, rights) in file {
+        if let Rights::Has { tenant, unknown, .. } = &rights
+            && let Some(key) = unknown.keys().next()
+        {
+            bail!(
+                "a token of tenant {tenant:?} has the key {key:?}: only tenant and write are read"
+            );
+        }
         let (tenant, scope) = match rights {
-            Rights::Has { tenant, write: Some(true) } => (tenant, Scope::Write),
+            Rights::Has { tenant, write: Some(true), .. } => (tenant, Scope::Write),
             Rights::Has { tenant, .. } | Rights::Reads(tenant) => (tenant, Scope::Read),
         };
         let context = format!("a token of tenant {tenant:?}");

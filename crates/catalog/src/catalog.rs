@@ -54,16 +54,13 @@ impl Catalog {
     }
 
     /// The address that a caller means: that of the document which has it in any Unicode normal
-    /// form or, for a new document, one in the bundle as that is spelt.
+    /// form or, for a new document, one in the bundle and folders as those are spelt.
     pub fn stored_address(&self, address: &Address) -> Address {
         if address.as_str().is_ascii() {
             return address.clone();
         }
-        let in_stored_bundle = |other: &Address| {
-            other.path() == address.path() && self.table.has_documents_in(other.bundle())
-        };
         let stored = address.spellings().find(|other| self.slot(other).is_some());
-        stored.or_else(|| address.spellings().find(in_stored_bundle)).unwrap_or(address.clone())
+        stored.or_else(|| self.table.in_stored_folders(address)).unwrap_or(address.clone())
     }
 
     /// How long a vector must be to have a place for every slot.

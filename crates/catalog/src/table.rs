@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::Arc;
 
+use commonplace_markdown::{nfc, nfd};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
@@ -36,6 +37,8 @@ pub(crate) struct Table {
     /// Reused last in, first out, so that undoing changes gives each document its old slot.
     vacant: Vec<Slot>,
     bundles: BTreeMap<Box<str>, Bundle>,
+    /// How many documents lie in each bundle and folder whose name is not ASCII.
+    non_ascii_folders: BTreeMap<Box<str>, usize>,
     hasher: RandomState,
     pub(crate) concepts: usize,
     pub(crate) source_bytes: u64,
@@ -65,6 +68,9 @@ impl Table {
             Slot(self.documents.len() as u32 - 1)
         });
         let address = document.address();
+        for folder in non_ascii_folders(address) {
+            *self.non_ascii_folders.entry(folder.into()).or_default() += 1;
+        }
         let bundle = match self.bundles.get_mut(address.bundle()) {
             Some(bundle) => bundle,
             None => self.bundles.entry(address.bundle().into()).or_default(),
@@ -89,6 +95,12 @@ impl Table {
     pub(crate) fn remove(&mut self, slot: Slot) {
         let Some(document) = self.clear(slot) else { return };
         let address = document.address();
+        for folder in non_ascii_folders(address) {
+            match self.non_ascii_folders.get_mut(folder) {
+                Some(count) if *count > 1 => *count -= 1,
+                _ => _ = self.non_ascii_folders.remove(folder),
+            }
+        }
         self.vacant.push(slot);
         self.concepts -= usize::from(document.is_concept());
         let Some(bundle) = self.bundles.get_mut(address.bundle()) else { return };
@@ -131,8 +143,18 @@ impl Table {
         self.bundles.get(bundle).into_iter().flat_map(|bundle| bundle.by_path.iter().copied())
     }
 
-    pub(crate) fn has_documents_in(&self, bundle: &str) -> bool {
-        self.bundles.contains_key(bundle)
+    /// `address` with its bundle and folders in the Unicode normal form that they already have.
+    pub(crate) fn in_stored_folders(&self, address: &Address) -> Option<Address> {
+        let mut folder = String::new();
+        for given in address.folder().split('/') {
+            let forms = [given.to_owned(), nfc(given).into_owned(), nfd(given)];
+            let is_stored =
+                |form: &&String| self.non_ascii_folders.contains_key(&*format!("{folder}{form}"));
+            let form = forms.iter().find(is_stored).unwrap_or(&forms[0]);
+            folder.extend([form, "/"]);
+        }
+        let (bundle, within) = folder.split_once('/')?;
+        Address::new(bundle, &[within, address.file_name()].concat()).ok()
     }
 
     /// The bundles that hold a concept, sorted.
@@ -150,6 +172,13 @@ impl Table {
         let by_path = self.len() * 2 * size_of::<Slot>();
         self.document_heap_bytes + self.documents.capacity() * size_of::<usize>() + by_path
     }
+}
+
+/// The bundle and the folders of `address`, each as a whole path, whose own names are not ASCII.
+fn non_ascii_folders(address: &Address) -> impl Iterator<Item = &str> {
+    let folder = Some(address.folder()).filter(|folder| !folder.is_ascii());
+    std::iter::successors(folder, |path| Some(path.rsplit_once('/')?.0))
+        .filter(|path| !path.rsplit('/').next().is_some_and(str::is_ascii))
 }
 
 impl Index<Slot> for Table {

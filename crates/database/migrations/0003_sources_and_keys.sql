@@ -8,9 +8,11 @@ DROP TABLE IF EXISTS import_bases, idempotency_keys;
 ALTER TABLE tenants ADD COLUMN incarnation bigint NOT NULL DEFAULT (random() * 9e18)::bigint;
 
 -- The hash that each path had when it was last imported from one source, such as one copy of a folder.
+-- It is null once that source has removed the file.
 ALTER TABLE imported RENAME TO import_bases;
 ALTER TABLE import_bases
     ADD COLUMN source text COLLATE "C" NOT NULL DEFAULT 'default',
+    ALTER hash DROP NOT NULL,
     DROP CONSTRAINT imported_pkey,
     ADD PRIMARY KEY (tenant, source, address);
 

@@ -25,21 +25,28 @@ const PARAMETERS: [&str; 13] = [
     "options",
     "statement-cache-capacity",
 ];
-/// Parameters of libpq that sqlx skips, with the values that our connections satisfy anyway.
-const SATISFIED: [(&str, &[&str]); 4] = [
-    ("target_session_attrs", &["read-write", "primary", "any"]),
-    ("channel_binding", &["prefer", "disable"]),
-    ("gssencmode", &["prefer", "disable"]),
-    ("client_encoding", &["utf8", "utf-8"]),
+/// Parameters of libpq that sqlx skips, each with its variable and the values that our connections
+/// satisfy anyway.
+const SATISFIED: [(&str, &str, &[&str]); 5] = [
+    ("target_session_attrs", "PGTARGETSESSIONATTRS", &["read-write", "primary", "any"]),
+    ("channel_binding", "PGCHANNELBINDING", &["prefer", "disable"]),
+    ("gssencmode", "PGGSSENCMODE", &["prefer", "disable"]),
+    ("requiressl", "PGREQUIRESSL", &["0"]),
+    // The variable is about the user's terminal.
+    ("client_encoding", "", &["utf8", "utf-8"]),
 ];
 
 pub(crate) fn parse(text: &str) -> anyhow::Result<PgConnectOptions> {
-    let known = [&PARAMETERS[..], &SATISFIED.map(|(name, _)| name)].concat();
+    let known = [&PARAMETERS[..], &SATISFIED.map(|(name, ..)| name)].concat();
     let url = connection_url::parse("--database-url", text, &["postgres", "postgresql"], &known)?;
-    for (name, values) in SATISFIED {
+    for (name, its_variable, values) in SATISFIED {
+        let (place, value) = match parameter(&url, name) {
+            Some(value) => (format!("`{name}` in --database-url"), Some(value)),
+            None => (its_variable.to_owned(), variable(its_variable)),
+        };
         ensure!(
-            parameter(&url, name).is_none_or(|value| values.contains(&&*value.to_lowercase())),
-            "--database-url supports `{name}` only as {}",
+            value.is_none_or(|value| values.contains(&&*value.to_lowercase())),
+            "{place} is supported only as {}",
             values.join(" or ")
         );
     }

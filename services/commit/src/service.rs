@@ -126,8 +126,8 @@ impl CommitService for Service {
     async fn redact(&self, request: Request<v1::RedactRequest>) -> Answer<v1::RedactResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Admin).await?;
         let outcome = self.writers.commit(Write::redact(head, request)?).await?;
-        let write::Outcome { receipt, erased, documents, .. } = outcome;
-        Ok(Response::new(v1::RedactResponse { receipt, hashes: erased, kept: documents }))
+        let write::Outcome { receipt, erased: hashes, documents: kept, in_messages, .. } = outcome;
+        Ok(Response::new(v1::RedactResponse { receipt, hashes, kept, in_messages }))
     }
 
     async fn import(

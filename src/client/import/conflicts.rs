@@ -24,12 +24,12 @@ impl Conflicts {
         let mut conflicts = Self { is_first_import: plan.is_first_import, ..Self::default() };
         for Version { bundle, path, hash } in documents {
             let address = format!("{bundle}/{path}");
-            if new.contains(&nfc(&address)) {
-                conflicts.never_imported.push(address);
+            let list = if new.contains(&nfc(&address)) {
+                &mut conflicts.never_imported
             } else {
-                let mark = if hash.is_none() { " (deleted)" } else { "" };
-                conflicts.changed_on_both_sides.push(address + mark);
-            }
+                &mut conflicts.changed_on_both_sides
+            };
+            list.push(address + if hash.is_none() { " (deleted)" } else { "" });
         }
         conflicts
     }

@@ -90,7 +90,7 @@ impl Rules {
 }
 
 /// An empty `.git`, such as a sync tool leaves, does not end the rules of the folders above.
-fn is_repository(dir: &Path) -> bool {
+pub(super) fn is_repository(dir: &Path) -> bool {
     dir.join(".git").is_file() || dir.join(".git/HEAD").exists()
 }
 

@@ -39,8 +39,8 @@ pub(super) struct Report {
     pub(super) left_out: BTreeSet<LeftOut>,
     /// How many documents stay on the server although their files are gone.
     unpruned: usize,
-    /// The bundles that `--prune` passed over.
-    spared_bundles: Option<String>,
+    /// What `--prune` passed over, and why.
+    spared: Option<String>,
     /// Absent if there was nothing to send.
     outcome: Option<Outcome>,
 }
@@ -51,8 +51,8 @@ impl Report {
         let (root, skipped) = (root.display(), skipped(&plan.skipped));
         let heading = format!("Took {root} as {}: {files}.{skipped}", plan.layout);
         let left_out = plan.left_out.iter().cloned().collect();
-        let spared_bundles = spared_bundles(plan).filter(|_| prune);
-        Self { heading, left_out, unpruned: plan.gone.len(), spared_bundles, outcome: None }
+        let spared = spared(plan).filter(|_| prune);
+        Self { heading, left_out, unpruned: plan.gone.len(), spared, outcome: None }
     }
 
     pub(super) fn finish(&mut self, upload: &Upload, mut outcome: Outcome) {
@@ -80,7 +80,7 @@ impl Report {
             let gone = counted(self.unpruned, "imported document");
             note(format_args!("note: no file is left for {gone}; --prune deletes such documents"));
         }
-        self.spared_bundles.iter().for_each(note);
+        self.spared.iter().for_each(note);
         Ok(())
     }
 
@@ -142,7 +142,12 @@ fn skipped(Skipped { extensions, ignored }: &Skipped) -> String {
     lines
 }
 
-fn spared_bundles(plan: &Plan) -> Option<String> {
+fn spared(plan: &Plan) -> Option<String> {
+    if plan.is_first_import {
+        let why = "note: this copy of the folder was never imported before, so nothing is pruned. \
+                   Fresh checkouts can continue each other's imports with --source NAME.";
+        return Some(why.into());
+    }
     let names = first_few(plan.spared_bundles.iter().cloned(), MAX_BUNDLES_NAMED);
     (!names.is_empty()).then(|| {
         format!(

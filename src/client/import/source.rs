@@ -9,6 +9,8 @@ use std::{
 
 use commonplace_catalog::DocumentHash;
 
+use super::ignored::is_repository;
+
 /// The source of every import that names none over HTTP, whichever folder it came from.
 pub(super) const DEFAULT: &str = "default";
 
@@ -22,7 +24,10 @@ pub(super) fn parse_source(name: &str) -> anyhow::Result<String> {
 
 /// The source of this one copy of a folder, whose path is canonical: a hash of what a move or a
 /// reboot preserves and a copy does not. The device's number may change with every mount.
-pub(super) fn source_of(root: &Path) -> std::io::Result<String> {
+pub(super) fn source_of(folder: &Path) -> std::io::Result<String> {
+    // Git removes and remakes the folders of a worktree, so those go by their place in it.
+    let root = folder.ancestors().find(|dir| is_repository(dir)).unwrap_or(folder);
+    let place = &folder.as_os_str().as_bytes()[root.as_os_str().len()..];
     let metadata = fs::metadata(root)?;
     // The birth time tells a folder from a deleted one whose inode it reuses.
     let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -32,7 +37,7 @@ pub(super) fn source_of(root: &Path) -> std::io::Result<String> {
     // Machines that were started from one disk image agree on everything else.
     let machine = fs::read("/etc/machine-id").unwrap_or_default();
     let numbers = format!("{} {born} {}", metadata.ino(), snapshot_id(root)?);
-    let hash = DocumentHash::of(&[numbers.as_bytes(), path, &machine].join(&0));
+    let hash = DocumentHash::of(&[numbers.as_bytes(), path, place, &machine].join(&0));
     Ok(format!("folder-{}", hex::encode(&hash.as_bytes()[..16])))
 }
 

@@ -129,3 +129,31 @@ async fn a_file_that_the_default_source_imported_undoes_no_later_change() {
     folder.write("edited.md", "3");
     assert_says(&folder.import(&tenant, &[]).await.failed(), "Changed on both sides");
 }
+
+#[tokio::test]
+async fn a_stale_copy_without_a_base_brings_back_nothing_that_was_deleted_or_moved() {
+    let (tenant, folder) = imported(&[("a.md", "Secret"), ("b.md", "B"), ("c.md", "C")]).await;
+    let stale = folder.copy();
+    tenant.cli(&["delete", "notes/a.md"]).await.ok();
+    tenant.cli(&["move", "notes/b.md", "notes/moved.md"]).await.ok();
+    let error = stale.import(&tenant, &[]).await.failed();
+    assert_says(&error, "  notes/a.md (deleted)\n  notes/b.md (deleted)\n");
+    assert_eq!(stored(&tenant).await, ["notes/c.md", "notes/moved.md"]);
+
+    stale.remove("a.md");
+    let ran = stale.import(&tenant, &["--force", "--prune"]).await;
+    assert_says(&ran.stderr, "never imported before, so nothing is pruned");
+    assert_eq!(stored(&tenant).await, ["notes/b.md", "notes/c.md", "notes/moved.md"]);
+}
+
+#[tokio::test]
+async fn a_file_that_its_own_source_pruned_can_return() {
+    let tenant = tenant().await;
+    import_without_source(&tenant, "notes", "a.md", "A").await;
+    let folder = Folder::new("notes", &[("a.md", "A")]);
+    folder.import(&tenant, &[]).await.ok();
+    folder.remove("a.md");
+    assert_says(&folder.import(&tenant, &["--prune", "--bundle", "notes"]).await.ok(), "1 deleted");
+    folder.write("a.md", "A");
+    assert_says(&folder.import(&tenant, &[]).await.ok(), "1 written");
+}

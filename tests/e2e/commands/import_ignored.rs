@@ -201,3 +201,21 @@ async fn random_rules_leave_the_files_that_git_lists() {
     sizes.dedup();
     assert!(sizes.len() > 20, "the rules must make a difference: {sizes:?}");
 }
+
+#[tokio::test]
+async fn a_folder_that_git_removes_and_remakes_keeps_its_base() {
+    let (home, tenant) = (Home::new(), tenant().await);
+    home.write_notes("repo/docs", &["a.md", "b.md"]);
+    for command in ["init", "add .", "commit -m first"] {
+        home.git("repo", command).await;
+    }
+    home.import(&tenant, "repo/docs").await.ok();
+    home.git("repo", "rm -r docs").await;
+    home.git("repo", "checkout HEAD -- docs/a.md").await;
+    home.0.write("repo/docs/a.md", "Edited");
+    assert_says(&home.import(&tenant, "repo/docs").await.ok(), "1 written, 1 deleted");
+
+    home.write_notes("repo/other", &["c.md"]);
+    home.import(&tenant, "repo/other").await.ok();
+    assert_eq!(paths(&tenant).await, ["a.md", "c.md"], "its neighbour is another source");
+}

@@ -249,3 +249,14 @@ async fn every_past_version_that_holds_a_text_is_erased_once_no_current_one_does
         assert!(!replica.log().contains("9secret"));
     }
 }
+
+#[tokio::test]
+async fn a_message_that_holds_the_text_is_named() {
+    let tenant = Cluster::shared().await.tenant().await;
+    tenant.cli(&["write", "b/a.md", "-m", "Add the key hunter2"]).stdin("hunter2").await.ok();
+    let leaky = tenant.revision().await;
+    tenant.write("b/a.md", "mended").await;
+    let redact = || tenant.cli(&["redact", "--containing", "--yes"]).stdin("hunter2");
+    assert!(redact().await.ok().contains(&format!("kept in the message of revision {leaky}")));
+    assert!(redact().await.failed().contains(&leaky));
+}

@@ -56,8 +56,13 @@ async fn neither_a_transaction_nor_a_new_document_makes_a_twin() {
         cluster.caller(&tenant.tenant, &["--scope", "write", "--bundle", "caf\u{e9}"]).await;
     confined.write("caf\u{e9}/de\u{301}ja\u{300}/th\u{e9}.md", "second").await;
     confined.write("caf\u{e9}/new.md", "new").await;
-    let expected =
-        ["cafe\u{301}/d\u{e9}j\u{e0}/the\u{301}.md", "cafe\u{301}/new.md", "e\u{301}t\u{e9}/a.md"];
+    confined.write("caf\u{e9}/de\u{301}ja\u{300}/new.md", "new").await;
+    let expected = [
+        "cafe\u{301}/d\u{e9}j\u{e0}/new.md",
+        "cafe\u{301}/d\u{e9}j\u{e0}/the\u{301}.md",
+        "cafe\u{301}/new.md",
+        "e\u{301}t\u{e9}/a.md",
+    ];
     assert_eq!(addresses(&tenant).await, expected);
     tenant.get("/v1/manifest?bundle=caf%C3%A9").await.ok();
 }

@@ -86,6 +86,9 @@ async fn tokens_of_langonrock_are_adopted_all_or_none() {
     });
     std::fs::write(&file, tokens.to_string()).unwrap();
     assert!(import().await.failed().contains("no such name"));
+    tokens["z"] = json!({"tenant": tenant.tenant, "write": true, "bundles": ["public"]});
+    std::fs::write(&file, tokens.to_string()).unwrap();
+    assert!(import().await.failed().contains("the key \"bundles\""));
     reader.get("/v1/snapshot").await.expect(401);
 
     tokens.as_object_mut().unwrap().remove("z");

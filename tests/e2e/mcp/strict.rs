@@ -199,3 +199,12 @@ async fn empty_arguments_drop_no_precondition_and_delete_nothing() {
         assert_eq!(studio.read("studio/kiln.md").await, expected);
     }
 }
+
+#[tokio::test]
+async fn read_takes_an_id_beside_its_own_path_and_no_other() {
+    let studio = studio().await;
+    let read =
+        |path| call(&studio, "read", json!({"id": "kiln", "bundle": "studio", "path": path}));
+    assert!(read("kiln.md").await.unwrap().ends_with(KILN));
+    assert_mentions(&read("wheel.md").await.unwrap_err(), &["either id, or bundle and path"]);
+}

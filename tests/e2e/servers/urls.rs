@@ -42,7 +42,11 @@ async fn commands_check_the_url_and_libpqs_variables_too() {
     };
     list("?sslmode=prefer&target_session_attrs=read-write&application_name=mine").await.ok();
     assert!(list("?sslmod=verify-full").await.failed().contains("`sslmod`"));
-    assert!(list("").env("PGSSLMODE", "verifyfull").await.failed().contains("PGSSLMODE"));
+    for (variable, value) in
+        [("PGSSLMODE", "verifyfull"), ("PGCHANNELBINDING", "require"), ("PGREQUIRESSL", "1")]
+    {
+        assert!(list("").env(variable, value).await.failed().contains(variable));
+    }
 }
 
 #[tokio::test]

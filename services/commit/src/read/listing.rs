@@ -114,7 +114,8 @@ pub(crate) fn imported(
             let Some(after) = after else { return Ok(None) };
             let page = sqlx::query(
                 "SELECT address, hash FROM import_bases
-                 WHERE tenant = $1 AND source = $2 AND address > $3 ORDER BY address LIMIT $4",
+                 WHERE tenant = $1 AND source = $2 AND address > $3 AND hash IS NOT NULL
+                 ORDER BY address LIMIT $4",
             );
             let page = page.bind(&*head.tenant).bind(source).bind(after);
             let page = page

@@ -10,27 +10,41 @@ use commonplace_database::Query;
 use commonplace_ledger::rows::{self, BULK, DOCUMENT_OVERHEAD};
 use commonplace_platform::{Error, Result, heavy, heavy_beside};
 use foldhash::HashMap;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, Row};
 
 use super::{Outcome, draft::Draft, store::column};
 use crate::wire;
 
 /// Release 0.1.0 kept one base for all folders, which is now the source `default`. A file that is
 /// exactly what that source imported inherits its base. This only ever keeps a document as it is.
+///
+/// The second column tells whether a file that has no document, and that the source never imported,
+/// is a past version at its address. It then comes from a stale copy, and was deleted or moved since.
 const BASES: &str = "
-    SELECT coalesce(
-        (SELECT hash FROM import_bases WHERE tenant = $1 AND source = $2 AND address = file.address),
-        (SELECT hash FROM import_bases
-         WHERE EXISTS (SELECT FROM import_bases WHERE tenant = $1 AND source = 'default')
-           AND tenant = $1 AND source = 'default' AND address = file.address AND hash = file.hash)
-    )
-    FROM unnest($3::text[], $4::bytea[]) AS file (address, hash)";
+    SELECT CASE WHEN own.is_known THEN own.hash ELSE (
+        SELECT hash FROM import_bases
+        WHERE EXISTS (SELECT FROM import_bases WHERE tenant = $1 AND source = 'default')
+          AND tenant = $1 AND source = 'default' AND address = file.address AND hash = file.hash
+    ) END, CASE WHEN own.is_known IS NULL AND file.is_absent THEN (
+        SELECT true FROM changes
+        WHERE tenant || '/' || address = ($1 || '/' || file.address) COLLATE \"C\"
+          AND before = file.hash
+        LIMIT 1
+    ) END IS TRUE
+    FROM unnest($3::text[], $4::bytea[], $5::bool[])
+        WITH ORDINALITY AS file (address, hash, is_absent, place)
+    LEFT JOIN LATERAL (
+        SELECT true AS is_known, hash FROM import_bases
+        WHERE tenant = $1 AND source = $2 AND address = file.address LIMIT 1
+    ) own ON true
+    ORDER BY file.place";
 
 /// Also tells whether a staged text has been lost, which a redaction or a prune can do to a text
 /// that was already there.
 const REMEMBER: &str = "
     WITH forgotten AS (
-        DELETE FROM import_bases WHERE tenant = $1 AND source = $2 AND address = ANY ($5::text[])
+        UPDATE import_bases SET hash = NULL
+        WHERE tenant = $1 AND source = $2 AND address = ANY ($5::text[])
     ), remembered AS (
         INSERT INTO import_bases (tenant, source, address, hash)
         SELECT $1, $2, * FROM unnest($3::text[], $4::bytea[])
@@ -56,6 +70,8 @@ struct Comparison<'a> {
     /// is gone only in that its name changed to another form.
     document: Option<Address>,
     base: Option<DocumentHash>,
+    /// A document with its address and text was deleted or moved away.
+    was_removed: bool,
 }
 
 /// What an import comes to.
@@ -96,10 +112,13 @@ impl Import {
     ) -> Result<Outcome> {
         let bases = sqlx::query(BASES).bind(draft.tenant).bind(&self.source);
         let bases = bases.bind(column(&self.files, |it| it.address().as_str()));
+        let has_past = draft.head.revision.seq() > 0;
+        let is_absent = |file: &Change| has_past && draft.hash(file.address()).is_none();
         let bases = bases.bind(column(&self.files, raw_hash_of));
+        let bases = bases.bind(column(&self.files, is_absent));
         let bases = bases.fetch_all(&mut *connection).within("postgres import bases", BULK).await?;
         let cost = self.files.len() * DOCUMENT_OVERHEAD;
-        let bases = bases.into_iter().map(|row| rows::hash(&row, 0));
+        let bases = bases.into_iter().map(|row| (rows::hash(&row, 0), row.get(1)));
         let merge = || self.merge(draft, self.compare(draft.catalog(), bases));
         let Merged { outcome, changes, forgotten } = heavy(cost, merge)?;
 
@@ -135,16 +154,16 @@ impl Import {
     fn compare(
         &self,
         catalog: &Catalog,
-        bases: impl Iterator<Item = Option<DocumentHash>>,
+        bases: impl Iterator<Item = (Option<DocumentHash>, bool)>,
     ) -> Vec<Comparison<'_>> {
         let mut files = Vec::with_capacity(self.files.len());
         let mut claims = HashMap::<Address, Vec<usize>>::default();
-        for (file, base) in self.files.iter().zip(bases) {
+        for (file, (base, was_removed)) in self.files.iter().zip(bases) {
             let document = catalog.stored_address(file.address());
             if !document.as_str().is_ascii() {
                 claims.entry(document.clone()).or_default().push(files.len());
             }
-            files.push(Comparison { file, document: Some(document), base });
+            files.push(Comparison { file, document: Some(document), base, was_removed });
         }
         for claimants in claims.into_values().filter(|claimants| claimants.len() > 1) {
             let (gone, present): (Vec<usize>, Vec<usize>) =
@@ -167,13 +186,13 @@ impl Import {
     fn merge<'a>(&self, draft: &Draft<'_>, files: Vec<Comparison<'a>>) -> Result<Merged<'a>> {
         let (mut outcome, mut forgotten) = (Outcome::default(), Vec::new());
         let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
-        for Comparison { file, document, base } in files {
+        for Comparison { file, document, base, was_removed } in files {
             let Some(address) = document else {
                 forgotten.push(file.address().as_str());
                 continue;
             };
             let current = draft.hash(&address);
-            let verdict = self.judge(hash_of(file), current, base);
+            let verdict = self.judge(hash_of(file), current, base, was_removed);
             // A kept document's file may come back, as when a branch is checked out again.
             if hash_of(file).is_none() && !matches!(verdict, Verdict::Keep) {
                 forgotten.push(file.address().as_str());
@@ -214,10 +233,11 @@ impl Import {
         file: Option<DocumentHash>,
         document: Option<DocumentHash>,
         base: Option<DocumentHash>,
+        was_removed: bool,
     ) -> Verdict {
         if file == document {
             Verdict::Same
-        } else if document == base || self.reset && file.is_some() {
+        } else if document == base && !was_removed || self.reset && file.is_some() {
             Verdict::Take
         } else if file == base || file.is_none() {
             Verdict::Keep

@@ -10,6 +10,7 @@ mod redact;
 mod replay;
 mod request;
 mod restore;
+mod secret;
 mod staging;
 mod store;
 mod transaction;

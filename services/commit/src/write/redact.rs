@@ -5,18 +5,16 @@
 use std::collections::BTreeSet;
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_database::{Query, classify};
+use commonplace_database::Query;
 use commonplace_ledger::{
     Grant,
     rows::{self, BULK},
 };
 use commonplace_platform::{Error, Reason, Result, heavy};
 use commonplace_proto::v1;
-use futures_util::TryStreamExt;
-use memchr::memmem::Finder;
 use sqlx::PgConnection;
 
-use super::{Outcome, draft::Draft, forget_diagnostics};
+use super::{Outcome, draft::Draft, forget_diagnostics, secret::Secret};
 use crate::{read::logged_spelling, texts, wire};
 
 const NAMED_IN_MESSAGE: usize = 10;
@@ -100,13 +98,22 @@ impl Redaction {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
+        let mut in_messages = Vec::new();
         let (named, mut hashes) = match self {
             Self::Document { address, hash } => {
                 let address = logged_spelling(&mut *connection, draft.tenant, address).await?;
                 let hashes = versions_of(&address, *hash, draft, connection).await?;
                 (Some(address), hashes)
             }
-            Self::Containing(text) => (None, versions_with(text, draft.tenant, connection).await?),
+            Self::Containing(text) => {
+                let secret = Secret::new(text);
+                in_messages = secret.revisions(draft.tenant, connection).await?;
+                let versions = secret.versions(draft.tenant, connection).await?;
+                if versions.is_empty() {
+                    return Err(in_no_version(&in_messages));
+                }
+                (None, versions)
+            }
         };
         let current = heavy(usize::MAX, || current_holders(draft, &hashes));
         if named.is_none() && !current.is_empty() {
@@ -138,6 +145,7 @@ impl Redaction {
         Ok(Outcome {
             erased: hashes.iter().map(ToString::to_string).collect(),
             documents: kept.map(|(address, hash)| wire::version(address, Some(*hash))).collect(),
+            in_messages,
             ..Outcome::default()
         })
     }
@@ -166,30 +174,6 @@ async fn versions_of(
     }
 }
 
-/// Every stored version that holds `text`, with whichever line ends.
-///
-/// The search is made here, because Postgres may log the parameters of a statement.
-async fn versions_with(text: &str, tenant: &str, connection: &mut PgConnection) -> Result<Hashes> {
-    let with_line_feeds = text.replace("\r\n", "\n");
-    let forms = ["\n", "\r\n", "\r"].map(|line_end| with_line_feeds.replace('\n', line_end));
-    let forms: BTreeSet<&str> = forms.iter().map(String::as_str).chain([text]).collect();
-    let finders: Vec<_> = forms.into_iter().map(Finder::new).collect();
-
-    let mut found = Hashes::new();
-    let all = sqlx::query("SELECT hash, content FROM texts WHERE tenant = $1").bind(tenant);
-    let mut all = all.fetch(connection);
-    while let Some(row) = all.try_next().await.map_err(classify)? {
-        let content = rows::text(&row, 1)?.unwrap_or_default().as_bytes();
-        if finders.iter().any(|finder| finder.find(content).is_some()) {
-            found.extend(rows::hash(&row, 0));
-        }
-    }
-    if found.is_empty() {
-        return Err(Error::not_found("no stored version holds that text"));
-    }
-    Ok(found)
-}
-
 fn current_holders(draft: &Draft<'_>, hashes: &Hashes) -> Holders {
     let holders = draft.catalog().documents().filter(|document| hashes.contains(&document.hash()));
     holders.map(|document| (document.address().clone(), document.hash())).collect()
@@ -214,6 +198,17 @@ fn still_current(holders: &Holders) -> Error {
     );
     let conflicts = holders.iter().map(|(address, hash)| wire::conflict(address, Some(*hash)));
     Error::conflict(message).with_conflicts(conflicts.collect())
+}
+
+fn in_no_version(in_messages: &[String]) -> Error {
+    if in_messages.is_empty() {
+        return Error::not_found("no stored version holds that text");
+    }
+    Error::not_found(format!(
+        "no stored version holds that text, but the messages of these revisions do, and only \
+         pruning removes a message: {}",
+        in_messages[..in_messages.len().min(NAMED_IN_MESSAGE)].join(", ")
+    ))
 }
 
 fn out_of_scope(holders: &Holders) -> Error {

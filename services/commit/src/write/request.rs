@@ -64,6 +64,9 @@ pub(crate) struct Outcome {
     /// It is the answer to an earlier request.
     #[prost(bool, tag = "7")]
     pub(crate) replayed: bool,
+    /// The revisions whose message holds the text that a redaction looked for.
+    #[prost(string, repeated, tag = "8")]
+    pub(crate) in_messages: Vec<String>,
 }
 
 impl Write {

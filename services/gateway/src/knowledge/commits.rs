@@ -128,6 +128,9 @@ struct Redacted {
     hashes: Vec<String>,
     /// The documents that kept a version from being erased, each with that version's hash.
     kept: Vec<Version>,
+    /// The revisions whose message holds the text of `containing`. Only pruning removes those.
+    #[serde(rename = "inMessages")]
+    in_messages: Vec<String>,
 }
 
 /// Erase the text of past versions; needs the admin scope
@@ -157,6 +160,7 @@ pub(super) async fn redact(caller: Caller, request: Parts, body: Body) -> Answer
         receipt: done.receipt.unwrap_or_default().into(),
         hashes: done.hashes,
         kept: done.kept.into_iter().map(Into::into).collect(),
+        in_messages: done.in_messages,
     };
     Ok(made_from(done.receipt.revision(), 0, written(&done)))
 }

@@ -19,6 +19,7 @@ use crate::{
 };
 
 const LISTED: usize = 50;
+const EITHER: &str = "give either id, or bundle and path";
 const REPEATED: &str = "[already done: this call repeats an earlier one, so the change was made \
     only once. If you do want it twice, call read and pass the hash as replaces.]\n";
 
@@ -38,7 +39,14 @@ pub(super) async fn read(caller: &Caller, input: Read) -> ToolResult {
     let (bundle, path) = match (input.id, input.bundle, input.path) {
         (None, Some(bundle), Some(path)) => (bundle, path),
         (Some(id), _, None) => locate(caller, id, input.revision.clone()).await?,
-        _ => return Err(Error::invalid("give either id, or bundle and path").into()),
+        (Some(id), Some(bundle), Some(path)) => {
+            let located = locate(caller, id, input.revision.clone()).await?;
+            if located != (bundle, path) {
+                return Err(Error::invalid(EITHER).into());
+            }
+            located
+        }
+        _ => return Err(Error::invalid(EITHER).into()),
     };
     let head = format!("bundle: {bundle}\npath: {path}\n");
     let message = ReadDocumentRequest { tenant: caller.tenant(), at: input.revision, bundle, path };

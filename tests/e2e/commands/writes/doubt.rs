@@ -35,15 +35,22 @@ fn advised_options(error: &str) -> Vec<&str> {
 async fn when_postgres_goes_away_after_the_commit_the_advised_repeat_lands_nothing_twice() {
     let cluster = Cluster::builder().proxied(Dependency::Postgres).start().await;
     let folder = Folder::new("yard", &[("shed.md", "Shed")]);
-    let commands: [&[&str]; 5] = [
+    let file = folder.path.join("shed.md");
+    let file = file.to_str().unwrap();
+    let tenants = join_all([(); 8].map(|()| cluster.tenant())).await;
+    join_all(tenants.iter().map(|tenant| tenant.write("notes/log.md", "Log\n"))).await;
+    let first = tenants[7].revision().await;
+    tenants[7].write("notes/log.md", "Spoilt").await;
+    let commands: [&[&str]; 8] = [
         &["edit", "notes/log.md", "--append", "Fired.\n"],
         &["move", "notes/log.md", "notes/diary.md"],
         &["delete", "notes", "--whole-bundle"],
         &["import", folder.path.to_str().unwrap()],
         &["engram", "post", "Fired."],
+        &["write", "notes/new.md", file, "--force"],
+        &["write", "notes/log.md", file, "--force"],
+        &["restore", &first],
     ];
-    let tenants = join_all(commands.map(|_| cluster.tenant())).await;
-    join_all(tenants.iter().map(|tenant| tenant.write("notes/log.md", "Log\n"))).await;
 
     let (sql, postgres) = (cluster.sql(), cluster.proxy(Dependency::Postgres));
     let count = async |query| sqlx::query_scalar::<_, i64>(query).fetch_one(&sql).await.unwrap();
@@ -51,10 +58,10 @@ async fn when_postgres_goes_away_after_the_commit_the_advised_repeat_lands_nothi
     let mut lock = sql.begin().await.unwrap();
     sqlx::query("SELECT pg_advisory_xact_lock(42)").execute(&mut *lock).await.unwrap();
     let lose_replies = async {
-        eventually("every write is committing", async || count(HELD).await == 5).await;
+        eventually("every write is committing", async || count(HELD).await == 8).await;
         postgres.stall_replies();
         lock.rollback().await.unwrap();
-        eventually("every write has landed", async || count(LANDED).await == 10).await;
+        eventually("every write has landed", async || count(LANDED).await == 17).await;
         postgres.cut();
     };
     let attempts = tenants.iter().zip(commands).map(async |(it, line)| it.cli(line).await.failed());
@@ -64,7 +71,7 @@ async fn when_postgres_goes_away_after_the_commit_the_advised_repeat_lands_nothi
     for ((tenant, line), error) in tenants.iter().zip(commands).zip(&errors) {
         tenant.cli(&[line, &advised_options(error)].concat()).await.ok();
     }
-    assert_eq!(count(LANDED).await, 10);
+    assert_eq!(count(LANDED).await, 17);
     assert_eq!(tenants[0].read("notes/log.md").await, "Log\nFired.\n");
 }
 
@@ -104,8 +111,18 @@ async fn a_key_that_has_landed_stops_a_write_that_differs() {
     let tenant = Cluster::shared().await.tenant().await;
     let write = ["write", "notes/a.md", "--force", "--idempotency-key", "step-1"];
     tenant.cli(&write).stdin("One").await.ok();
+    tenant.cli(&write).stdin("One").await.ok();
     assert_says(&tenant.cli(&write).stdin("Two").await.failed(), "has landed");
     assert_eq!(revisions(&tenant).await.len(), 1);
+
+    let revision = tenant.revision().await;
+    for (line, needed) in [
+        (["delete", "notes/a.md"], "also pass --replaces"),
+        (["restore", &revision], "also pass --expected-revision"),
+    ] {
+        let keyed = tenant.cli(&line).arg("--idempotency-key").arg("step-3");
+        assert_says(&keyed.await.failed(), needed);
+    }
 
     let watch = tenant.cli(&["import", "notes", "--watch", "--idempotency-key", "step-2"]);
     assert_says(&watch.await.failed(), "cannot be used with");

@@ -73,6 +73,8 @@ async fn no_variable_widens_a_write_or_a_new_token() {
         switches.iter().fold(command, |it, name| it.env(&format!("COMMONPLACE_{name}"), "1"))
     };
     widened(tenant.cli(&["import"]).arg(&folder.path)).await.ok();
+    let shared = tenant.cli(&["import"]).arg(&folder.path).env("COMMONPLACE_SOURCE", "ci");
+    assert_says(&shared.await.failed(), "pass --source");
     widened(tenant.cli(&["delete", "notes"])).await.failed();
     let write = widened(tenant.cli(&["write", "notes/a.md"])).stdin("Lost").await.failed();
     assert_says(&write, "COMMONPLACE_FORCE is ignored");
