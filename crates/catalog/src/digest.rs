@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
+use chacha20::ChaCha12Rng;
+use chacha20::rand_core::{Rng, SeedableRng};
 use jiff::Timestamp;
 
 use crate::document::Document;
@@ -48,8 +50,10 @@ impl Digest {
 
     fn combine(&mut self, document: &Document, operation: impl Fn(u16, u16) -> u16) {
         let mut hasher = blake3::Hasher::new_keyed(document.compiled().fingerprint());
+        let member = hasher.update(document.address().as_str().as_bytes()).finalize();
+        // BLAKE3 could expand it too, but only with AVX-512 does it make several blocks at once.
         let mut bytes = [0; 2 * LANES];
-        hasher.update(document.address().as_str().as_bytes()).finalize_xof().fill(&mut bytes);
+        ChaCha12Rng::from_seed(member.into()).fill_bytes(&mut bytes);
         for (lane, pair) in self.sum.iter_mut().zip(bytes.as_chunks().0) {
             *lane = operation(*lane, u16::from_le_bytes(*pair));
         }

@@ -25,7 +25,7 @@ pub(crate) struct Impact(pub(crate) u8);
 
 impl Impact {
     pub(crate) fn new(head_weight: f32, body_count: u32) -> Self {
-        let head = HEAD_WEIGHTS.partition_point(|&weight| weight <= head_weight) - 1;
+        let head = HEAD_WEIGHTS[1..].iter().take_while(|&&weight| weight <= head_weight).count();
         let body = match BODY_COUNTS.get(body_count as usize) {
             Some(&count) if count == body_count => body_count as usize,
             _ => BODY_COUNTS.partition_point(|&count| count <= body_count) - 1,

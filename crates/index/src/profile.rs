@@ -65,10 +65,15 @@ impl Profile {
             }
         }
         let mut length = 0;
-        analyze(fields.body, languages, |token| {
-            length += u32::from(token.adds_length());
-            tallies.entry(token.term).or_default().body += 1;
-        });
+        analyze(
+            fields.body,
+            languages,
+            #[inline(always)]
+            |token| {
+                length += u32::from(token.adds_length());
+                tallies.entry(token.term).or_default().body += 1;
+            },
+        );
         let impacts = tallies
             .into_iter()
             .map(|(term, tally)| (term, Impact::new(tally.name + tally.label, tally.body)));

@@ -4,6 +4,8 @@ use crate::analysis::{Class, Role, Token, name_term};
 
 /// A query of more words is a sentence, whose stop words hold it together.
 const MOST_KEYWORDS: usize = 5;
+/// A query of more words is pasted text, where a capital may open a sentence after a heading.
+const LONGEST_QUESTION: usize = 30;
 
 /// Drops the stop words of `text` from its `tokens`, unless they are meant or it has nothing else.
 pub(crate) fn drop_unmeant(text: &str, tokens: &mut Vec<Token>) {
@@ -16,7 +18,7 @@ pub(crate) fn drop_unmeant(text: &str, tokens: &mut Vec<Token>) {
     for (index, &word) in words.iter().enumerate().filter(|(_, word)| word.class != Class::Content)
     {
         let written = &text[word.start..word.end];
-        let name = if is_written_as_name(text, word, words.len()) {
+        let name = if is_written_as_name(text, &words, index) {
             written.to_owned()
         } else if is_keyword(text, &words, index) {
             written.to_uppercase()
@@ -29,17 +31,23 @@ pub(crate) fn drop_unmeant(text: &str, tokens: &mut Vec<Token>) {
     }
 }
 
-/// Whether the word has capitals that neither a sentence's start nor shouting explains.
-fn is_written_as_name(text: &str, word: Token, words: usize) -> bool {
+/// Whether the word at `index` has capitals that no sentence's start, title or shouting explains.
+fn is_written_as_name(text: &str, words: &[Token], index: usize) -> bool {
+    let word = words[index];
     let written = &text[word.start..word.end];
-    let is_shouted = words > MOST_KEYWORDS && !text.contains(char::is_lowercase);
+    let is_shouted = words.len() > MOST_KEYWORDS && !text.contains(char::is_lowercase);
     if is_shouted || written == "I" || !written.starts_with(char::is_uppercase) {
         return false;
     }
-    let is_inside_sentence =
-        text[..word.start].trim_end().ends_with(|last: char| last.is_alphanumeric() || last == ',');
+    let is_inside_sentence = words.len() <= LONGEST_QUESTION
+        && text[..word.start]
+            .trim_end()
+            .ends_with(|last: char| last.is_alphanumeric() || last == ',');
     if written.contains(char::is_lowercase) {
-        return is_inside_sentence && word.class == Class::Stop;
+        let next = words[index..].iter().take(MOST_KEYWORDS).find(|it| it.class == Class::Content);
+        let is_in_title =
+            next.is_some_and(|next| text[next.start..].starts_with(char::is_uppercase));
+        return is_inside_sentence && word.class == Class::Stop && !is_in_title;
     }
     is_inside_sentence || written.len() > 1
 }

@@ -36,7 +36,7 @@ pub fn hash(row: &PgRow, column: usize) -> Option<DocumentHash> {
 
 /// The text in a column that may be null.
 pub fn text(row: &PgRow, column: usize) -> Result<Option<&str>> {
-    let text = row.get::<Option<&[u8]>, _>(column).map(str::from_utf8).transpose();
+    let text = row.get::<Option<&[u8]>, _>(column).map(simdutf8::basic::from_utf8).transpose();
     text.map_err(|_| Error::internal("a stored text is not UTF-8"))
 }
 

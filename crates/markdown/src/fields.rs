@@ -51,9 +51,11 @@ impl Fields {
         // These are never prose, so after one of them even `#todo` is a comment.
         let word = |key| {
             let value = text(key);
-            let mut hashes = value.match_indices(" #").map(|(at, _)| at);
-            let comment = hashes.find(|at| !value[at + 2..].starts_with(char::is_numeric));
-            let uncommented = &value[..comment.unwrap_or(value.len())];
+            let is_comment = |&at: &usize| {
+                value[..at].ends_with(' ') && !value[at + 1..].starts_with(char::is_numeric)
+            };
+            let comment = value.match_indices('#').map(|(at, _)| at).find(is_comment);
+            let uncommented = value[..comment.unwrap_or(value.len())].trim_end();
             uncommented.trim_matches(['“', '”', '‘', '’']).to_owned()
         };
         // Jekyll's `tags: ruby web` are two, while `tags: wet clay` may be one. So a bare value

@@ -77,6 +77,10 @@ pub fn tag_name(text: &str) -> String {
 
 /// `text` trimmed, each run of whitespace and control characters replaced by one space.
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ');
+    if is_plain && !text.as_bytes().windows(2).any(|pair| pair == b"  ") {
+        return text.trim_ascii().to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
     for word in words.filter(|word| !word.is_empty()) {
@@ -93,9 +97,10 @@ pub const EXTENSIONS: [&str; 8] =
     [".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd"];
 
 /// `path` without its Markdown extension, in any letter case; `None` if it has none.
+#[inline]
 pub fn strip_extension(path: &str) -> Option<&str> {
-    EXTENSIONS.iter().find_map(|known| {
-        let (stem, extension) = path.split_at_checked(path.len().checked_sub(known.len())?)?;
-        extension.eq_ignore_ascii_case(known).then_some(stem)
+    path.strip_suffix(".md").or_else(|| {
+        let (stem, extension) = path.split_at(path.bytes().rposition(|byte| byte == b'.')?);
+        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(stem)
     })
 }

@@ -3,8 +3,9 @@
 //! Nobody searches for a payload, and a model that is shown one pays for it and learns nothing.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use crate::position::lines;
 use crate::section::Offset;
@@ -15,6 +16,10 @@ const SHORTEST_URL: usize = 128;
 const SHORTEST_UNLABELLED: usize = 1024;
 /// Encoders wrap their lines at this width or more.
 const NARROWEST_WRAP: usize = 60;
+
+static DATA_URL: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("data:"));
+static SVG_END: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("</svg>"));
+static COMMENT_MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("%%"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum PayloadKind {
@@ -106,7 +111,7 @@ pub(crate) fn replaced(
 fn encoded(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let mut read = 0;
-    for start in memmem::find_iter(text.as_bytes(), "data:") {
+    for start in DATA_URL.find_iter(text.as_bytes()) {
         if start >= read
             && let Some(end) = data_url_end(text, start)
         {
@@ -200,7 +205,7 @@ fn is_in(blocks: &[Range<usize>], at: usize) -> bool {
 /// Long `<svg>` elements, unless they are shown as code.
 fn drawings(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
     let (mut found, mut read) = (Vec::new(), 0);
-    for closing in memmem::find_iter(body.as_bytes(), "</svg>") {
+    for closing in SVG_END.find_iter(body.as_bytes()) {
         let opening = body[read..closing].rfind("<svg").map(|offset| read + offset);
         read = closing + "</svg>".len();
         let Some(start) = opening.filter(|&start| !is_in(code, start)) else { continue };
@@ -218,7 +223,7 @@ fn drawings(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
 /// The insides of Obsidian's `%% comments %%`. One that spans lines opens at the start of a line,
 /// so a stray `100%%` or `%%time` opens none.
 fn comments(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
-    let marks = memmem::find_iter(body.as_bytes(), "%%").filter(|&at| !is_in(code, at));
+    let marks = COMMENT_MARK.find_iter(body.as_bytes()).filter(|&at| !is_in(code, at));
     let (mut marks, mut comments) = (marks.peekable(), Vec::new());
     while let Some(opening) = marks.next() {
         let inside = opening + "%%".len();

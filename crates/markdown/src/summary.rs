@@ -63,7 +63,9 @@ pub(crate) fn without(mut text: &str, opening: &str, closing: &str) -> String {
 /// Unicode's sentence rules end one at `Dr.` and inside `a?b`, both common in technical prose.
 fn sentence_length(text: &str) -> usize {
     let stops = ['.', '!', '?', '。', '！', '？', '।', '۔', '؟'];
-    for (at, stop) in text.match_indices(stops) {
+    let is_stop =
+        |letter: char| !letter.is_ascii_alphanumeric() && letter != ' ' && stops.contains(&letter);
+    for (at, stop) in text.match_indices(is_stop) {
         let rest =
             text[at + stop.len()..].trim_start_matches(['"', '\'', '”', '’', '»', '」', ')']);
         let is_followed =

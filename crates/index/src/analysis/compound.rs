@@ -23,6 +23,10 @@ enum Joint {
 }
 
 impl Joint {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
     /// The bytes that separate the first piece of `text` from the rest.
     fn find(self, text: &str) -> Option<Range<usize>> {
         let bytes = text.as_bytes();
@@ -38,9 +42,17 @@ impl Joint {
     }
 }
 
-fn may_hold_joint(text: &str) -> bool {
-    text.starts_with('_')
-        || text.bytes().skip(1).any(|byte| matches!(byte, b'-' | b'.' | b'_' | b'A'..=b'Z'))
+/// A bit for each kind of joint that `text` may hold, which one pass over it shows.
+fn possible_joints(text: &str) -> u8 {
+    let of_byte = |byte| match byte {
+        b'-' => Joint::Hyphen.bit(),
+        b'.' => Joint::Dot.bit() | Joint::DecimalPoint.bit(),
+        b'_' => Joint::Underscore.bit(),
+        b'A'..=b'Z' => Joint::Capital.bit(),
+        _ => 0,
+    };
+    let first = if text.starts_with('_') { Joint::Underscore.bit() } else { 0 };
+    text.bytes().skip(1).fold(first, |bits, byte| bits | of_byte(byte))
 }
 
 fn is_decimal_point(bytes: &[u8], at: usize) -> bool {
@@ -85,10 +97,10 @@ fn split(
 ) {
     let piece = &text[span.clone()];
     let is_long = piece.len() > LONGEST_WHOLE;
-    let joints = if may_hold_joint(piece) { joints } else { &[] };
     // The capitals of a long run are those of base64, not of words.
-    let splits =
-        |&joint: &Joint| !(joint == Joint::Capital && is_long) && joint.find(piece).is_some();
+    let possible = possible_joints(piece) & !if is_long { Joint::Capital.bit() } else { 0 };
+    let joints = if possible == 0 { &[] } else { joints };
+    let splits = |&joint: &Joint| possible & joint.bit() != 0 && joint.find(piece).is_some();
     let Some(level) = joints.iter().position(splits) else {
         if !span.is_empty() {
             emit(lexicon::token(text, span, role));

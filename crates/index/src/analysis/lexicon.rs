@@ -52,7 +52,7 @@ pub(super) struct Stem {
 }
 
 /// The token for the word `text[span]`, with its plain term: folded, and stemmed as English.
-#[inline]
+#[inline(always)]
 pub(super) fn token(text: &str, span: Range<usize>, role: Role) -> Token {
     let word = &text[span.clone()];
     let meaning = remembered(hash(word), || meaning_of(word));

@@ -3,6 +3,9 @@
 mod compound;
 mod fold;
 mod language;
+mod language_signs;
+mod language_table;
+mod letters;
 mod lexicon;
 mod names;
 mod unbroken;
@@ -10,11 +13,10 @@ mod unbroken;
 #[cfg(test)]
 mod tests;
 
-use unicode_normalization::char::is_combining_mark;
-
 pub(crate) use fold::fold;
 pub(crate) use language::LanguageCounts;
 pub use language::Languages;
+use letters::{is_alphanumeric, is_word_char};
 pub(crate) use names::{is_break, name_term};
 
 /// The hash of a normalised word. Keeping no spellings halves the dictionary; two of a million
@@ -69,16 +71,22 @@ impl Token {
 /// Calls `emit` for each token of `text`, which is in English and `languages`. No token spans a
 /// [break](is_break), so a text cut there gives the same tokens piece by piece.
 pub(crate) fn analyze(text: &str, languages: Languages, mut emit: impl FnMut(Token)) {
-    let may_stem = languages.stem_ascii() || !text.is_ascii();
-    tokenize(text, |token| {
-        if names::replaces_word(text, token, &mut emit) {
-            return;
-        }
-        match stemmable(text, token).filter(|_| may_stem) {
-            Some(word) => emit_stems(word, token, languages.for_word(word), &mut emit),
-            None => emit(token),
-        }
-    });
+    let stems_ascii = languages.stem_ascii();
+    tokenize(
+        text,
+        #[inline(always)]
+        |token| {
+            if names::replaces_word(text, token, &mut emit) {
+                return;
+            }
+            if (stems_ascii || !text.as_bytes()[token.start].is_ascii())
+                && let Some(word) = stemmable(text, token)
+            {
+                return emit_stems(word, token, languages.for_word(word), &mut emit);
+            }
+            emit(token);
+        },
+    );
 }
 
 /// The terms that the word of `token` has in documents of any of `languages`, beside its plain one.
@@ -109,7 +117,11 @@ fn stemmable(text: &str, token: Token) -> Option<&str> {
     (may_inflect && !word.as_bytes()[word.len() - 1].is_ascii_digit()).then_some(word)
 }
 
+#[inline(never)]
 fn emit_stems(word: &str, plain: Token, languages: Languages, emit: &mut impl FnMut(Token)) {
+    if languages == Languages::default() {
+        return emit(plain);
+    }
     if let Some(language) = languages.certain().next() {
         let stem = lexicon::stem(word, language);
         emit(Token { term: stem.term, ..plain });
@@ -170,7 +182,7 @@ fn plain_word_end(bytes: &[u8], start: usize) -> Option<usize> {
 fn analyze_run(text: &str, start: usize, emit: &mut impl FnMut(Token)) -> usize {
     let rest = &text[start..];
     let Some(first) = rest.chars().next() else { return text.len() };
-    if !first.is_alphanumeric() {
+    if !is_alphanumeric(first) {
         return start + first.len_utf8();
     }
     if unbroken::is_unbroken(first) {
@@ -182,8 +194,4 @@ fn analyze_run(text: &str, start: usize, emit: &mut impl FnMut(Token)) -> usize 
     let end = start + compound::len(rest);
     compound::analyze(text, start..end, emit);
     end
-}
-
-fn is_word_char(c: char) -> bool {
-    c.is_alphanumeric() || (!c.is_ascii() && (is_combining_mark(c) || fold::is_invisible(c)))
 }

@@ -17,7 +17,7 @@ pub(crate) fn name_term(written: &str) -> Term {
 
 /// Emits the name that the word of `token` is part of, if any, and tells whether that took the
 /// word's place. A single letter is no part of its name, or `C#` would answer `C` as well as `C` does.
-#[inline]
+#[inline(always)]
 pub(super) fn replaces_word(text: &str, token: Token, emit: &mut impl FnMut(Token)) -> bool {
     let bytes = text.as_bytes();
     let has_symbol = matches!(bytes.get(token.end), Some(b'+' | b'#'))
@@ -27,6 +27,7 @@ pub(super) fn replaces_word(text: &str, token: Token, emit: &mut impl FnMut(Toke
     (has_symbol || may_be_name) && token.role == Role::Word && emit_names(text, token, emit)
 }
 
+#[cold]
 fn emit_names(text: &str, token: Token, emit: &mut impl FnMut(Token)) -> bool {
     let word = &text[token.start..token.end];
     let mut marked = |mark, role| {

@@ -31,10 +31,32 @@ fn is_ideograph(c: char) -> bool {
 
 /// Emits the tokens of `run`, which starts at byte `offset` of its text.
 pub(super) fn analyze(run: &str, offset: usize, emit: &mut impl FnMut(Token)) {
+    if run.chars().all(stands_alone) {
+        let characters = run.char_indices().map(|(at, c)| (at, &run[at..at + c.len_utf8()]));
+        emit_pairs(run, characters, offset, emit);
+    } else {
+        emit_pairs(run, run.grapheme_indices(true), offset, emit);
+    }
+}
+
+/// Whether `c` is common Han, kana or Hangul, of which no two make one character together.
+fn stands_alone(c: char) -> bool {
+    matches!(c,
+        '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{30fc}' | '\u{3400}'..='\u{9fff}'
+        | '\u{ac00}'..='\u{d7a3}'
+    )
+}
+
+fn emit_pairs<'a>(
+    run: &str,
+    characters: impl Iterator<Item = (usize, &'a str)>,
+    offset: usize,
+    emit: &mut impl FnMut(Token),
+) {
     let mut token =
         |term, role, start, end| emit(Token { term, role, class: Class::Content, start, end });
     let mut previous = None;
-    for (at, character) in run.grapheme_indices(true) {
+    for (at, character) in characters {
         let (start, end) = (offset + at, offset + at + character.len());
         let term = term_of(character);
         if let Some((before, before_start)) = previous {
@@ -53,7 +75,10 @@ pub(super) fn analyze(run: &str, offset: usize, emit: &mut impl FnMut(Token)) {
 fn term_of(character: &str) -> Term {
     let mut hasher = FixedState::default().build_hasher();
     for c in character.chars() {
-        decompose_compatible(c, |piece| hasher.write_u32(piece.into()));
+        match c {
+            '\u{3400}'..='\u{9fff}' => hasher.write_u32(c.into()),
+            _ => decompose_compatible(c, |piece| hasher.write_u32(piece.into())),
+        }
     }
     hasher.finish()
 }
