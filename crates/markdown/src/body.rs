@@ -133,6 +133,8 @@ impl Scanner<'_> {
             TagEnd::Heading(level) if self.quotes == 0 => {
                 let plain = one_line(&self.plain.take().unwrap_or_default());
                 let (text, anchor) = split_anchor(&plain);
+                // In `{ #anchor }` it looks like a tag.
+                self.body.tags.pop_if(|tag| tag == anchor && !plain.contains("{#"));
                 self.body.headings.push(Heading {
                     level: level as u8,
                     text: text.to_owned(),
@@ -225,12 +227,15 @@ fn is_mdx_import(paragraph: &str) -> bool {
     are_names && module.starts_with(['\'', '"']) && code.ends_with(['\'', '"', ';'])
 }
 
-/// Splits `Title {#anchor}`. The parser's own option would also take the `{id}` of `/users/{id}`.
+/// Splits `Title {#anchor}` or `Title {.class #anchor}`. The parser's own option would also take the
+/// `{id}` of `/users/{id}`.
 fn split_anchor(heading: &str) -> (&str, &str) {
     if let Some((text, attributes)) = heading.strip_suffix('}').and_then(|h| h.rsplit_once('{'))
-        && let Some(anchor) = attributes.trim_start_matches([':', ' ']).strip_prefix('#')
+        && let attributes = attributes.trim_start_matches([':', ' '])
+        && attributes.starts_with(['#', '.'])
+        && let Some(anchor) = attributes.split(' ').find_map(|it| it.strip_prefix('#'))
     {
-        return (text.trim_end(), anchor.split(' ').next().unwrap_or(anchor));
+        return (text.trim_end(), anchor);
     }
     (heading, "")
 }

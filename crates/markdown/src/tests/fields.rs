@@ -218,6 +218,15 @@ fn tags_in_running_text_count_as_in_obsidian() {
 }
 
 #[test]
+fn an_anchor_is_no_tag() {
+    for attributes in ["{#why}", "{ #why }", "{.wide lang=en #why}"] {
+        let compiled = compile(&format!("#clay\n\n## ¿Por qué? {attributes}"));
+        assert_eq!(compiled.tags().collect::<Vec<_>>(), ["clay"], "{attributes}");
+        assert_eq!(compiled.section("why").unwrap().name, "por_qué", "{attributes}");
+    }
+}
+
+#[test]
 fn line_ends_change_nothing_that_is_compiled() {
     let source =
         "---\ntags:\n  - a\n---\n# Top\n\nProse.\n\n```\n# code #b [[c]]\n```\n\n## Next\n[[D]]\n";
