@@ -28,7 +28,7 @@ async fn without_a_url_commands_look_in_the_default_data_directory() {
 #[tokio::test]
 async fn a_token_that_was_given_is_neither_swapped_nor_sent_to_another_server() {
     // The variables, the options, and which server hears which token; `None` for a refusal.
-    let cases: [(&str, &str, Option<(&str, &str)>); 15] = [
+    let cases = [
         ("", "--data DIR", Some(("LOCAL", "admin"))),
         ("TOKEN=mine", "--data DIR", Some(("LOCAL", "mine"))),
         ("TOKEN=mine DATA=DIR", "", Some(("LOCAL", "mine"))),
