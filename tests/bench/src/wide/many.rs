@@ -68,7 +68,8 @@ pub(super) async fn tenants_and_backlinks(bench: &Bench, cluster: &Cluster) -> a
             .of_request("Backlinks, a page", || anyone.get(&format!("/v1/engrams/{hub}/backlinks")))
             .await;
         times.of_request("The engram's page", || anyone.get(&format!("/engrams/{hub}"))).await;
-        let remove = cluster.cli(&["moderate", hub, "tombstoned", "--reason", "spam", "--erase"]);
+        let remove =
+            cluster.cli(&["moderate", hub, "tombstoned", "--reason", "spam", "--erase", "--yes"]);
         times.once("`moderate --erase`", remove).await.ok();
     }
     report(bench, ["10 tenants, 10 backlinks", "1,000 tenants, over 100,000 backlinks"], all);

@@ -48,14 +48,11 @@ pub(super) async fn measure(bench: &Bench, cluster: &Cluster) -> anyhow::Result<
             })
             .await;
         for (name, command) in [
-            ("`verify`", &["verify"][..]),
+            ("`verify`", &["verify", "--tenant"][..]),
             ("`tenant prune --keep 10`", &["tenant", "prune", "--keep", "10", "--yes"]),
             ("`tenant delete`", &["tenant", "delete", "--yes"]),
         ] {
-            times
-                .once(name, cluster.cli(command).env("COMMONPLACE_TENANT", &tenant.tenant))
-                .await
-                .ok();
+            times.once(name, cluster.cli(command).arg(&tenant.tenant)).await.ok();
         }
     }
     let large = format!("{} concepts, over {} revisions", grouped(concepts), grouped(REVISIONS));
