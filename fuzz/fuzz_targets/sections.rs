@@ -16,7 +16,11 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
     let text = source[source.floor_char_boundary(source.len() * 3 / 4)..].to_owned();
     let append = Edit::Append { text, section: Some(section.name.to_owned()) };
     let replace = Edit::Section { section: section.name.to_owned(), content: "new".to_owned() };
-    let appended = apply_edits(source, std::slice::from_ref(&append)).expect("the section exists");
+    let appended = match apply_edits(source, std::slice::from_ref(&append)) {
+        Ok(appended) => appended,
+        // One section's name can be another's heading.
+        Err(miss) => return assert!(miss.to_string().contains("fits several"), "{miss}"),
+    };
     let stepwise = apply_edits(&appended, std::slice::from_ref(&replace));
     assert_eq!(apply_edits(source, &[append, replace]).ok(), stepwise.ok());
 });
