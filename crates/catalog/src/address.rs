@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use commonplace_markdown::{nfc, nfd, strip_extension};
 
+/// The names of the page that stands for its folder, best first.
+pub(crate) const FOLDER_PAGES: [&str; 3] = ["index", "_index", "README"];
 const BUNDLE_BYTES: usize = 255;
 const PATH_BYTES: usize = 1024;
 /// How many of an address's accented segments may each have a Unicode normal form of their own.
@@ -102,6 +104,12 @@ impl Address {
     /// The last `segments` of the path, or all it has, without the extension.
     pub(crate) fn ending(&self, segments: usize) -> &str {
         last_segments(strip_extension(self.path()).unwrap_or_default(), segments)
+    }
+
+    /// Whether it is the page of its folder, such as `index.md` or `README.md`, in any letter case.
+    pub fn stands_for_folder(&self) -> bool {
+        let name = self.ending(1);
+        FOLDER_PAGES.iter().any(|page| page.eq_ignore_ascii_case(name))
     }
 
     /// The number of segments in the path.

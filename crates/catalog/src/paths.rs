@@ -6,13 +6,10 @@ use std::hash::BuildHasher;
 use commonplace_markdown::{EXTENSIONS, fold, nfc, strip_extension};
 use foldhash::quality::RandomState;
 
-use crate::address::{Address, segment_count};
+use crate::address::{Address, FOLDER_PAGES, segment_count};
 use crate::document::{Document, Role};
 use crate::groups::Groups;
 use crate::table::{Slot, Table};
-
-/// The names of the page that stands for its folder, best first.
-pub(crate) const FOLDER_PAGES: [&str; 3] = ["index", "_index", "README"];
 
 /// How an address goes on after a link's path: the place of the folder's page, counted from 1, and
 /// that of the extension, counted from 1. Zero stands for none, and the lowest is the best.
@@ -215,9 +212,7 @@ impl Paths {
     }
 
     fn page_keys(&self, address: &Address) -> impl Iterator<Item = u64> + use<> {
-        let name = fold(address.ending(1));
-        let completes_folder = FOLDER_PAGES.iter().any(|page| page.eq_ignore_ascii_case(&name));
-        let folder = completes_folder.then(|| self.page_key(address.folder()));
+        let folder = address.stands_for_folder().then(|| self.page_key(address.folder()));
         [self.page_key(address.as_str())].into_iter().chain(folder)
     }
 

@@ -2,9 +2,9 @@
 
 use commonplace_markdown::{Link, LinkKind, strip_extension};
 
-use crate::address::Address;
+use crate::address::{Address, FOLDER_PAGES};
 use crate::document::Role;
-use crate::paths::{FOLDER_PAGES, Hit, Paths, Probe};
+use crate::paths::{Hit, Paths, Probe};
 use crate::table::{Slot, Table};
 
 /// Probes in order of preference. Within one tier an exact hit beats an earlier loose one; any hit

@@ -2,8 +2,7 @@
 
 use commonplace_markdown::{Link, LinkKind, fold, strip_extension};
 
-use crate::address::{Address, segment_count};
-use crate::paths::FOLDER_PAGES;
+use crate::address::{Address, FOLDER_PAGES, segment_count};
 use crate::resolve::{is_explicit_path, join, site_folder};
 
 /// Where a link starts from.

@@ -133,7 +133,7 @@ impl Scanner<'_> {
             TagEnd::Heading(level) if self.quotes == 0 => {
                 let plain = one_line(&self.plain.take().unwrap_or_default());
                 let (text, anchor) = split_anchor(&plain);
-                // In `{ #anchor }` it looks like a tag.
+                // After a space, as in `{ #anchor }`, the anchor was just collected as a tag.
                 self.body.tags.pop_if(|tag| tag == anchor && !plain.contains("{#"));
                 self.body.headings.push(Heading {
                     level: level as u8,

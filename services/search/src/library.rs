@@ -158,8 +158,7 @@ fn profile(document: &Document, body: &str) -> Profile {
     let address = document.address().as_str();
     let (folder, file) =
         strip_extension(address).and_then(|path| path.rsplit_once('/')).unwrap_or_default();
-    let stands_for_folder =
-        ["index", "_index", "readme"].iter().any(|name| file.eq_ignore_ascii_case(name));
+    let stands_for_folder = document.address().stands_for_folder();
     let folder_name = folder.rsplit('/').next().filter(|_| stands_for_folder).unwrap_or_default();
     let names = [file, folder_name, fields.title()];
     // A table of contents is named for the pages in it, and must not come before them.

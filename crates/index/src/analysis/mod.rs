@@ -72,6 +72,7 @@ impl Token {
 /// [break](is_break), so a text cut there gives the same tokens piece by piece.
 pub(crate) fn analyze(text: &str, languages: Languages, mut emit: impl FnMut(Token)) {
     let stems_ascii = languages.stem_ascii();
+    // This runs for every word of a tenant as it loads, so the common case must not cost a call.
     tokenize(
         text,
         #[inline(always)]

@@ -50,6 +50,15 @@ fn a_name_that_is_also_a_stop_word_counts() {
     }
 }
 
+#[test]
+fn the_capitals_of_a_title_or_of_pasted_text_make_no_name() {
+    let bodies = ["The Use of Plan A", "kiln"];
+    let pasted = format!("Notes on the kiln A new one {}", "was built there ".repeat(10));
+    for query in ["Notes On The Use Of Kilns", &pasted] {
+        assert_eq!(order(&bodies, query), [1], "{query}");
+    }
+}
+
 /// A short sentence in each language, and another form of one of its words.
 const INFLECTED: [(&str, &str); 33] = [
     ("печь", "Купить глазурь для печи."),

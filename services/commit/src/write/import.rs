@@ -110,14 +110,16 @@ impl Import {
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
-        let bases = sqlx::query(BASES).bind(draft.tenant).bind(&self.source);
-        let bases = bases.bind(column(&self.files, |it| it.address().as_str()));
+        let cost = self.files.len() * DOCUMENT_OVERHEAD;
         let has_past = draft.head.revision.seq() > 0;
         let is_absent = |file: &Change| has_past && draft.hash(file.address()).is_none();
-        let bases = bases.bind(column(&self.files, raw_hash_of));
-        let bases = bases.bind(column(&self.files, is_absent));
+        let bases = sqlx::query(BASES)
+            .bind(draft.tenant)
+            .bind(&self.source)
+            .bind(column(&self.files, |it| it.address().as_str()))
+            .bind(column(&self.files, raw_hash_of))
+            .bind(heavy(cost, || column(&self.files, is_absent)));
         let bases = bases.fetch_all(&mut *connection).within("postgres import bases", BULK).await?;
-        let cost = self.files.len() * DOCUMENT_OVERHEAD;
         let bases = bases.into_iter().map(|row| (rows::hash(&row, 0), row.get(1)));
         let merge = || self.merge(draft, self.compare(draft.catalog(), bases));
         let Merged { outcome, changes, forgotten } = heavy(cost, merge)?;
