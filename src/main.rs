@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     let matches = environment::parse(Program::command());
     let Program { command } =
         Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    commonplace_platform::install_crypto();
+    commonplace_runtime::install_crypto();
     match run(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

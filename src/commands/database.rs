@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use clap::builder::{PathBufValueParser, StringValueParser};
 use commonplace_commit::admin::list_tenants;
-use commonplace_database::DatabaseOptions;
+use commonplace_postgres::DatabaseOptions;
 use commonplace_proto::v1::Tenant;
 use sqlx::PgPool;
 
@@ -59,7 +59,7 @@ impl Database {
             "the database is encoded in {encoding}, and Commonplace needs UTF-8. Make one with: \
              CREATE DATABASE name TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
         );
-        commonplace_database::migrate(&pool).await?;
+        commonplace_postgres::migrate(&pool).await?;
         Ok(pool)
     }
 }

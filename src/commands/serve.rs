@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use commonplace_platform::{ProcessOptions, connection_url::check_nats};
+use commonplace_runtime::{ProcessOptions, connection_url::check_nats};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Service {
@@ -29,7 +29,7 @@ impl<O: clap::Args> Process<O> {
     fn run(
         self,
         name: &'static str,
-        serve: impl AsyncFnOnce(O, commonplace_platform::Shutdown) -> anyhow::Result<()>,
+        serve: impl AsyncFnOnce(O, commonplace_runtime::Shutdown) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         self.process.run(name, async |shutdown| serve(self.service, shutdown).await)
     }

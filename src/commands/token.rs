@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::{Context, bail, ensure};
 use commonplace_catalog::encode_cell;
 use commonplace_commit::admin::{NewToken, create_token, list_tokens, revoke_token, was_issued};
-use commonplace_ledger::{Gate, parse_scope, scope_name};
-use commonplace_platform::{Reason, time::from_proto};
+use commonplace_models::{Gate, parse_scope, scope_name};
 use commonplace_proto::v1::Scope;
+use commonplace_runtime::{Reason, time::from_proto};
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 use sqlx::PgPool;
 

@@ -1,7 +1,7 @@
 //! What a revision's id is a hash of.
 
 use commonplace_catalog::DocumentHash;
-use commonplace_ledger::RevisionId;
+use commonplace_models::RevisionId;
 use jiff::Timestamp;
 
 /// Hashes one entry of the log onto its parent. This is part of the storage format.

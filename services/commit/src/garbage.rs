@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use commonplace_database::Query;
-use commonplace_ledger::rows::{BULK, QUICK};
-use commonplace_platform::Result;
+use commonplace_models::rows::{BULK, QUICK};
+use commonplace_postgres::Query;
+use commonplace_runtime::Result;
 use sqlx::{PgConnection, PgPool};
 
 use crate::write::lock_head;

@@ -16,12 +16,12 @@ mod write;
 use std::{net::SocketAddr, sync::Arc};
 
 use commonplace_catalog::Catalog;
-use commonplace_ledger::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
-use commonplace_platform::{Outbox, Shutdown, TlsOptions, grpc};
+use commonplace_models::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
 };
+use commonplace_runtime::{Outbox, Shutdown, TlsOptions, grpc};
 use tonic::service::Routes;
 
 use crate::{admin::Provisioning, read::Feeds, service::Service, write::Writers};
@@ -42,7 +42,7 @@ pub struct Options {
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let pool = knowledge_pool(&options.ledger.database)?;
     let events = Events::connect(&options.ledger).await?;
-    let ready = commonplace_database::await_schema(&pool);
+    let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
@@ -52,7 +52,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let catalogs = Replicas::<Catalog>::new(pool.clone(), budget);
     let feeds = Feeds::new(pool.clone(), Arc::clone(&gate), shutdown.clone());
     tokio::spawn(Arc::clone(&feeds).follow(events.subscribe().await?));
-    tokio::spawn(commonplace_database::probe_forever(pool.clone()));
+    tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(garbage::sweep_forever(pool.clone()));
 
     let provisioning =

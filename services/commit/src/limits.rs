@@ -1,7 +1,7 @@
 //! The limits of size and count on knowledge.
 
-use commonplace_ledger::Size;
-use commonplace_platform::{Error, Result};
+use commonplace_models::Size;
+use commonplace_runtime::{Error, Result};
 
 const BATCH: usize = 256;
 const CHANGES: usize = 1000;

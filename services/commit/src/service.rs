@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
-use commonplace_ledger::{Gate, Head, Replicas};
-use commonplace_platform::{Error, Outbox, detached, grpc::bearer};
+use commonplace_models::{Gate, Head, Replicas};
 use commonplace_proto::v1::{
     self, Scope, commit_service_server::CommitService, transact_answer::Outcome,
 };
+use commonplace_runtime::{Error, Outbox, detached, grpc::bearer};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::join_all, stream::BoxStream};
 use sqlx::PgPool;
 use tonic::{Request, Response, Status, Streaming};

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use commonplace_catalog::DocumentHash;
-use commonplace_database::Query;
-use commonplace_ledger::rows;
-use commonplace_platform::Result;
+use commonplace_models::rows;
+use commonplace_postgres::Query;
+use commonplace_runtime::Result;
 use sqlx::PgExecutor;
 
 /// The time limit of a statement that carries up to a transaction's text.

@@ -1,9 +1,9 @@
 //! Converts between the catalog's types and the messages of the gRPC contract.
 
 use commonplace_catalog::{Address, Catalog, Diagnostic, DocumentHash, Level};
-use commonplace_ledger::RevisionId;
-use commonplace_platform::{Error, Result};
+use commonplace_models::RevisionId;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Result};
 use jiff::Timestamp;
 
 /// How many small items go in one message of a stream.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use commonplace_database::Dedicated;
-use commonplace_platform::{Batcher, Error, Result, Room, heavy, traced};
+use commonplace_postgres::Dedicated;
 use commonplace_proto::v1::{CreateEngramRequest, Engram, EngramPage, Paging};
+use commonplace_runtime::{Batcher, Error, Result, Room, heavy, traced};
 use sqlx::PgPool;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! An engram that has passed every check that needs no database.
 
-use commonplace_platform::{Error, Result};
 use commonplace_proto::v1::CreateEngramRequest;
+use commonplace_runtime::{Error, Result};
 use sha2::{Digest, Sha256};
 
 use crate::{Id, Words, options::Limits};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use commonplace_platform::{Error, Result, time};
+use commonplace_runtime::{Error, Result, time};
 use sqlx::{
     Decode, Encode, Postgres, Type,
     encode::IsNull,

@@ -13,11 +13,11 @@ mod upkeep;
 mod words;
 mod write;
 
-use commonplace_platform::{Shutdown, grpc};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::engram_service_server::{EngramServiceServer, SERVICE_NAME},
 };
+use commonplace_runtime::{Shutdown, grpc};
 pub use moderate::Moderation;
 pub use options::Options;
 use tonic::service::Routes;
@@ -48,10 +48,10 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     // Two pools, so that slow searches cannot take the connections that writes need.
     let (reading, writing) = (options.database.pool(SESSION)?, options.database.pool(SESSION)?);
     tokio::select! {
-        () = commonplace_database::await_schema(&writing) => {}
+        () = commonplace_postgres::await_schema(&writing) => {}
         () = shutdown.draining.cancelled() => return Ok(()),
     }
-    tokio::spawn(commonplace_database::probe_forever(writing.clone()));
+    tokio::spawn(commonplace_postgres::probe_forever(writing.clone()));
     let upkeep = tokio::spawn(upkeep::run(writing.clone()));
 
     let service = Service::new(Board::new(reading, writing, options.limits), key);

@@ -1,8 +1,8 @@
 //! Paging, and the lists that are a walk along one index.
 
-use commonplace_database::{Dedicated, Query};
-use commonplace_platform::{BatchWork, Error, Result};
+use commonplace_postgres::{Dedicated, Query};
 use commonplace_proto::v1::{EngramPage, ListedEngram, Paging};
+use commonplace_runtime::{BatchWork, Error, Result};
 use sqlx::{PgExecutor, PgPool};
 
 use crate::{Id, options::Limits, read::BUDGET};

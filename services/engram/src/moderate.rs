@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
-use commonplace_database::DatabaseOptions;
+use commonplace_postgres::DatabaseOptions;
 use sqlx::PgConnection;
 
 use crate::{Id, SESSION, search::index};

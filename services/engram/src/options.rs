@@ -3,8 +3,8 @@
 use std::net::SocketAddr;
 
 use clap::builder::RangedU64ValueParser;
-use commonplace_database::DatabaseOptions;
-use commonplace_platform::TlsOptions;
+use commonplace_postgres::DatabaseOptions;
+use commonplace_runtime::TlsOptions;
 
 /// The settings of the engram service.
 #[derive(Clone, clap::Args)]

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use commonplace_database::Dedicated;
-use commonplace_platform::{BatchWork, Result};
+use commonplace_postgres::Dedicated;
 use commonplace_proto::v1::{Engram, PublicState, RemovalReason};
+use commonplace_runtime::{BatchWork, Result};
 use sha2::{Digest, Sha256};
 
 use crate::Id;

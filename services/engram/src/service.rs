@@ -1,6 +1,5 @@
 //! The board as a gRPC service, behind its shared key.
 
-use commonplace_platform::{Error, Reason, Result, grpc, heavy};
 use commonplace_proto::v1::{
     BatchCreateEngramsRequest, BatchCreateEngramsResponse, BatchGetEngramsRequest,
     BatchGetEngramsResponse, CreateEngramRequest, CreateEngramResponse, Engram, EngramAnswer,
@@ -8,6 +7,7 @@ use commonplace_proto::v1::{
     ListRecentRequest, ListRecentResponse, SearchEngramsRequest, SearchEngramsResponse,
     engram_answer::Outcome, engram_service_server::EngramService,
 };
+use commonplace_runtime::{Error, Reason, Result, grpc, heavy};
 use sha2::{Digest, Sha256};
 use tonic::{Request, Response, Status};
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use commonplace_database::Query;
-use commonplace_platform::Result;
+use commonplace_postgres::Query;
+use commonplace_runtime::Result;
 use sqlx::PgPool;
 
 use crate::search::index;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use commonplace_database::Query;
-use commonplace_platform::{BatchWork, Error, Result};
+use commonplace_postgres::Query;
 use commonplace_proto::v1::Engram;
+use commonplace_runtime::{BatchWork, Error, Result};
 use foldhash::HashMap;
 use sqlx::PgPool;
 

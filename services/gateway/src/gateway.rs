@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_platform::{Room, Shutdown};
+use commonplace_runtime::{Room, Shutdown};
 
 use crate::{
     Options,

@@ -13,7 +13,7 @@ mod pages;
 mod routes;
 mod upstream;
 
-use commonplace_platform::Shutdown;
+use commonplace_runtime::Shutdown;
 
 use crate::{edge::Listeners, gateway::Gateway};
 pub use options::Options;

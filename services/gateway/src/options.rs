@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
-use commonplace_platform::{TlsOptions, parse_size};
+use commonplace_runtime::{TlsOptions, parse_size};
 
 use crate::{engrams::EngramOptions, limits::LimitOptions, upstream::UpstreamOptions};
 

@@ -4,11 +4,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use commonplace_ledger::{Head, View};
-use commonplace_platform::{Error, Result};
+use commonplace_models::{Head, View};
 use commonplace_proto::v1::batch_answer::Outcome;
 use commonplace_proto::v1::batch_read::Request;
 use commonplace_proto::v1::{BatchAnswer, BatchRead, Deferred, Scope};
+use commonplace_runtime::{Error, Result};
 use futures_util::FutureExt;
 use tokio::task::{unconstrained, yield_now};
 use tokio::time::{Instant, timeout_at};

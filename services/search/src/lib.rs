@@ -17,10 +17,10 @@ mod tests;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use commonplace_ledger::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
-use commonplace_platform::{Shutdown, TlsOptions, grpc};
+use commonplace_models::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
 use commonplace_proto::MAX_MESSAGE_BYTES;
 use commonplace_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServer};
+use commonplace_runtime::{Shutdown, TlsOptions, grpc};
 use tonic::service::Routes;
 
 use library::Library;
@@ -44,11 +44,11 @@ pub struct Options {
 /// Serves until `shutdown` closes.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let pool = knowledge_pool(&options.ledger.database)?;
-    let ready = commonplace_database::await_schema(&pool);
+    let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
-    tokio::spawn(commonplace_database::probe_forever(pool.clone()));
+    tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     let gate = Gate::new(&pool);
     let replicas = Replicas::new(pool, options.ledger.memory_budget);
     let events = Events::connect(&options.ledger).await?;

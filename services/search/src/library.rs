@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use commonplace_catalog::{Address, Catalog, Change, Concept, Document, DocumentHash, Slot};
 use commonplace_index::{Fields, Index, Profile};
-use commonplace_ledger::{Model, Size, Update};
 use commonplace_markdown::{fold, strip_extension};
-use commonplace_platform::{heavy, is_heavy};
+use commonplace_models::{Model, Size, Update};
+use commonplace_runtime::{heavy, is_heavy};
 use foldhash::fast::RandomState;
 use jiff::Timestamp;
 use rayon::prelude::*;

@@ -4,9 +4,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use commonplace_ledger::{Gate, Head, Replicas};
-use commonplace_platform::grpc::bearer;
-use commonplace_platform::{Error, Outbox, Result, Room};
+use commonplace_models::{Gate, Head, Replicas};
 use commonplace_proto::v1::search_service_server::SearchService;
 use commonplace_proto::v1::{
     BatchRequest, BatchResponse, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
@@ -14,6 +12,8 @@ use commonplace_proto::v1::{
     GetOutlinesResponse, GetSnapshotRequest, GetSnapshotResponse, Scope, SearchRequest,
     SearchResponse,
 };
+use commonplace_runtime::grpc::bearer;
+use commonplace_runtime::{Error, Outbox, Result, Room};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;

@@ -43,7 +43,7 @@ async fn token(
     secret_name: &str,
 ) -> anyhow::Result<String> {
     let name_of = |secret: &str| {
-        format!("{NAME_PREFIX}{}", hex::encode(&commonplace_ledger::token_hash(secret)[..4]))
+        format!("{NAME_PREFIX}{}", hex::encode(&commonplace_models::token_hash(secret)[..4]))
     };
     let file = data.secret_file(secret_name);
     if let Ok(secret) = fs::read_to_string(&file) {

@@ -17,7 +17,7 @@ use std::{
 
 use anyhow::Context;
 use commonplace_local::Dependency;
-use commonplace_platform::TlsOptions;
+use commonplace_runtime::TlsOptions;
 use tokio::{
     signal::unix::{SignalKind, signal},
     time::sleep,

@@ -1,7 +1,7 @@
 //! A Postgres whose defaults are not the usual ones.
 
-use commonplace_database::DatabaseOptions;
 use commonplace_harness::{Cluster, Dependency, Service, create};
+use commonplace_postgres::DatabaseOptions;
 use futures_util::future::join_all;
 use serde_json::json;
 use sqlx::AssertSqlSafe;

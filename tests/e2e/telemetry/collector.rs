@@ -27,7 +27,7 @@ impl Collector {
     }
 
     pub(super) fn start_with(tls: Option<ServerTlsConfig>) -> Self {
-        commonplace_platform::install_crypto();
+        commonplace_runtime::install_crypto();
         let (scheme, mut server) = match tls {
             Some(tls) => ("https", Server::builder().tls_config(tls).unwrap()),
             None => ("http", Server::builder()),

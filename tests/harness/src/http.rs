@@ -35,7 +35,7 @@ impl Client {
         url: impl Into<String>,
         configure: impl FnOnce(reqwest::ClientBuilder) -> reqwest::ClientBuilder,
     ) -> Self {
-        commonplace_platform::install_crypto();
+        commonplace_runtime::install_crypto();
         let builder = reqwest::Client::builder()
             .no_proxy()
             .tls_certs_only([])

@@ -2,9 +2,9 @@
 
 use std::num::NonZero;
 
-use commonplace_database::Query;
-use commonplace_ledger::rows::BULK;
-use commonplace_platform::Result;
+use commonplace_models::rows::BULK;
+use commonplace_postgres::Query;
+use commonplace_runtime::Result;
 use sqlx::PgPool;
 
 use super::tenants::lock_tenant;

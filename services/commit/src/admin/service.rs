@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use commonplace_ledger::{Announcement, Events, Gate, RevisionId, Size};
-use commonplace_platform::{Error, detached, grpc::bearer, time::from_proto};
+use commonplace_models::{Announcement, Events, Gate, RevisionId, Size};
 use commonplace_proto::v1::{self, admin_service_server::AdminService};
+use commonplace_runtime::{Error, detached, grpc::bearer, time::from_proto};
 use sqlx::PgPool;
 use tonic::{Request, Response, Status};
 

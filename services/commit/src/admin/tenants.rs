@@ -1,12 +1,12 @@
 //! Creates, lists and deletes tenants.
 
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     RevisionId, Size, invalid_tenant,
     rows::{BULK, QUICK},
 };
-use commonplace_platform::{Error, Result};
+use commonplace_postgres::Query;
 use commonplace_proto::{is_tenant_name, v1};
+use commonplace_runtime::{Error, Result};
 use sqlx::{PgConnection, PgPool, PgTransaction};
 
 use crate::{wire::ITEMS_PER_MESSAGE, write::lock_head};

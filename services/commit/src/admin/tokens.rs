@@ -1,17 +1,17 @@
 //! Creates, lists and revokes tokens. Only their hashes are stored.
 
 use commonplace_catalog::Address;
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     parse_scope,
     rows::{BULK, QUICK},
     scope_name, token_hash,
 };
-use commonplace_platform::{
+use commonplace_postgres::Query;
+use commonplace_proto::v1::{self, Scope};
+use commonplace_runtime::{
     Error, Result,
     time::{from_micros, to_proto},
 };
-use commonplace_proto::v1::{self, Scope};
 use jiff::Timestamp;
 use sqlx::{PgPool, Row, postgres::PgRow};
 

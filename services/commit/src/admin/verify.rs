@@ -1,12 +1,12 @@
 //! Checks that what is stored of a tenant is whole and agrees with itself.
 
 use commonplace_catalog::{COMPILER_VERSION, Catalog};
-use commonplace_database::{Query, classify};
-use commonplace_ledger::{
+use commonplace_models::{
     Replicas, RevisionId, Size,
     rows::{BULK, QUICK},
 };
-use commonplace_platform::{Result, time::from_micros};
+use commonplace_postgres::{Query, classify};
+use commonplace_runtime::{Result, time::from_micros};
 use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgPool, Row};
 

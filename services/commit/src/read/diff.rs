@@ -1,10 +1,10 @@
 //! Pages of the differences between two revisions.
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_database::Query;
-use commonplace_ledger::{Head, RevisionId, find_revision, rows};
-use commonplace_platform::{Error, Result, heavy};
+use commonplace_models::{Head, RevisionId, find_revision, rows};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Result, heavy};
 use sqlx::{PgPool, Row};
 
 use super::patch::unified;

@@ -1,9 +1,9 @@
 //! One document's source, now or at a past revision.
 
-use commonplace_database::Query;
-use commonplace_ledger::{Head, RevisionId, find_revision, rows};
-use commonplace_platform::{Error, Reason, Result};
+use commonplace_models::{Head, RevisionId, find_revision, rows};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Reason, Result};
 use sqlx::{PgPool, Row};
 
 use crate::{texts, wire};

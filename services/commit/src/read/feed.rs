@@ -2,13 +2,13 @@
 
 use std::{collections::VecDeque, pin::pin, sync::Arc, time::Duration};
 
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Announcement, Gate, Head, RevisionId,
     rows::{self, QUICK},
 };
-use commonplace_platform::{Error, PerKey, Reservation, Result, Room, Shutdown};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, PerKey, Reservation, Result, Room, Shutdown};
 use futures_util::{Stream, StreamExt, stream};
 use sqlx::{PgPool, Row};
 use tokio::{

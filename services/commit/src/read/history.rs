@@ -1,13 +1,13 @@
 //! Pages of a tenant's revisions, or of one document's.
 
 use commonplace_catalog::Address;
-use commonplace_database::Query;
-use commonplace_ledger::{Head, RevisionId, rows::QUICK};
-use commonplace_platform::{
+use commonplace_models::{Head, RevisionId, rows::QUICK};
+use commonplace_postgres::Query;
+use commonplace_proto::v1;
+use commonplace_runtime::{
     Error, Result,
     time::{from_micros, to_proto},
 };
-use commonplace_proto::v1;
 use sqlx::{PgExecutor, PgPool, Row};
 
 use crate::{limits, wire};

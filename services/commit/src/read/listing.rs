@@ -5,13 +5,13 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Catalog, Document};
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Head, View,
     rows::{self, DOCUMENT_OVERHEAD, QUICK},
 };
-use commonplace_platform::{Error, Result, heavy};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Result, heavy};
 use futures_util::{Stream, StreamExt, stream};
 use sqlx::{PgPool, Row};
 

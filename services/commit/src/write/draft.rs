@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash, MovePlan, Moves};
-use commonplace_ledger::{Position, Size};
-use commonplace_platform::{Error, Result};
+use commonplace_models::{Position, Size};
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Result};
 use foldhash::HashMap;
 use sqlx::PgConnection;
 

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
-use commonplace_database::Query;
-use commonplace_ledger::rows::{self, BULK, DOCUMENT_OVERHEAD};
-use commonplace_platform::{Error, Result, heavy, heavy_beside};
+use commonplace_models::rows::{self, BULK, DOCUMENT_OVERHEAD};
+use commonplace_postgres::Query;
+use commonplace_runtime::{Error, Result, heavy, heavy_beside};
 use foldhash::HashMap;
 use sqlx::{PgConnection, Row};
 

@@ -5,13 +5,13 @@
 use std::collections::BTreeSet;
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Grant,
     rows::{self, BULK},
 };
-use commonplace_platform::{Error, Reason, Result, heavy};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Reason, Result, heavy};
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft, forget_diagnostics, secret::Secret};

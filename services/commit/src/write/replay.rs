@@ -1,13 +1,13 @@
 //! Idempotency keys. An answer is stored by the same statement as its commit.
 
 use commonplace_catalog::Address;
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Grant,
     rows::{BULK, QUICK},
 };
-use commonplace_platform::{Error, Reason, Result};
+use commonplace_postgres::Query;
 use commonplace_proto::v1;
+use commonplace_runtime::{Error, Reason, Result};
 use prost::Message;
 use sqlx::PgConnection;
 

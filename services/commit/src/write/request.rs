@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Address, Change};
-use commonplace_ledger::Head;
-use commonplace_platform::{Call, Error, Result, heavy};
+use commonplace_models::Head;
 use commonplace_proto::v1;
+use commonplace_runtime::{Call, Error, Result, heavy};
 use prost::Message;
 use sqlx::PgConnection;
 

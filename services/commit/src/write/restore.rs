@@ -1,8 +1,8 @@
 //! Publishes an older revision's documents as a new revision.
 
 use commonplace_catalog::{Catalog, Change};
-use commonplace_ledger::{RevisionId, Rewind};
-use commonplace_platform::{Error, Result, heavy};
+use commonplace_models::{RevisionId, Rewind};
+use commonplace_runtime::{Error, Result, heavy};
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft};

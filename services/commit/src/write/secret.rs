@@ -5,9 +5,9 @@
 use std::collections::BTreeSet;
 
 use commonplace_catalog::DocumentHash;
-use commonplace_database::classify;
-use commonplace_ledger::{RevisionId, rows};
-use commonplace_platform::Result;
+use commonplace_models::{RevisionId, rows};
+use commonplace_postgres::classify;
+use commonplace_runtime::Result;
 use futures_util::TryStreamExt;
 use memchr::memmem::Finder;
 use sqlx::PgConnection;

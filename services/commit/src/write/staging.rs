@@ -3,10 +3,10 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use commonplace_catalog::{Catalog, Change, DocumentHash};
-use commonplace_database::Query;
-use commonplace_ledger::{Gate, Head, Model, Size};
-use commonplace_platform::{Error, Reservation, Result, heavy};
+use commonplace_models::{Gate, Head, Model, Size};
+use commonplace_postgres::Query;
 use commonplace_proto::v1::{self, Scope, import_request::Step};
+use commonplace_runtime::{Error, Reservation, Result, heavy};
 use rayon::prelude::*;
 use sqlx::PgPool;
 use tokio::{task::JoinHandle, time::timeout};

@@ -3,12 +3,12 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use commonplace_catalog::{Address, COMPILER_VERSION, DocumentHash};
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Position, RevisionId,
     rows::{BULK, DOCUMENT_OVERHEAD},
 };
-use commonplace_platform::{Result, heavy};
+use commonplace_postgres::Query;
+use commonplace_runtime::{Result, heavy};
 use jiff::Timestamp;
 use sqlx::{Execute, PgConnection, Postgres, error::BoxDynError, postgres::PgArguments};
 

@@ -3,10 +3,10 @@
 use std::{borrow::Cow, sync::Arc};
 
 use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
-use commonplace_ledger::{Grant, rows::DOCUMENT_OVERHEAD};
 use commonplace_markdown::{Edit, apply_edits, nfc};
-use commonplace_platform::{Error, Result, heavy};
+use commonplace_models::{Grant, rows::DOCUMENT_OVERHEAD};
 use commonplace_proto::v1::{self, change, edit};
+use commonplace_runtime::{Error, Result, heavy};
 use foldhash::HashSet;
 use sqlx::PgConnection;
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
-use commonplace_database::Query;
-use commonplace_ledger::{
+use commonplace_models::{
     Announcement, Events, Lease, Position, Replicas,
     rows::{BULK, QUICK},
 };
-use commonplace_platform::{
+use commonplace_postgres::Query;
+use commonplace_runtime::{
     BatchWork, Batcher, Call, Error, PerKey, Reservation, Result, Room, heavy, traced,
 };
 use sqlx::{Connection, PgConnection, PgPool};

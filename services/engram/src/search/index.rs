@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use commonplace_platform::heavy;
+use commonplace_runtime::heavy;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::segment::{self, FULL_BYTES, MAX_ENGRAMS};

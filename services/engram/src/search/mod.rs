@@ -12,8 +12,8 @@ mod segment;
 
 use std::ops::Range;
 
-use commonplace_database::Query;
-use commonplace_platform::Result;
+use commonplace_postgres::Query;
+use commonplace_runtime::Result;
 use sqlx::{PgConnection, PgPool};
 
 use self::members::Candidates;

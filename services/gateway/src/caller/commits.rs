@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -11,6 +10,7 @@ use commonplace_proto::{
         RestoreRequest, RestoreResponse, Scope, TransactRequest, TransactResponse,
     },
 };
+use commonplace_runtime::{Error, Reason, Result};
 use futures_util::Stream;
 use prost::Message;
 use tonic::{Request, Response, Status};

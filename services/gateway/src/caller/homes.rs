@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use commonplace_platform::{Reason, Result};
+use commonplace_runtime::{Reason, Result};
 use quick_cache::sync::Cache;
 use tokio::time::timeout;
 

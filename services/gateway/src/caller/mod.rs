@@ -9,7 +9,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use commonplace_platform::{Error, Reason, Result, grpc::bearer_token};
+use commonplace_runtime::{Error, Reason, Result, grpc::bearer_token};
 use http::{header::AUTHORIZATION, request::Parts};
 
 pub(crate) use self::homes::Homes;

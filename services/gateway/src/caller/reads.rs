@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use commonplace_platform::{Error, Result};
 use commonplace_proto::v1::{
     BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
     GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
     GetSnapshotRequest, GetSnapshotResponse, SearchRequest, SearchResponse, batch_answer::Outcome,
     batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
+use commonplace_runtime::{Error, Result};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::Caller;

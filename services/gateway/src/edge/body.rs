@@ -4,7 +4,7 @@ use std::{ops::Deref, time::Duration};
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
-use commonplace_platform::{Error, Reservation, Room};
+use commonplace_runtime::{Error, Reservation, Room};
 use http::StatusCode;
 use http_body_util::BodyExt;
 

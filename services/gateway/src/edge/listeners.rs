@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use axum::Router;
-use commonplace_platform::{Room, Shutdown};
+use commonplace_runtime::{Room, Shutdown};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream, UnixListener, UnixSocket, UnixStream},

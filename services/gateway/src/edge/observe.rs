@@ -7,7 +7,7 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use commonplace_platform::{Call, Error};
+use commonplace_runtime::{Call, Error};
 use http::{HeaderName, HeaderValue, StatusCode, header::CONNECTION};
 use tokio_util::sync::CancellationToken;
 

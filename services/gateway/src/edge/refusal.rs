@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::{body::Body, response::Response};
-use commonplace_platform::{Error, Reason};
 use commonplace_proto::v1::Failure;
+use commonplace_runtime::{Error, Reason};
 use http::{
     HeaderValue, StatusCode,
     header::{RETRY_AFTER, WWW_AUTHENTICATE},

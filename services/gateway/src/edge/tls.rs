@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::Context;
-use commonplace_platform::TlsOptions;
+use commonplace_runtime::TlsOptions;
 use rustls::{
     RootCertStore, ServerConfig,
     crypto::CryptoProvider,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::body::Body;
-use commonplace_platform::Error;
+use commonplace_runtime::Error;
 use http::{
     HeaderMap, StatusCode,
     header::{CONTENT_ENCODING, CONTENT_TYPE, HOST, ORIGIN},

@@ -1,9 +1,9 @@
 //! What anyone can do on the board, over any protocol. Each operation spends the public budget.
 
-use commonplace_platform::Reservation;
 use commonplace_proto::v1::{
     CreateEngramRequest, ListBacklinksRequest, ListRecentRequest, SearchEngramsRequest,
 };
+use commonplace_runtime::Reservation;
 
 use super::{Draft, Page, PageQuery, Record};
 use crate::{

@@ -1,7 +1,7 @@
 //! The JSON of the engram API.
 
-use commonplace_platform::time;
 use commonplace_proto::v1::{self as proto, Paging};
+use commonplace_runtime::time;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 

@@ -3,7 +3,7 @@
 use std::{convert::Infallible, sync::Arc};
 
 use axum::extract::{FromRequestParts, Query};
-use commonplace_platform::Error;
+use commonplace_runtime::Error;
 use http::{Uri, request::Parts};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;

@@ -1,11 +1,11 @@
 //! Provisioning, for operators: tenants and their tokens.
 
 use axum::body::Body;
-use commonplace_platform::{Error, time};
 use commonplace_proto::v1::{
     self, CreateTokenRequest, DeleteTenantRequest, ListTenantsRequest, ListTokensRequest,
     RevokeTokenRequest,
 };
+use commonplace_runtime::{Error, time};
 use http::{HeaderValue, StatusCode, header::CACHE_CONTROL, request::Parts};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};

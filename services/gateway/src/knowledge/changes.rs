@@ -2,8 +2,8 @@
 
 use std::{fmt, marker::PhantomData};
 
-use commonplace_platform::{Error, Result};
 use commonplace_proto::v1::{self, TransactRequest, change::Operation, edit::Kind};
+use commonplace_runtime::{Error, Result};
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, SeqAccess, Visitor},

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::body::Body;
-use commonplace_platform::Result;
 use commonplace_proto::v1::{DeleteBundleRequest, RedactRequest, RestoreRequest, Scope};
+use commonplace_runtime::Result;
 use http::{StatusCode, request::Parts};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use utoipa::{IntoParams, ToSchema};

@@ -7,7 +7,7 @@ use axum::{
     body::{Body, HttpBody},
     extract::MatchedPath,
 };
-use commonplace_platform::{Error, Result};
+use commonplace_runtime::{Error, Result};
 use foldhash::HashMap;
 use http::{Method, header::IF_MATCH, request::Parts};
 use serde::Deserialize;

@@ -8,8 +8,8 @@ use axum::{
     handler::Handler,
     response::Response,
 };
-use commonplace_platform::{Error, Reason};
 use commonplace_proto::{RESERVED_NAMES, is_tenant_name, v1::Scope};
+use commonplace_runtime::{Error, Reason};
 use futures_util::future::BoxFuture;
 use http::request::Parts;
 use percent_encoding::percent_decode_str;

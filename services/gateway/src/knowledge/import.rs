@@ -4,7 +4,6 @@ use std::{mem, pin::pin, time::Duration};
 
 use axum::body::Body;
 use bytes::{Buf, Bytes};
-use commonplace_platform::{Error, Reason, Result, Room};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -12,6 +11,7 @@ use commonplace_proto::{
         import_request::Step,
     },
 };
+use commonplace_runtime::{Error, Reason, Result, Room};
 use http::{StatusCode, request::Parts};
 use prost::Message;
 use serde::{Deserialize, Serialize, de::IgnoredAny};

@@ -6,8 +6,8 @@ use axum::{
     body::{Body, HttpBody},
     extract::{FromRequestParts, Path, Query},
 };
-use commonplace_platform::{Error, Result, heavy};
 use commonplace_proto::v1::Scope;
+use commonplace_runtime::{Error, Result, heavy};
 use http::{HeaderName, StatusCode, request::Parts};
 use serde::{
     Deserialize, Deserializer,

@@ -1,11 +1,11 @@
 //! The answers that grow with a tenant, and so are streamed.
 
 use axum::body::Body;
-use commonplace_platform::Result;
 use commonplace_proto::v1::{
     self, ListDocumentsRequest, ListDocumentsResponse, ListImportedRequest, ListImportedResponse,
     SyncRequest, SyncResponse,
 };
+use commonplace_runtime::Result;
 use http::request::Parts;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};

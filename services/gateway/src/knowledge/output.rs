@@ -2,7 +2,7 @@
 
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
-use commonplace_platform::{Error, Reason, Result, heavy, time};
+use commonplace_runtime::{Error, Reason, Result, heavy, time};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::{
     HeaderName, HeaderValue, StatusCode,

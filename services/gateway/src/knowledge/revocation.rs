@@ -10,7 +10,7 @@ use axum::{
     response::Response,
 };
 use bytes::Bytes;
-use commonplace_platform::Reason;
+use commonplace_runtime::Reason;
 use futures_util::{TryStreamExt, stream};
 use http::header::CONTENT_LENGTH;
 use tokio::time::{Instant, timeout};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::body::Body;
-use commonplace_platform::{Error, Reason};
 use commonplace_proto::v1::{Change, Delete, ReadDocumentRequest, Scope, Write, change::Operation};
+use commonplace_runtime::{Error, Reason};
 use http::{
     HeaderValue, StatusCode,
     header::{CONTENT_ENCODING, CONTENT_RANGE, IF_MATCH, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS},

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use commonplace_platform::Error;
+use commonplace_runtime::Error;
 use serde::{
     Deserializer,
     de::{

@@ -3,8 +3,8 @@
 use std::{convert::Infallible, time::Duration};
 
 use axum::body::Body;
-use commonplace_platform::{Reason, Result};
 use commonplace_proto::v1::{WatchRequest, WatchResponse};
+use commonplace_runtime::{Reason, Result};
 use futures_util::{StreamExt, stream};
 use http::{HeaderValue, request::Parts};
 use serde::{Deserialize, Serialize};

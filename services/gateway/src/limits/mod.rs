@@ -15,7 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_platform::{Batcher, metrics::METRICS, traced};
+use commonplace_runtime::{Batcher, metrics::METRICS, traced};
 use http::HeaderMap;
 
 use self::{

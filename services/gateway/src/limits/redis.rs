@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use commonplace_platform::{connection_url, metrics::METRICS};
+use commonplace_runtime::{connection_url, metrics::METRICS};
 use parking_lot::Mutex;
 use redis::{
     AsyncConnectionConfig, Client, ConnectionInfo, RedisResult, TlsCertificates,

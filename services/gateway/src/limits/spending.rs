@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use commonplace_platform::{BatchWork, Result};
+use commonplace_runtime::{BatchWork, Result};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use redis::Script;

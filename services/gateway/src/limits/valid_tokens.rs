@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_platform::{BatchWork, Batcher, Result};
+use commonplace_runtime::{BatchWork, Batcher, Result};
 use quick_cache::sync::Cache;
 
 use super::redis::Redis;

@@ -1,7 +1,7 @@
 //! Reads a tool's arguments as a model writes them.
 
-use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::v1::GetManifestRequest;
+use commonplace_runtime::{Error, Reason, Result};
 use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;

@@ -1,7 +1,7 @@
 //! The `get` tool: concepts' text, whole or in slices.
 
-use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::v1::{Failure, GetConceptsRequest, GetOutlinesRequest, Slice};
+use commonplace_runtime::{Error, Reason, Result};
 use serde::Deserialize;
 
 use super::{

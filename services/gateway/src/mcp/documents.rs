@@ -1,10 +1,10 @@
 //! The tools that read and change documents' source.
 
-use commonplace_platform::{Error, heavy};
 use commonplace_proto::v1::{
     self, Change, GetOutlinesRequest, Level, ReadDocumentRequest, TransactRequest,
     TransactResponse, change::Operation,
 };
+use commonplace_runtime::{Error, heavy};
 use serde::Deserialize;
 
 use super::{

@@ -21,8 +21,8 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use commonplace_platform::{Call, Error, Reason};
 use commonplace_proto::v1::Scope;
+use commonplace_runtime::{Call, Error, Reason};
 use http::{
     HeaderValue, Request,
     header::{AUTHORIZATION, CACHE_CONTROL, ORIGIN},

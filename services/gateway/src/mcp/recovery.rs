@@ -1,6 +1,6 @@
 //! Turns a refusal into what a model should do next.
 
-use commonplace_platform::{Error, Reason};
+use commonplace_runtime::{Error, Reason};
 use rmcp::model::Tool;
 
 use super::{bounds::some_of, tools::only_reads};

@@ -1,6 +1,6 @@
 //! The MCP server of one request: from a tool's name to its code.
 
-use commonplace_platform::{Call, Error};
+use commonplace_runtime::{Call, Error};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

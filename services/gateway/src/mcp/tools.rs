@@ -3,8 +3,8 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::v1::Scope;
+use commonplace_runtime::{Error, Reason, Result};
 use rmcp::model::Tool;
 
 use crate::gateway::Gateway;

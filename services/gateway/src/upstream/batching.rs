@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use commonplace_platform::{BatchWork, Batcher, Call, Error, Result};
+use commonplace_runtime::{BatchWork, Batcher, Call, Error, Result};
 
 /// A traced request runs as a batch of one, in its own task, so that its trace follows it.
 pub(super) async fn batched<W: BatchWork>(

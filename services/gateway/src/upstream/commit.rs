@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use commonplace_platform::{BatchWork, Batcher, Error, PerKey, Result};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -11,6 +10,7 @@ use commonplace_proto::{
         commit_service_server, transact_answer::Outcome,
     },
 };
+use commonplace_runtime::{BatchWork, Batcher, Error, PerKey, Result};
 use prost::Message;
 use tonic::transport::Channel;
 

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use commonplace_platform::metrics::METRICS;
+use commonplace_runtime::metrics::METRICS;
 use futures_util::future::join_all;
 use tokio::{
     net::lookup_host,

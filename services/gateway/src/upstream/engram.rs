@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use commonplace_platform::{BatchWork, Batcher, Error, Reason, Result};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -11,6 +10,7 @@ use commonplace_proto::{
         engram_service_server,
     },
 };
+use commonplace_runtime::{BatchWork, Batcher, Error, Reason, Result};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::{Client, Effect, Link, batched, request};

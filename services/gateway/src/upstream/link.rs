@@ -2,7 +2,7 @@
 
 use std::{error::Error as StdError, iter, time::Duration};
 
-use commonplace_platform::{Call, Error, Result};
+use commonplace_runtime::{Call, Error, Result};
 use tokio::sync::watch;
 use tonic::{Code, ConnectError, Request, Response, Status, transport::Channel};
 

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use commonplace_platform::{Error, Reason, Result};
+use commonplace_runtime::{Error, Reason, Result};
 use foldhash::quality::FixedState;
 use parking_lot::RwLock;
 use smallvec::SmallVec;

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use commonplace_platform::{BatchWork, Batcher, Call, Error, PerKey, Result, Room};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -10,6 +9,7 @@ use commonplace_proto::{
         search_service_client::SearchServiceClient, search_service_server,
     },
 };
+use commonplace_runtime::{BatchWork, Batcher, Call, Error, PerKey, Result, Room};
 use prost::Message;
 use tonic::{Response, Status, transport::Channel};
 

@@ -1,6 +1,6 @@
 //! A stream of answers from a service.
 
-use commonplace_platform::Result;
+use commonplace_runtime::Result;
 use tonic::{Response, Status, Streaming};
 
 use super::link::stream_error;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use commonplace_markdown::SliceRequest;
-use commonplace_platform::{Error, Result};
 use commonplace_proto::v1::{GetConceptsRequest, GetConceptsResponse, Slice};
+use commonplace_runtime::{Error, Result};
 
 use super::{Moment, Read, check_answer_size, check_ids, distinct, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};

@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use commonplace_catalog::{COLUMNS, Catalog, encode_etag};
-use commonplace_ledger::Rewind;
-use commonplace_platform::{Error, Result};
+use commonplace_models::Rewind;
 use commonplace_proto::v1::{GetManifestRequest, GetManifestResponse};
+use commonplace_runtime::{Error, Result};
 use jiff::Timestamp;
 
 use super::{Moment, Read, given};

@@ -9,8 +9,8 @@ mod search;
 mod selection;
 mod snapshot;
 
-use commonplace_ledger::View;
-use commonplace_platform::{Error, Result};
+use commonplace_models::View;
+use commonplace_runtime::{Error, Result};
 use jiff::Timestamp;
 
 use crate::Library;

@@ -1,8 +1,8 @@
 //! The sections, links and backlinks of concepts.
 
 use commonplace_catalog::Concept;
-use commonplace_platform::Result;
 use commonplace_proto::v1::{GetOutlinesRequest, GetOutlinesResponse, Outline, Section};
+use commonplace_runtime::Result;
 use prost::Message;
 
 use super::{Moment, Read, check_answer_size, check_ids, distinct};

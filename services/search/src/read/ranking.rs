@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use commonplace_catalog::{Concept, Slot};
 use commonplace_index::Query;
 use commonplace_markdown::one_line;
-use commonplace_platform::{Error, Result};
+use commonplace_runtime::{Error, Result};
 use foldhash::HashSet;
 
 use super::selection::Selection;

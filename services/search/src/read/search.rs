@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use commonplace_catalog::{COLUMNS, Concept, Slot, encode_cell};
 use commonplace_markdown::one_line;
-use commonplace_platform::Result;
 use commonplace_proto::v1::{SearchRequest, SearchResponse};
+use commonplace_runtime::Result;
 use foldhash::HashMap;
 
 use super::ranking::{Ranked, Ranking, check_question, check_range};

@@ -7,9 +7,9 @@ mod search;
 mod written;
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_ledger::{Model, Update};
-use commonplace_platform::Result;
+use commonplace_models::{Model, Update};
 use commonplace_proto::v1::{GetContextRequest, Passage, SearchRequest};
+use commonplace_runtime::Result;
 use jiff::Timestamp;
 
 use crate::Library;

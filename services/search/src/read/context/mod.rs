@@ -7,8 +7,8 @@ mod candidates;
 mod fields;
 mod pieces;
 
-use commonplace_platform::Result;
 use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
+use commonplace_runtime::Result;
 use foldhash::HashSet;
 
 use super::ranking::{Ranking, check_question, check_range};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use commonplace_database::Query;
-use commonplace_platform::{Error, Result, detached, heavy, time::from_micros};
+use commonplace_postgres::Query;
+use commonplace_runtime::{Error, Result, detached, heavy, time::from_micros};
 use futures_util::StreamExt;
 use jiff::Timestamp;
 use sqlx::{PgConnection, PgExecutor};

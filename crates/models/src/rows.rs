@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use commonplace_catalog::{Address, DocumentHash};
-use commonplace_database::classify;
-use commonplace_platform::{Error, Result, heavy, is_heavy};
+use commonplace_postgres::classify;
+use commonplace_runtime::{Error, Result, heavy, is_heavy};
 use futures_util::{StreamExt, stream::BoxStream};
 use rayon::prelude::*;
 use sqlx::{Row, postgres::PgRow};

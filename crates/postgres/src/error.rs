@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use commonplace_platform::{Error, Result, metrics::METRICS, traced};
+use commonplace_runtime::{Error, Result, metrics::METRICS, traced};
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 
 /// Runs a statement with a time limit, in a span, and classifies its error.

@@ -2,8 +2,8 @@
 
 use anyhow::Context;
 use async_nats::{Client, ConnectOptions, Event, HeaderMap, ServerAddr};
-use commonplace_platform::{Call, metrics::METRICS};
 use commonplace_proto::is_tenant_name;
+use commonplace_runtime::{Call, metrics::METRICS};
 use futures_util::{FutureExt, Stream, StreamExt, future::ready};
 use percent_encoding::percent_decode_str;
 

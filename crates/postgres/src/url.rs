@@ -3,7 +3,7 @@
 use std::env;
 
 use anyhow::{Context, bail, ensure};
-use commonplace_platform::connection_url::{self, Url};
+use commonplace_runtime::connection_url::{self, Url};
 use sqlx::{
     ConnectOptions,
     postgres::{PgConnectOptions, PgSslMode},

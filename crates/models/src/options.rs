@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use commonplace_database::DatabaseOptions;
-use commonplace_platform::parse_size;
+use commonplace_postgres::DatabaseOptions;
+use commonplace_runtime::parse_size;
 use sqlx::PgPool;
 
 /// Where logs and their events come from, and how much of them to keep in memory.

@@ -1,8 +1,8 @@
 //! What a token may do.
 
 use commonplace_markdown::nfc;
-use commonplace_platform::{Error, Reason, Result};
 use commonplace_proto::v1::Scope;
+use commonplace_runtime::{Error, Reason, Result};
 
 /// A valid token's rights in the tenant of a request.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::{io::ErrorKind, time::Duration};
 
-use commonplace_platform::report_primary;
+use commonplace_runtime::report_primary;
 use sqlx::PgPool;
 use tokio::time::{sleep, timeout};
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use commonplace_platform::{Error, Result, metrics::METRICS};
+use commonplace_runtime::{Error, Result, metrics::METRICS};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::RwLock;

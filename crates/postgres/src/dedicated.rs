@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use commonplace_platform::Result;
+use commonplace_runtime::Result;
 use sqlx::{PgConnection, PgPool, postgres::PgConnectOptions};
 use tokio::sync::Mutex;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use commonplace_platform::metrics::METRICS;
+use commonplace_runtime::metrics::METRICS;
 use sqlx::{ConnectOptions, Connection, PgPool, postgres::PgPoolOptions};
 use tokio::time::timeout;
 

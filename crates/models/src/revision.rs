@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use commonplace_platform::{Error, Result};
+use commonplace_runtime::{Error, Result};
 
 const HASH_BYTES: usize = 26;
 

@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Instant};
 
-use commonplace_database::Query;
-use commonplace_platform::{Error, Result, heavy, metrics::METRICS, time::from_micros, traced};
+use commonplace_postgres::Query;
+use commonplace_runtime::{Error, Result, heavy, metrics::METRICS, time::from_micros, traced};
 use futures_util::StreamExt;
 use jiff::Timestamp;
 use sqlx::{PgConnection, Row, postgres::PgRow};

@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, pin::pin, sync::Arc};
 
-use commonplace_platform::{Result, Room, detached};
+use commonplace_runtime::{Result, Room, detached};
 use futures_util::{Stream, StreamExt};
 use jiff::Timestamp;
 use sqlx::PgPool;

@@ -5,9 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_database::Dedicated;
-use commonplace_platform::{BatchWork, Batcher, Error, Reason, Result, time::from_micros, traced};
+use commonplace_postgres::Dedicated;
 use commonplace_proto::{is_tenant_name, v1::Scope};
+use commonplace_runtime::{BatchWork, Batcher, Error, Reason, Result, time::from_micros, traced};
 use foldhash::{HashMap, HashMapExt};
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
