@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use commonplace_postgres::Query;
-use commonplace_runtime::{Error, Result, heavy, metrics::METRICS, time::from_micros, traced};
+use commonplace_runtime::{Error, Result, metrics::METRICS, offload, time::from_micros, traced};
 use futures_util::StreamExt;
 use jiff::Timestamp;
 use sqlx::{PgConnection, Row, postgres::PgRow};
@@ -204,13 +204,13 @@ impl<M: Model> Lease<M> {
             } else {
                 // Applying takes one core, so the others prepare the next chunk meanwhile.
                 let model = self.unsettle();
-                heavy(cost, || rayon::join(|| model.apply(ready), prepare)).1?
+                offload(cost, || rayon::join(|| model.apply(ready), prepare)).1?
             };
             cost = chunk.cost;
         }
         if !ready.is_empty() {
             let model = self.unsettle();
-            heavy(cost, || model.apply(ready));
+            offload(cost, || model.apply(ready));
         }
         Ok(position)
     }

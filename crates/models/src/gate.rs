@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_postgres::Dedicated;
+use commonplace_postgres::DedicatedConnection;
 use commonplace_proto::{is_tenant_name, v1::Scope};
 use commonplace_runtime::{BatchWork, Batcher, Error, Reason, Result, time::from_micros, traced};
 use foldhash::{HashMap, HashMapExt};
@@ -71,7 +71,7 @@ pub struct Gate(Arc<Batcher<HeadCheck>>);
 impl Gate {
     /// A gate with a connection of its own to `pool`'s database.
     pub fn new(pool: &PgPool) -> Self {
-        Self(Batcher::new(HeadCheck(Dedicated::beside(pool))))
+        Self(Batcher::new(HeadCheck(DedicatedConnection::beside(pool))))
     }
 
     /// Admits `token` to `tenant`, or to its own if that is empty, if it has at least `scope`.
@@ -152,7 +152,7 @@ struct Question {
     tenant: String,
 }
 
-struct HeadCheck(Dedicated);
+struct HeadCheck(DedicatedConnection);
 
 impl BatchWork for HeadCheck {
     type Item = Question;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use commonplace_postgres::Query;
-use commonplace_runtime::{Error, Result, detached, heavy, time::from_micros};
+use commonplace_runtime::{Error, Result, detached, offload, time::from_micros};
 use futures_util::StreamExt;
 use jiff::Timestamp;
 use sqlx::{PgConnection, PgExecutor};
@@ -130,7 +130,7 @@ impl<M: Model> Replicas<M> {
                 if position.revision != later {
                     rewind = self.rewind(&head.tenant, position.revision, since).await?;
                 }
-                let answer = heavy(rewind.cost, || compare(lease.unsettle(), head.now, rewind));
+                let answer = offload(rewind.cost, || compare(lease.unsettle(), head.now, rewind));
                 lease.settle(position);
                 return Ok(answer);
             }
@@ -141,7 +141,7 @@ impl<M: Model> Replicas<M> {
         let time = view.time();
         let (mut model, position) = view.into_copy();
         let rewind = self.rewind(&head.tenant, position.revision, since).await?;
-        Ok(heavy(usize::MAX, move || compare(&mut model, time, rewind)))
+        Ok(offload(usize::MAX, move || compare(&mut model, time, rewind)))
     }
 
     async fn changed_little(&self, tenant: &str, since: RevisionId) -> Result<bool> {
@@ -165,7 +165,7 @@ impl<M: Model> Replicas<M> {
 
 impl<M: Model> View<M> {
     fn into_copy(self) -> (M, Position) {
-        (heavy(self.heap_bytes() as usize, || M::clone(&self)), self.position)
+        (offload(self.heap_bytes() as usize, || M::clone(&self)), self.position)
     }
 }
 
@@ -176,7 +176,7 @@ impl<M: Model> Lease<M> {
         self.reserve(head.size)?;
         let (mut model, present) = replicas.present(&head).await?.into_copy();
         let rewind = replicas.rewind(&head.tenant, present.revision, at).await?;
-        heavy(rewind.cost, || model.apply(rewind.updates));
+        offload(rewind.cost, || model.apply(rewind.updates));
         *self.unsettle() = model;
         self.state.redacted = rewind.redacted;
         self.settle(Position { revision: at, committed: rewind.then, ..present });

@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, pin::pin, sync::Arc};
 
-use commonplace_runtime::{Result, Room, detached};
+use commonplace_runtime::{Capacity, Result, detached};
 use futures_util::{Stream, StreamExt};
 use jiff::Timestamp;
 use sqlx::PgPool;
@@ -22,7 +22,7 @@ pub struct Replicas<M: Model> {
     /// Copies are rewound one at a time, which leaves the other cores and connections to the present.
     pub(crate) rewinding: Semaphore,
     pub(crate) comparing: Semaphore,
-    pub(crate) past_reads: Room,
+    pub(crate) past_reads: Capacity,
 }
 
 /// A model at one revision, which stays there while the view lives. Commits to the tenant wait for
@@ -67,7 +67,7 @@ impl<M: Model> Replicas<M> {
             large_loads: Semaphore::new(2),
             rewinding: Semaphore::new(1),
             comparing: Semaphore::new(1),
-            past_reads: Room::new("reads of the past", 64),
+            past_reads: Capacity::new("reads of the past", 64),
         })
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use commonplace_catalog::{Address, DocumentHash};
 use commonplace_postgres::classify;
-use commonplace_runtime::{Error, Result, heavy, is_heavy};
+use commonplace_runtime::{Error, Result, is_heavy, offload};
 use futures_util::{StreamExt, stream::BoxStream};
 use rayon::prelude::*;
 use sqlx::{Row, postgres::PgRow};
@@ -93,6 +93,6 @@ impl Chunk {
         if !is_heavy(self.cost) {
             return self.rows.iter().filter_map(update).collect();
         }
-        heavy(self.cost, || self.rows.par_iter().filter_map(update).collect())
+        offload(self.cost, || self.rows.par_iter().filter_map(update).collect())
     }
 }

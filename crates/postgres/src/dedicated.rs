@@ -10,13 +10,13 @@ use crate::{Query, pool::RECHECK_AFTER, session};
 
 /// A connection of its own for a hot, batched read. It skips the pool's checks on return, and slow
 /// work cannot take it away.
-pub struct Dedicated {
+pub struct DedicatedConnection {
     options: PgConnectOptions,
     /// With the time at which its server was last seen to be the primary.
     connection: Mutex<Option<(PgConnection, Instant)>>,
 }
 
-impl Dedicated {
+impl DedicatedConnection {
     /// Connects as `pool` does, on first use.
     pub fn beside(pool: &PgPool) -> Self {
         Self { options: (*pool.connect_options()).clone(), connection: Mutex::new(None) }

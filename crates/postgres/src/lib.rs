@@ -8,7 +8,7 @@ mod probe;
 mod session;
 mod url;
 
-pub use dedicated::Dedicated;
+pub use dedicated::DedicatedConnection;
 pub use error::{Query, classify};
 pub use migrate::{await_schema, migrate};
 pub use pool::DatabaseOptions;

@@ -70,8 +70,8 @@ impl<W: BatchWork> Queue<W> {
     /// Refuses the newest items, as many as there is no room for at `now`.
     fn shed(&mut self, now: Instant) {
         let is_late = self.waiting.front().is_some_and(|(.., queued)| now - *queued > LONGEST_WAIT);
-        let room = if is_late { LONG_QUEUE.min(W::MAX_WAITING) } else { W::MAX_WAITING };
-        for (_, reply, _) in self.waiting.drain(room.min(self.waiting.len())..) {
+        let capacity = if is_late { LONG_QUEUE.min(W::MAX_WAITING) } else { W::MAX_WAITING };
+        for (_, reply, _) in self.waiting.drain(capacity.min(self.waiting.len())..) {
             METRICS.refused("queue");
             let _ = reply.send(Err(Error::overloaded("too many requests are waiting")));
         }

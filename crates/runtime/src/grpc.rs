@@ -11,7 +11,7 @@ use axum::{
 use tonic::{Code, Status, service::Routes, transport::Server};
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{Call, Room, Shutdown, TlsOptions, outbox::hold_until_sent, readiness};
+use crate::{Call, Capacity, Shutdown, TlsOptions, readiness, response_budget::hold_until_sent};
 
 const MAX_CALLS: usize = 4096;
 const KEEPALIVE: Duration = Duration::from_secs(10);
@@ -49,7 +49,7 @@ pub async fn serve(
         names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
     };
     // Added after the layer, so that probes are neither shed nor counted.
-    let observed = middleware::from_fn_with_state(Room::new("calls", MAX_CALLS), observe);
+    let observed = middleware::from_fn_with_state(Capacity::new("calls", MAX_CALLS), observe);
     let routes = Routes::from(routes.into_axum_router().route_layer(observed))
         .add_service(health_service)
         .add_service(reflection().build_v1()?)
@@ -96,7 +96,7 @@ async fn set_health(health: &HealthReporter, names: &[&str], status: ServingStat
     }
 }
 
-async fn observe(State(calls): State<Room>, request: Request, next: Next) -> Response {
+async fn observe(State(calls): State<Capacity>, request: Request, next: Next) -> Response {
     let headers = request.headers();
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let call = Call::begin(header("x-request-id"), header("traceparent"));

@@ -21,7 +21,7 @@ use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
 };
-use commonplace_runtime::{Outbox, Shutdown, TlsOptions, grpc};
+use commonplace_runtime::{ResponseBudget, Shutdown, TlsOptions, grpc};
 use tonic::service::Routes;
 
 use crate::{admin::Provisioning, read::Feeds, service::Service, write::Writers};
@@ -58,7 +58,8 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let provisioning =
         Provisioning { pool: pool.clone(), gate: Arc::clone(&gate), events: events.clone() };
     let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let service = Service { pool, gate, catalogs, writers, feeds, outbox: Outbox::default() };
+    let service =
+        Service { pool, gate, catalogs, writers, feeds, responses: ResponseBudget::default() };
     let service = commit_server::CommitServiceServer::new(service)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes =

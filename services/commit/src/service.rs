@@ -7,7 +7,7 @@ use commonplace_models::{Gate, Head, Replicas};
 use commonplace_proto::v1::{
     self, Scope, commit_service_server::CommitService, transact_answer::Outcome,
 };
-use commonplace_runtime::{Error, Outbox, detached, grpc::bearer};
+use commonplace_runtime::{Error, ResponseBudget, detached, grpc::bearer};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::join_all, stream::BoxStream};
 use sqlx::PgPool;
 use tonic::{Request, Response, Status, Streaming};
@@ -24,7 +24,7 @@ pub(crate) struct Service {
     pub(crate) catalogs: Arc<Replicas<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) feeds: Arc<Feeds>,
-    pub(crate) outbox: Outbox,
+    pub(crate) responses: ResponseBudget,
 }
 
 type Answer<T> = Result<Response<T>, Status>;
@@ -173,7 +173,7 @@ impl CommitService for Service {
         request: Request<v1::ReadDocumentRequest>,
     ) -> Answer<v1::ReadDocumentResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.outbox.send(read::document(&self.pool, &head, request).await?)?)
+        Ok(self.responses.send(read::document(&self.pool, &head, request).await?)?)
     }
 
     async fn list_history(
@@ -181,12 +181,12 @@ impl CommitService for Service {
         request: Request<v1::ListHistoryRequest>,
     ) -> Answer<v1::ListHistoryResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.outbox.send(read::history(&self.pool, &head, request).await?)?)
+        Ok(self.responses.send(read::history(&self.pool, &head, request).await?)?)
     }
 
     async fn diff(&self, request: Request<v1::DiffRequest>) -> Answer<v1::DiffResponse> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.outbox.send(read::diff(&self.pool, &head, request).await?)?)
+        Ok(self.responses.send(read::diff(&self.pool, &head, request).await?)?)
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {

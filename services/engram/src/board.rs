@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use commonplace_postgres::Dedicated;
+use commonplace_postgres::DedicatedConnection;
 use commonplace_proto::v1::{CreateEngramRequest, Engram, EngramPage, Paging};
-use commonplace_runtime::{Batcher, Error, Result, Room, heavy, traced};
+use commonplace_runtime::{Batcher, Capacity, Error, Result, offload, traced};
 use sqlx::PgPool;
 
 use crate::{
@@ -26,7 +26,7 @@ pub(crate) struct Board {
     writes: Arc<Batcher<Writes>>,
     reads: Arc<Batcher<Reads>>,
     newest: Arc<Batcher<Newest>>,
-    searches: Room,
+    searches: Capacity,
 }
 
 impl Board {
@@ -34,9 +34,9 @@ impl Board {
         Self {
             limits,
             writes: Batcher::new(Writes(writing)),
-            reads: Batcher::new(Reads(Dedicated::beside(&reading))),
-            newest: Batcher::new(Newest(Dedicated::beside(&reading))),
-            searches: Room::new("searches", MAX_SEARCHES),
+            reads: Batcher::new(Reads(DedicatedConnection::beside(&reading))),
+            newest: Batcher::new(Newest(DedicatedConnection::beside(&reading))),
+            searches: Capacity::new("searches", MAX_SEARCHES),
             pool: reading,
         }
     }
@@ -46,7 +46,7 @@ impl Board {
         &self,
         request: CreateEngramRequest,
     ) -> impl Future<Output = Result<Engram>> {
-        let draft = heavy(request.content.len(), || Draft::new(request, &self.limits));
+        let draft = offload(request.content.len(), || Draft::new(request, &self.limits));
         let written = draft.map(|draft| self.writes.submit(draft));
         async move {
             match traced("postgres add engrams", written?).await? {

@@ -1,6 +1,6 @@
 //! Paging, and the lists that are a walk along one index.
 
-use commonplace_postgres::{Dedicated, Query};
+use commonplace_postgres::{DedicatedConnection, Query};
 use commonplace_proto::v1::{EngramPage, ListedEngram, Paging};
 use commonplace_runtime::{BatchWork, Error, Result};
 use sqlx::{PgExecutor, PgPool};
@@ -52,7 +52,7 @@ impl Wanted {
 }
 
 /// The first page of recent engrams, which everyone asks for: one query serves all who wait.
-pub(crate) struct Newest(pub(crate) Dedicated);
+pub(crate) struct Newest(pub(crate) DedicatedConnection);
 
 impl BatchWork for Newest {
     type Item = Wanted;

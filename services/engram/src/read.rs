@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use commonplace_postgres::Dedicated;
+use commonplace_postgres::DedicatedConnection;
 use commonplace_proto::v1::{Engram, PublicState, RemovalReason};
 use commonplace_runtime::{BatchWork, Result};
 use sha2::{Digest, Sha256};
@@ -22,7 +22,7 @@ const SELECT: &str = "
 
 type Row = (Option<String>, Option<String>, Option<String>, Option<Id>, Option<Vec<Id>>);
 
-pub(crate) struct Reads(pub(crate) Dedicated);
+pub(crate) struct Reads(pub(crate) DedicatedConnection);
 
 impl BatchWork for Reads {
     type Item = Id;

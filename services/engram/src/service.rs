@@ -7,7 +7,7 @@ use commonplace_proto::v1::{
     ListRecentRequest, ListRecentResponse, SearchEngramsRequest, SearchEngramsResponse,
     engram_answer::Outcome, engram_service_server::EngramService,
 };
-use commonplace_runtime::{Error, Reason, Result, grpc, heavy};
+use commonplace_runtime::{Error, Reason, Result, grpc, offload};
 use sha2::{Digest, Sha256};
 use tonic::{Request, Response, Status};
 
@@ -81,7 +81,7 @@ impl EngramService for Service {
         let requests = bounded(self.admit(request)?.requests)?;
         let bytes = requests.iter().map(|request| request.content.len()).sum();
         let queue = || requests.into_iter().map(|request| self.board.create(request)).collect();
-        let answers = answers(heavy(bytes, queue)).await;
+        let answers = answers(offload(bytes, queue)).await;
         Ok(Response::new(BatchCreateEngramsResponse { answers }))
     }
 

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_runtime::{Room, Shutdown};
+use commonplace_runtime::{Capacity, Shutdown};
 
 use crate::{
     Options,
@@ -28,9 +28,9 @@ pub(crate) struct Gateway {
     pub engram: Option<Arc<Pool<EngramClient>>>,
     pub limiter: Limiter,
     /// Held by large bodies, in either direction.
-    pub bytes: Room,
+    pub bytes: Capacity,
     /// The same for the board, apart, so that the public cannot take the tenants' room.
-    pub public_bytes: Room,
+    pub public_bytes: Capacity,
     started: Instant,
 }
 
@@ -52,8 +52,8 @@ impl Gateway {
             homes: Homes::new(),
             engram: has_board.then(|| Pool::start(&connector, &upstream.engram_url, key.into())),
             limiter: Limiter::start(&options.limits, key)?,
-            bytes: Room::new("bytes in flight", bytes),
-            public_bytes: Room::new("public bytes in flight", bytes / 4),
+            bytes: Capacity::new("bytes in flight", bytes),
+            public_bytes: Capacity::new("public bytes in flight", bytes / 4),
             started: Instant::now(),
             shutdown,
             options,

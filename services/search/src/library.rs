@@ -9,7 +9,7 @@ use commonplace_catalog::{Address, Catalog, Change, Concept, Document, DocumentH
 use commonplace_index::{Fields, Index, Profile};
 use commonplace_markdown::{fold, strip_extension};
 use commonplace_models::{Model, Size, Update};
-use commonplace_runtime::{heavy, is_heavy};
+use commonplace_runtime::{is_heavy, offload};
 use foldhash::fast::RandomState;
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -58,7 +58,7 @@ impl Model for Library {
         self.manifests = Manifests::default();
         updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
         if self.index.is_littered() {
-            heavy(self.index.heap_bytes() / SWEPT_PER_BYTE_OF_TEXT, || self.index.sweep());
+            offload(self.index.heap_bytes() / SWEPT_PER_BYTE_OF_TEXT, || self.index.sweep());
         }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
@@ -123,7 +123,7 @@ impl Library {
         }
         let bytes = leaving.iter().map(|(_, document, _)| document.compiled().body_bytes()).sum();
         // The caller cannot know that this is heavy: deleting a large document is a small update.
-        heavy(bytes, || {
+        offload(bytes, || {
             let analyse = |(slot, document, body): (Slot, &Document, Body)| {
                 (slot, profile(document, &body.text()))
             };

@@ -13,7 +13,7 @@ use commonplace_proto::v1::{
     SearchResponse,
 };
 use commonplace_runtime::grpc::bearer;
-use commonplace_runtime::{Error, Outbox, Result, Room};
+use commonplace_runtime::{Capacity, Error, ResponseBudget, Result};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
@@ -33,18 +33,18 @@ pub(crate) struct Reader {
     pub(crate) gate: Gate,
     pub(crate) replicas: Arc<Replicas<Library>>,
     /// Slow reads that are running or waiting to.
-    slow_reads: Room,
+    slow_reads: Capacity,
     /// One for each slow read that may run at once.
     turns: Semaphore,
-    outbox: Outbox,
+    responses: ResponseBudget,
 }
 
 impl Reader {
     pub(crate) fn new(gate: Gate, replicas: Arc<Replicas<Library>>) -> Self {
         // More than the cores, so that one very slow read is not the whole queue's.
         let turns = Semaphore::new(2 * available_parallelism().map_or(1, NonZero::get));
-        let slow_reads = Room::new("slow reads", MAX_SLOW_READS);
-        Reader { gate, replicas, slow_reads, turns, outbox: Outbox::default() }
+        let slow_reads = Capacity::new("slow reads", MAX_SLOW_READS);
+        Reader { gate, replicas, slow_reads, turns, responses: ResponseBudget::default() }
     }
 
     async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
@@ -121,33 +121,33 @@ impl SearchService for Reader {
         &self,
         request: Request<GetSnapshotRequest>,
     ) -> Reply<GetSnapshotResponse> {
-        Ok(self.outbox.send(self.read(&request).await?)?)
+        Ok(self.responses.send(self.read(&request).await?)?)
     }
 
     async fn get_concepts(
         &self,
         request: Request<GetConceptsRequest>,
     ) -> Reply<GetConceptsResponse> {
-        Ok(self.outbox.send(self.read(&request).await?)?)
+        Ok(self.responses.send(self.read(&request).await?)?)
     }
 
     async fn get_outlines(
         &self,
         request: Request<GetOutlinesRequest>,
     ) -> Reply<GetOutlinesResponse> {
-        Ok(self.outbox.send(self.read(&request).await?)?)
+        Ok(self.responses.send(self.read(&request).await?)?)
     }
 
     async fn search(&self, request: Request<SearchRequest>) -> Reply<SearchResponse> {
-        Ok(self.outbox.send(self.read(&request).await?)?)
+        Ok(self.responses.send(self.read(&request).await?)?)
     }
 
     async fn get_context(&self, request: Request<GetContextRequest>) -> Reply<GetContextResponse> {
-        Ok(self.outbox.send(self.read(&request).await?)?)
+        Ok(self.responses.send(self.read(&request).await?)?)
     }
 
     async fn batch(&self, request: Request<BatchRequest>) -> Reply<BatchResponse> {
         let answers = crate::batch::answer(self, &request.get_ref().reads).await?;
-        Ok(self.outbox.send(BatchResponse { answers })?)
+        Ok(self.responses.send(BatchResponse { answers })?)
     }
 }

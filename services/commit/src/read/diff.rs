@@ -4,7 +4,7 @@ use commonplace_catalog::{Address, DocumentHash};
 use commonplace_models::{Head, RevisionId, find_revision, rows};
 use commonplace_postgres::Query;
 use commonplace_proto::v1;
-use commonplace_runtime::{Error, Result, heavy};
+use commonplace_runtime::{Error, Result, offload};
 use sqlx::{PgPool, Row};
 
 use super::patch::unified;
@@ -73,7 +73,7 @@ pub(crate) async fn diff(
 
     // Comparing can take far longer than reading, even for short texts.
     let cost = old.iter().chain(&new).flatten().map(|text| text.len() * 8).sum();
-    let changes = heavy(cost, || differences(page, old, new));
+    let changes = offload(cost, || differences(page, old, new));
     let next = next.map(|address| format!("{to}{}", hex::encode(address)));
     Ok(v1::DiffResponse { revision: to.to_string(), changes, next })
 }

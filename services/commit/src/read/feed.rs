@@ -8,7 +8,7 @@ use commonplace_models::{
 };
 use commonplace_postgres::Query;
 use commonplace_proto::v1;
-use commonplace_runtime::{Error, PerKey, Reservation, Result, Room, Shutdown};
+use commonplace_runtime::{Capacity, Error, PerKey, Reservation, Result, Shutdown};
 use futures_util::{Stream, StreamExt, stream};
 use sqlx::{PgPool, Row};
 use tokio::{
@@ -40,13 +40,13 @@ pub(crate) struct Feeds {
     gate: Arc<Gate>,
     shutdown: Shutdown,
     bells: PerKey<watch::Sender<()>>,
-    room: Room,
+    capacity: Capacity,
 }
 
 impl Feeds {
     pub(crate) fn new(pool: PgPool, gate: Arc<Gate>, shutdown: Shutdown) -> Arc<Self> {
-        let room = Room::new("watchers", WATCHERS);
-        Arc::new(Self { pool, gate, shutdown, bells: PerKey::default(), room })
+        let capacity = Capacity::new("watchers", WATCHERS);
+        Arc::new(Self { pool, gate, shutdown, bells: PerKey::default(), capacity })
     }
 
     /// Wakes a tenant's watchers for each of its commits.
@@ -78,7 +78,7 @@ impl Feeds {
             unread: VecDeque::new(),
             rings: bell.subscribe(),
             _bell: bell,
-            _place: self.room.reserve(1)?,
+            _place: self.capacity.reserve(1)?,
         };
         watcher.unread.push_back(watcher.heartbeat());
         // Before the stream begins, so that a bad `after` fails the call itself.

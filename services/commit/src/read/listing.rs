@@ -11,7 +11,7 @@ use commonplace_models::{
 };
 use commonplace_postgres::Query;
 use commonplace_proto::v1;
-use commonplace_runtime::{Error, Result, heavy};
+use commonplace_runtime::{Error, Result, offload};
 use futures_util::{Stream, StreamExt, stream};
 use sqlx::{PgPool, Row};
 
@@ -44,7 +44,7 @@ pub(crate) fn sync(view: &View<Catalog>) -> impl Stream<Item = Result<v1::SyncRe
     let receipt = wire::receipt(view, view.revision(), view.time());
     let mut receipt = Some(v1::Receipt { bundles: wire::bundles(view), ..receipt });
     let cost = view.diagnostic_count() * DOCUMENT_OVERHEAD;
-    let diagnostics = heavy(cost, || view.diagnostics(&[], usize::MAX));
+    let diagnostics = offload(cost, || view.diagnostics(&[], usize::MAX));
     stream::iter(pages(diagnostics, |it| it.message.len() as u64).map(move |page| {
         let diagnostics = page.into_iter().map(wire::diagnostic).collect();
         Ok(v1::SyncResponse { receipt: receipt.take(), diagnostics })
@@ -65,7 +65,7 @@ pub(crate) fn documents(
         total: view.len() as u32,
         documents: Vec::new(),
     };
-    let listed = heavy(view.len() * DOCUMENT_OVERHEAD, move || {
+    let listed = offload(view.len() * DOCUMENT_OVERHEAD, move || {
         let with_id =
             |it: &Arc<Document>| (Arc::clone(it), view.id(it.address()).map(String::from));
         let mut listed: Vec<_> = view.documents().map(with_id).collect();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
 use commonplace_models::rows::{self, BULK, DOCUMENT_OVERHEAD};
 use commonplace_postgres::Query;
-use commonplace_runtime::{Error, Result, heavy, heavy_beside};
+use commonplace_runtime::{Error, Result, offload, offload_beside};
 use foldhash::HashMap;
 use sqlx::{PgConnection, Row};
 
@@ -118,18 +118,18 @@ impl Import {
             .bind(&self.source)
             .bind(column(&self.files, |it| it.address().as_str()))
             .bind(column(&self.files, raw_hash_of))
-            .bind(heavy(cost, || column(&self.files, is_absent)));
+            .bind(offload(cost, || column(&self.files, is_absent)));
         let bases = bases.fetch_all(&mut *connection).within("postgres import bases", BULK).await?;
         let bases = bases.into_iter().map(|row| (rows::hash(&row, 0), row.get(1)));
         let merge = || self.merge(draft, self.compare(draft.catalog(), bases));
-        let Merged { outcome, changes, forgotten } = heavy(cost, merge)?;
+        let Merged { outcome, changes, forgotten } = offload(cost, merge)?;
 
         let remember = self.remember(draft.tenant, forgotten, connection);
         let apply = || {
             draft.mark_moves(&renames(draft.catalog(), &changes));
             draft.apply(changes);
         };
-        heavy_beside(cost, apply, remember).await?;
+        offload_beside(cost, apply, remember).await?;
         Ok(outcome)
     }
 

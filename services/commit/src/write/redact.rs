@@ -11,7 +11,7 @@ use commonplace_models::{
 };
 use commonplace_postgres::Query;
 use commonplace_proto::v1;
-use commonplace_runtime::{Error, Reason, Result, heavy};
+use commonplace_runtime::{Error, Reason, Result, offload};
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft, forget_diagnostics, secret::Secret};
@@ -115,7 +115,7 @@ impl Redaction {
                 (None, versions)
             }
         };
-        let current = heavy(usize::MAX, || current_holders(draft, &hashes));
+        let current = offload(usize::MAX, || current_holders(draft, &hashes));
         if named.is_none() && !current.is_empty() {
             return Err(still_current(&current));
         }

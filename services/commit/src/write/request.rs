@@ -5,7 +5,7 @@ use std::sync::Arc;
 use commonplace_catalog::{Address, Change};
 use commonplace_models::Head;
 use commonplace_proto::v1;
-use commonplace_runtime::{Call, Error, Result, heavy};
+use commonplace_runtime::{Call, Error, Result, offload};
 use prost::Message;
 use sqlx::PgConnection;
 
@@ -86,7 +86,7 @@ impl Write {
     pub(crate) fn transact(head: Arc<Head>, mut request: v1::TransactRequest) -> Result<Self> {
         let all_conflicts = std::mem::take(&mut request.all_conflicts);
         request.tenant.clear();
-        heavy(request.encoded_len(), || {
+        offload(request.encoded_len(), || {
             let key = ReplayKey::of(&head.grant, "transact", &request.idempotency_key, &request)?;
             request.idempotency_key.clear();
             let repeatable = request.skip_repeat.then(|| blake3::hash(&request.encode_to_vec()));
@@ -175,7 +175,7 @@ impl Write {
             Intent::Restore(restore) => restore.plan(draft, connection).await,
             Intent::Redact(redaction) => redaction.plan(&self.head.grant, draft, connection).await,
             Intent::Import(import) => import.plan(draft, connection).await,
-            Intent::DeleteBundle(bundle) => heavy(usize::MAX, || delete_bundle(bundle, draft)),
+            Intent::DeleteBundle(bundle) => offload(usize::MAX, || delete_bundle(bundle, draft)),
         }
     }
 }

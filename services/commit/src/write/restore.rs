@@ -2,7 +2,7 @@
 
 use commonplace_catalog::{Catalog, Change};
 use commonplace_models::{RevisionId, Rewind};
-use commonplace_runtime::{Error, Result, heavy};
+use commonplace_runtime::{Error, Result, offload};
 use sqlx::PgConnection;
 
 use super::{Outcome, draft::Draft};
@@ -36,7 +36,9 @@ impl Restore {
                 format!("that revision needs redacted text, for {count} of its documents");
             return Err(Error::conflict(message));
         }
-        heavy(rewind.cost, || draft.apply(rewind.updates.into_iter().map(Change::from).collect()));
+        offload(rewind.cost, || {
+            draft.apply(rewind.updates.into_iter().map(Change::from).collect())
+        });
         Ok(Outcome::default())
     }
 }

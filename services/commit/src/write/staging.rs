@@ -6,7 +6,7 @@ use commonplace_catalog::{Catalog, Change, DocumentHash};
 use commonplace_models::{Gate, Head, Model, Size};
 use commonplace_postgres::Query;
 use commonplace_proto::v1::{self, Scope, import_request::Step};
-use commonplace_runtime::{Error, Reservation, Result, heavy};
+use commonplace_runtime::{Error, Reservation, Result, offload};
 use rayon::prelude::*;
 use sqlx::PgPool;
 use tokio::{task::JoinHandle, time::timeout};
@@ -124,7 +124,7 @@ impl<'a> Stage<'a> {
             self.memory.push(self.writers.reserve(Catalog::estimate(part) as usize)?);
 
             let compile = || files.par_iter().map(|file| self.compile(file)).collect();
-            let compiled: Result<Vec<_>> = heavy(usize::MAX, compile);
+            let compiled: Result<Vec<_>> = offload(usize::MAX, compile);
             let compiled = compiled?;
             let texts =
                 compiled.iter().zip(files).filter_map(|(it, file)| hash_of(it).zip(file.content));
@@ -133,7 +133,7 @@ impl<'a> Stage<'a> {
         }
         self.stored().await?;
 
-        heavy(usize::MAX, || {
+        offload(usize::MAX, || {
             changes.sort_by(|a, b| a.address().as_str().cmp(b.address().as_str()))
         });
         if let Some([twice, _]) = changes.array_windows().find(|[a, b]| a.address() == b.address())

@@ -8,7 +8,7 @@ use commonplace_models::{
     rows::{BULK, DOCUMENT_OVERHEAD},
 };
 use commonplace_postgres::Query;
-use commonplace_runtime::{Result, heavy};
+use commonplace_runtime::{Result, offload};
 use jiff::Timestamp;
 use sqlx::{Execute, PgConnection, Postgres, error::BoxDynError, postgres::PgArguments};
 
@@ -120,7 +120,7 @@ impl Rows {
         let cost =
             changes * DOCUMENT_OVERHEAD + self.texts.values().map(|it| it.len()).sum::<usize>();
         let arguments =
-            heavy(cost, || self.arguments(tenant, from, to)).map_err(sqlx::Error::Encode)?;
+            offload(cost, || self.arguments(tenant, from, to)).map_err(sqlx::Error::Encode)?;
         sqlx::query_scalar_with(APPEND, arguments.unwrap_or_default()).fetch_one(connection).await
     }
 

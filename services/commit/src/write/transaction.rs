@@ -6,7 +6,7 @@ use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
 use commonplace_markdown::{Edit, apply_edits, nfc};
 use commonplace_models::{Grant, rows::DOCUMENT_OVERHEAD};
 use commonplace_proto::v1::{self, change, edit};
-use commonplace_runtime::{Error, Result, heavy};
+use commonplace_runtime::{Error, Result, offload};
 use foldhash::HashSet;
 use sqlx::PgConnection;
 
@@ -85,7 +85,7 @@ impl Transaction {
             };
             let now = draft.texts(connection, &[&step.address]).await?.remove(0);
             let holds = || edits.iter().all(|edit| edit.is_appended_in(&now));
-            if !heavy(now.len() * edits.len(), holds) {
+            if !offload(now.len() * edits.len(), holds) {
                 return Ok(false);
             }
         }
@@ -135,7 +135,7 @@ impl Transaction {
                 Operation::Move(to) => _ = moves.insert(step.address.clone(), to.clone()),
             }
         }
-        heavy(self.cost().max(bytes), || draft.write(sources, removals));
+        offload(self.cost().max(bytes), || draft.write(sources, removals));
 
         // Last, so that links in the documents just written follow too, and together, so that a page
         // that links to all of them is rewritten once.
@@ -273,12 +273,12 @@ async fn edit(
     connection: &mut PgConnection,
 ) -> Result<Source> {
     let old: Arc<str> = draft.texts(connection, &[address]).await?.remove(0);
-    let new = heavy(old.len() * edits.len(), || apply_edits(&old, edits)).map_err(|miss| {
+    let new = offload(old.len() * edits.len(), || apply_edits(&old, edits)).map_err(|miss| {
         let conflict = wire::conflict(address, draft.hash(address));
         Error::conflict(format!("changes[{index}].{miss}")).with_conflicts(vec![conflict])
     })?;
     limits::document(new.len())?;
-    Ok(heavy(new.len(), || Source::compile(address.clone(), new)))
+    Ok(offload(new.len(), || Source::compile(address.clone(), new)))
 }
 
 /// Moves documents, and rewrites the links that would otherwise break or lead elsewhere.
@@ -287,7 +287,7 @@ async fn relocate(
     draft: &mut Draft<'_>,
     connection: &mut PgConnection,
 ) -> Result<()> {
-    let plan = heavy(usize::MAX, || draft.plan_moves(moves));
+    let plan = offload(usize::MAX, || draft.plan_moves(moves));
     let plan = plan.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
     let affected: Vec<_> = plan.documents().collect();
     let documents = affected.iter().filter_map(|address| draft.catalog().document(address));
@@ -295,7 +295,7 @@ async fn relocate(
     limits::transaction_text(bytes)?;
 
     let texts = draft.texts(connection, &affected).await?;
-    heavy(bytes + affected.len() * DOCUMENT_OVERHEAD, || {
+    offload(bytes + affected.len() * DOCUMENT_OVERHEAD, || {
         let rewritten = affected.into_iter().zip(texts).map(|(address, text)| {
             let place = moves.get(address).unwrap_or(address);
             Source::compile(place.clone(), plan.rewrite(address, &text))

@@ -9,7 +9,7 @@ use commonplace_models::{
 };
 use commonplace_postgres::Query;
 use commonplace_runtime::{
-    BatchWork, Batcher, Call, Error, PerKey, Reservation, Result, Room, heavy, traced,
+    BatchWork, Batcher, Call, Capacity, Error, PerKey, Reservation, Result, offload, traced,
 };
 use sqlx::{Connection, PgConnection, PgPool};
 
@@ -25,7 +25,7 @@ pub(crate) struct Writers {
     catalogs: Arc<Replicas<Catalog>>,
     events: Events,
     queues: PerKey<Batcher<Writer>>,
-    in_flight: Room,
+    in_flight: Capacity,
 }
 
 impl Writers {
@@ -36,7 +36,7 @@ impl Writers {
         memory_budget: u64,
     ) -> Arc<Self> {
         let bytes = (memory_budget / 4).max(MIN_BYTES_IN_FLIGHT);
-        let in_flight = Room::new("bytes of writes", bytes as usize);
+        let in_flight = Capacity::new("bytes of writes", bytes as usize);
         Arc::new(Self { pool, catalogs, events, queues: PerKey::default(), in_flight })
     }
 
@@ -163,7 +163,7 @@ impl Writer {
             transaction.commit().commits_within("postgres commit", texts::LIMIT).await
         };
         let stored = stored.await;
-        let position = heavy(cost, || self.conclude(draft, held, stored.is_ok()));
+        let position = offload(cost, || self.conclude(draft, held, stored.is_ok()));
         lease.settle(position);
         stored.map(|()| answers)
     }
@@ -219,7 +219,7 @@ async fn plan_one(
         return Ok(answer);
     }
     let planned = write.plan(draft, connection).await;
-    let sealed = heavy(write.cost(), || {
+    let sealed = offload(write.cost(), || {
         let sealed = planned.and_then(|it| Ok(Outcome { receipt: Some(draft.seal(write)?), ..it }));
         sealed.inspect_err(|_| draft.discard())
     });

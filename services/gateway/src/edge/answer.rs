@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
-use commonplace_runtime::{Result, Room, heavy};
+use commonplace_runtime::{Capacity, Result, offload};
 use http::{
     HeaderName, HeaderValue,
     header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
@@ -28,16 +28,16 @@ pub(crate) fn answer(media_type: &'static str, body: impl Into<Body>) -> Respons
 /// `value` as JSON, which is expected to take about `size` bytes.
 pub(crate) fn json(size: usize, value: &impl Serialize) -> Vec<u8> {
     let mut text = Vec::with_capacity(size + size / 8 + 128);
-    heavy(size, || serde_json::to_writer(&mut text, value)).expect("answers are valid JSON");
+    offload(size, || serde_json::to_writer(&mut text, value)).expect("answers are valid JSON");
     text
 }
 
 /// `content` as a body that, if it is large, holds its size in `room` until it has been sent.
-pub(crate) fn held(room: &Room, content: Vec<u8>) -> Result<Bytes> {
+pub(crate) fn held(capacity: &Capacity, content: Vec<u8>) -> Result<Bytes> {
     if content.len() <= SMALL_BODY {
         return Ok(content.into());
     }
-    Ok(Arc::new(room.reserve(content.len())?).keep_for(content))
+    Ok(Arc::new(capacity.reserve(content.len())?).keep_for(content))
 }
 
 /// Keeps an answer out of caches and search engines, and from being taken for another type.

@@ -4,7 +4,7 @@ use std::{ops::Deref, time::Duration};
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
-use commonplace_runtime::{Error, Reservation, Room};
+use commonplace_runtime::{Capacity, Error, Reservation};
 use http::StatusCode;
 use http_body_util::BodyExt;
 
@@ -25,17 +25,17 @@ pub(crate) struct BodyLimit {
 #[derive(Default)]
 pub(crate) struct Buffered {
     bytes: Vec<u8>,
-    room: Vec<Reservation>,
+    capacity: Vec<Reservation>,
     reserved: usize,
 }
 
 impl Buffered {
-    /// Adds `data`. Room is taken as bytes arrive, so a declared length that never comes is free.
-    pub(crate) fn push(&mut self, data: &[u8], room: &Room) -> Result<(), Error> {
+    /// Adds `data`. Capacity is taken as bytes arrive, so a declared length that never comes is free.
+    pub(crate) fn push(&mut self, data: &[u8], capacity: &Capacity) -> Result<(), Error> {
         let lacking = (self.bytes.len() + data.len()).saturating_sub(SMALL_BODY + self.reserved);
         if lacking > 0 {
             let more = lacking.max(SMALL_BODY);
-            self.room.push(room.reserve(more)?);
+            self.capacity.push(capacity.reserve(more)?);
             self.reserved += more;
         }
         self.bytes.extend_from_slice(data);
@@ -60,9 +60,9 @@ impl Deref for Buffered {
 pub(crate) async fn read_body(
     body: Body,
     limit: BodyLimit,
-    room: &Room,
+    capacity: &Capacity,
 ) -> Result<Buffered, Refusal> {
-    match tokio::time::timeout(limit.deadline, collect(body, limit.bytes, room)).await {
+    match tokio::time::timeout(limit.deadline, collect(body, limit.bytes, capacity)).await {
         Ok(collected) => Ok(collected?),
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,
@@ -71,7 +71,7 @@ pub(crate) async fn read_body(
     }
 }
 
-async fn collect(mut body: Body, limit: usize, room: &Room) -> Result<Buffered, Error> {
+async fn collect(mut body: Body, limit: usize, capacity: &Capacity) -> Result<Buffered, Error> {
     let too_large = || Error::too_large(format!("the body is over the limit of {}", size(limit)));
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
@@ -81,7 +81,7 @@ async fn collect(mut body: Body, limit: usize, room: &Room) -> Result<Buffered, 
         if buffered.len() + data.len() > limit {
             return Err(too_large());
         }
-        buffered.push(&data, room)?;
+        buffered.push(&data, capacity)?;
     }
     Ok(buffered)
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 use axum::Router;
-use commonplace_runtime::{Room, Shutdown};
+use commonplace_runtime::{Capacity, Shutdown};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream, UnixListener, UnixSocket, UnixStream},
@@ -35,7 +35,7 @@ pub(crate) struct Listeners {
     tcp: TcpListener,
     tls: Option<TlsAcceptor>,
     unix: Option<PrivateSocket>,
-    connections: Room,
+    connections: Capacity,
 }
 
 enum Stream {
@@ -71,13 +71,13 @@ impl Listeners {
             None => None,
         };
         tracing::info!(port = tcp.local_addr()?.port(), "serving");
-        let connections = Room::new("connections", options.max_connections as usize);
+        let connections = Capacity::new("connections", options.max_connections as usize);
         Ok(Self { tcp, tls, unix, connections })
     }
 
     /// Serves `router` until `shutdown` closes and every connection has ended.
     pub(crate) async fn serve(self, router: Router, shutdown: Shutdown) {
-        let overflow = Room::new("connections to refuse", OVERFLOW);
+        let overflow = Capacity::new("connections to refuse", OVERFLOW);
         let open = TaskTracker::new();
         while let Some(accepted) = shutdown.closing.run_until_cancelled(self.accept()).await {
             let Ok((stream, peer)) = accepted else {

@@ -11,7 +11,7 @@ use commonplace_proto::{
         import_request::Step,
     },
 };
-use commonplace_runtime::{Error, Reason, Result, Room};
+use commonplace_runtime::{Capacity, Error, Reason, Result};
 use http::{StatusCode, request::Parts};
 use prost::Message;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
@@ -90,7 +90,7 @@ pub(super) async fn import(caller: Caller, request: Parts, body: Body) -> Answer
     let later = later.map(|step| step.unwrap_or_else(|_| Step::Files(ImportFiles::default())));
     let all = tokio_stream::once(Step::Start(start)).chain(later);
     let mut call = pin!(caller.import(all.map(|step| ImportRequest { step: Some(step) })));
-    let lines = Lines { body, unread: Bytes::new(), room: &caller.gateway().bytes };
+    let lines = Lines { body, unread: Bytes::new(), capacity: &caller.gateway().bytes };
     let done = tokio::select! {
         // A refusal here drops the call before `finish`, so it commits nothing.
         forwarded = forward(lines, steps) => {
@@ -177,7 +177,7 @@ impl Line {
 struct Lines<'a> {
     body: Body,
     unread: Bytes,
-    room: &'a Room,
+    capacity: &'a Capacity,
 }
 
 impl Lines<'_> {
@@ -185,7 +185,7 @@ impl Lines<'_> {
         let mut line = Buffered::default();
         loop {
             let end = memchr::memchr(b'\n', &self.unread);
-            line.push(&self.unread.split_to(end.unwrap_or(self.unread.len())), self.room)?;
+            line.push(&self.unread.split_to(end.unwrap_or(self.unread.len())), self.capacity)?;
             if line.len() > TRANSACTION.bytes {
                 return Err(Error::too_large("a line is over the limit of 128 MiB").into());
             }

@@ -7,7 +7,7 @@ use axum::{
     extract::{FromRequestParts, Path, Query},
 };
 use commonplace_proto::v1::Scope;
-use commonplace_runtime::{Error, Result, heavy};
+use commonplace_runtime::{Error, Result, offload};
 use http::{HeaderName, StatusCode, request::Parts};
 use serde::{
     Deserialize, Deserializer,
@@ -144,7 +144,7 @@ pub(super) fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
     if !text.trim_ascii_start().starts_with(b"{") {
         return Err(Error::invalid("expected a JSON object"));
     }
-    heavy(text.len(), || {
+    offload(text.len(), || {
         let (mut json, mut unknown) = (serde_json::Deserializer::from_slice(text), None);
         let parsed = serde_ignored::deserialize(&mut json, |skipped| {
             unknown = unknown.take().or_else(|| unknown_key::<T>(&skipped));

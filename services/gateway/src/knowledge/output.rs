@@ -2,7 +2,7 @@
 
 use axum::{body::Body, response::Response};
 use bytes::Bytes;
-use commonplace_runtime::{Error, Reason, Result, heavy, time};
+use commonplace_runtime::{Error, Reason, Result, offload, time};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::{
     HeaderName, HeaderValue, StatusCode,
@@ -101,7 +101,7 @@ pub(super) fn streamed<M: Message + 'static>(
         let message = message?;
         let size = message.encoded_len();
         let mut text = Vec::with_capacity(size + size / 4);
-        heavy(size, || render(message, &mut text));
+        offload(size, || render(message, &mut text));
         held(&caller.gateway().bytes, text)
     });
     // An error breaks the connection, so that half an answer never passes for a whole one.

@@ -4,7 +4,7 @@ use commonplace_proto::v1::{
     self, Change, GetOutlinesRequest, Level, ReadDocumentRequest, TransactRequest,
     TransactResponse, change::Operation,
 };
-use commonplace_runtime::{Error, heavy};
+use commonplace_runtime::{Error, offload};
 use serde::Deserialize;
 
 use super::{
@@ -51,7 +51,7 @@ pub(super) async fn read(caller: &Caller, input: Read) -> ToolResult {
     let head = format!("bundle: {bundle}\npath: {path}\n");
     let message = ReadDocumentRequest { tenant: caller.tenant(), at: input.revision, bundle, path };
     let v1::ReadDocumentResponse { revision, hash, content } = caller.document(message).await?;
-    Ok(heavy(content.len(), || {
+    Ok(offload(content.len(), || {
         let total = content.chars().count();
         let start = input.offset.map_or(0, Whole::count).min(total);
         let text = prefix(&content[byte_of(&content, start)..], PAGE);

@@ -74,10 +74,10 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let scope = scope(&caller).await?;
     let offer = Offer::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;
 
-    let room = &caller.gateway().bytes;
+    let capacity = &caller.gateway().bytes;
     let limit = if scope >= Some(Scope::Write) { WRITER } else { READER };
-    let mut body = read_body(body, limit, room).await?;
-    let _parsed = room.reserve(parsed_size(&body))?;
+    let mut body = read_body(body, limit, capacity).await?;
+    let _parsed = capacity.reserve(parsed_size(&body))?;
     let is_large = body.len() > LARGE;
 
     let keys = Keys::new(idempotency_key(&request)?, credential(caller.gateway(), &request));

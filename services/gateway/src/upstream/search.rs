@@ -9,7 +9,7 @@ use commonplace_proto::{
         search_service_client::SearchServiceClient, search_service_server,
     },
 };
-use commonplace_runtime::{BatchWork, Batcher, Call, Error, PerKey, Result, Room};
+use commonplace_runtime::{BatchWork, Batcher, Call, Capacity, Error, PerKey, Result};
 use prost::Message;
 use tonic::{Response, Status, transport::Channel};
 
@@ -24,7 +24,7 @@ const MAX_ALONE: usize = 512;
 pub(crate) struct SearchClient {
     reads: Arc<Batcher<Reads>>,
     /// By token, so that one caller's flood of slow reads takes no other's room.
-    alone: PerKey<Room>,
+    alone: PerKey<Capacity>,
 }
 
 impl Client for SearchClient {
@@ -44,7 +44,7 @@ impl SearchClient {
         token: &str,
         call: impl FnOnce(SearchServiceClient<Channel>) -> F,
     ) -> Result<T> {
-        let room = self.alone.get_or_make(token, || Room::new("slow reads", MAX_ALONE).into());
+        let room = self.alone.get_or_make(token, || Capacity::new("slow reads", MAX_ALONE).into());
         let _place = room.reserve(1)?;
         let reads = self.reads.work();
         reads.link.send(Effect::Read, call(reads.client())).await

@@ -14,12 +14,12 @@ pub fn is_heavy(bytes: usize) -> bool {
 
 /// Runs `work`, whose cost is like that of processing `bytes` of text. If that is long, the
 /// runtime's other tasks move to another thread meanwhile; if not, it saves the hand-over.
-pub fn heavy<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+pub fn offload<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     if is_heavy(bytes) { block_in_place(work) } else { work() }
 }
 
-/// Like [`heavy`], and awaits `other`. If `work` is long, the two go on at once.
-pub async fn heavy_beside<F: Future>(
+/// Like [`offload`], and awaits `other`. If `work` is long, the two go on at once.
+pub async fn offload_beside<F: Future>(
     bytes: usize,
     work: impl FnOnce() + Send,
     other: F,

@@ -9,12 +9,12 @@ use crate::{Error, Result, metrics::METRICS};
 
 /// A fixed amount of something that requests hold while they run: calls, streams or bytes.
 #[derive(Clone)]
-pub struct Room {
+pub struct Capacity {
     what: &'static str,
     free: Arc<Semaphore>,
 }
 
-/// A part of a [`Room`], given back on drop.
+/// A part of a [`Capacity`], given back on drop.
 #[must_use]
 pub struct Reservation(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
 
@@ -23,18 +23,18 @@ impl Reservation {
     pub fn keep_for(self: Arc<Self>, content: impl AsRef<[u8]> + Send + 'static) -> Bytes {
         struct Held<C> {
             content: C,
-            _room: Arc<Reservation>,
+            _capacity: Arc<Reservation>,
         }
         impl<C: AsRef<[u8]>> AsRef<[u8]> for Held<C> {
             fn as_ref(&self) -> &[u8] {
                 self.content.as_ref()
             }
         }
-        Bytes::from_owner(Held { content, _room: self })
+        Bytes::from_owner(Held { content, _capacity: self })
     }
 }
 
-impl Room {
+impl Capacity {
     /// Room for `size` of `what`, which names it in refusals and metrics.
     pub fn new(what: &'static str, size: usize) -> Self {
         Self { what, free: Arc::new(Semaphore::new(size)) }

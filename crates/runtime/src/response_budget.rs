@@ -6,22 +6,22 @@ use axum::{body::Body, response::Response};
 use http_body_util::BodyExt;
 use prost::Message;
 
-use crate::{Reservation, Result, Room};
+use crate::{Capacity, Reservation, Result};
 
 const BYTES: usize = 256 << 20;
 /// Answers up to this size are bounded by the number of calls.
 const SMALL_ANSWER: usize = 64 << 10;
 
 /// The answers that a service has made and its clients have yet to take.
-pub struct Outbox(Room);
+pub struct ResponseBudget(Capacity);
 
-impl Default for Outbox {
+impl Default for ResponseBudget {
     fn default() -> Self {
-        Self(Room::new("bytes of answers", BYTES))
+        Self(Capacity::new("bytes of answers", BYTES))
     }
 }
 
-impl Outbox {
+impl ResponseBudget {
     /// The answer to a read, or a refusal if there is no room for it.
     pub fn send<M: Message>(&self, message: M) -> Result<tonic::Response<M>> {
         let bytes = message.encoded_len();
@@ -35,10 +35,12 @@ impl Outbox {
 
 /// Moves an answer's room from its head, which is sent at once, to the bytes of its body.
 pub(crate) fn hold_until_sent(mut response: Response) -> Response {
-    let Some(room) = response.extensions_mut().remove::<Arc<Reservation>>() else {
+    let Some(capacity) = response.extensions_mut().remove::<Arc<Reservation>>() else {
         return response;
     };
     response.map(|body| {
-        Body::new(body.map_frame(move |frame| frame.map_data(|data| room.clone().keep_for(data))))
+        Body::new(
+            body.map_frame(move |frame| frame.map_data(|data| capacity.clone().keep_for(data))),
+        )
     })
 }
