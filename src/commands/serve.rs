@@ -40,11 +40,11 @@ pub(crate) fn run(service: Service) -> anyhow::Result<()> {
     match service {
         Service::Gateway(it) => it.run("gateway", commonplace_gateway::serve),
         Service::Commit(it) => {
-            check_nats(&it.service.ledger.nats_url)?;
+            check_nats(&it.service.models.nats_url)?;
             it.run("commit", commonplace_commit::serve)
         }
         Service::Search(it) => {
-            check_nats(&it.service.ledger.nats_url)?;
+            check_nats(&it.service.models.nats_url)?;
             it.run("search", commonplace_search::serve)
         }
         Service::Engram(it) => it.run("engram", commonplace_engram::serve),

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::{Context, bail, ensure};
 use commonplace_catalog::encode_cell;
 use commonplace_commit::admin::{NewToken, create_token, list_tokens, revoke_token, was_issued};
-use commonplace_models::{Gate, parse_scope, scope_name};
+use commonplace_models::{Authenticator, parse_scope, scope_name};
 use commonplace_proto::v1::Scope;
 use commonplace_runtime::{Reason, time::from_proto};
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
@@ -176,12 +176,12 @@ fn adopted(json: &str) -> anyhow::Result<Vec<NewToken>> {
 }
 
 async fn import(pool: &PgPool, tokens: Vec<NewToken>) -> anyhow::Result<()> {
-    let gate = Gate::new(pool);
+    let authenticator = Authenticator::new(pool);
     let (mut missing, mut ended) = (Vec::new(), 0);
     let count = tokens.len();
     for token in tokens {
         let [secret, tenant] = [&token.secret, &token.tenant].map(|it| it.as_deref().unwrap_or(""));
-        match gate.admit(secret, tenant, token.scope).await {
+        match authenticator.admit(secret, tenant, token.scope).await {
             Ok(_) => {}
             Err(error) if error.reason() == Reason::Unauthenticated => {
                 if was_issued(pool, secret).await? {

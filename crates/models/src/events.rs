@@ -7,13 +7,13 @@ use commonplace_runtime::{Call, metrics::METRICS};
 use futures_util::{FutureExt, Stream, StreamExt, future::ready};
 use percent_encoding::percent_decode_str;
 
-use crate::{LedgerOptions, RevisionId, Size};
+use crate::{ModelOptions, RevisionId, Size};
 
 const SUBJECT: &str = "commonplace.commits";
 
 /// Says that a tenant's head has moved.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Announcement {
+pub struct CommitEvent {
     pub tenant: String,
     pub revision: RevisionId,
     pub size: Size,
@@ -28,7 +28,7 @@ pub struct Events(Client);
 
 impl Events {
     /// Fails only on bad settings, not because NATS is away.
-    pub async fn connect(options: &LedgerOptions) -> anyhow::Result<Self> {
+    pub async fn connect(options: &ModelOptions) -> anyhow::Result<Self> {
         let servers: Result<Vec<ServerAddr>, _> =
             options.nats_url.split(',').map(|url| url.trim().parse()).collect();
         let servers = servers.ok().context("--nats-url is not a list of NATS URLs")?;
@@ -61,7 +61,7 @@ impl Events {
     }
 
     /// Publishes without waiting. If the client's queue is full, the event is dropped.
-    pub fn announce(&self, announcement: &Announcement) {
+    pub fn announce(&self, announcement: &CommitEvent) {
         let mut headers = HeaderMap::new();
         if let Some(traceparent) = &announcement.traceparent {
             headers.insert("traceparent", traceparent.as_str());
@@ -73,19 +73,19 @@ impl Events {
     }
 
     /// Every tenant's announcements from now on.
-    pub async fn subscribe(&self) -> anyhow::Result<impl Stream<Item = Announcement> + use<>> {
+    pub async fn subscribe(&self) -> anyhow::Result<impl Stream<Item = CommitEvent> + use<>> {
         let messages = self.0.subscribe(format!("{SUBJECT}.*")).await?;
         Ok(messages.filter_map(|message| {
             let header = message.headers.as_ref().and_then(|headers| headers.get("traceparent"));
-            let announcement = serde_json::from_slice::<Announcement>(&message.payload).ok();
+            let announcement = serde_json::from_slice::<CommitEvent>(&message.payload).ok();
             let announcement = announcement.filter(|event| is_tenant_name(&event.tenant));
             let traceparent = header.map(ToString::to_string);
-            ready(announcement.map(|event| Announcement { traceparent, ..event }))
+            ready(announcement.map(|event| CommitEvent { traceparent, ..event }))
         }))
     }
 }
 
-impl Announcement {
+impl CommitEvent {
     pub(crate) fn call(&self) -> Call {
         Call::begin(None, self.traceparent.as_deref())
     }

@@ -10,8 +10,8 @@ use sqlx::{PgConnection, Row, postgres::PgRow};
 use tokio::sync::OwnedRwLockWriteGuard;
 
 use crate::{
-    Model, Replicas, RevisionId, Size,
-    residents::Key,
+    Model, RevisionId, Size, TenantModels,
+    cache::Key,
     rows::{Documents, QUICK},
 };
 
@@ -55,7 +55,7 @@ const WHAT_CHANGED: &str = head_with!(
 
 /// The point of a tenant's log that a model stands at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
+pub struct LogPosition {
     /// As in [`Head::incarnation`](crate::Head::incarnation).
     pub incarnation: Option<i64>,
     pub revision: RevisionId,
@@ -65,7 +65,7 @@ pub struct Position {
     pub size: Size,
 }
 
-impl Position {
+impl LogPosition {
     const ABSENT: Self = Self {
         incarnation: None,
         revision: RevisionId::ABSENT,
@@ -91,7 +91,7 @@ pub(crate) struct State<M> {
     pub(crate) model: M,
     /// `None` until loaded, and while the model is being changed: a failure or panic halfway
     /// leaves it to be loaded afresh.
-    pub(crate) position: Option<Position>,
+    pub(crate) position: Option<LogPosition>,
     /// The position was the head at some moment after this.
     pub(crate) confirmed: Option<Instant>,
     /// Documents that a past model lacks because their text was erased.
@@ -108,54 +108,50 @@ impl<M> State<M> {
 }
 
 /// The sole right to change a tenant's model.
-pub struct Lease<M: Model> {
-    pub(crate) replicas: Arc<Replicas<M>>,
+pub struct ModelGuard<M: Model> {
+    pub(crate) models: Arc<TenantModels<M>>,
     pub(crate) key: Key,
     pub(crate) state: OwnedRwLockWriteGuard<State<M>>,
 }
 
-impl<M: Model> Lease<M> {
+impl<M: Model> ModelGuard<M> {
     /// Where the model stands, unless it has yet to be loaded.
-    pub fn position(&self) -> Option<Position> {
+    pub fn position(&self) -> Option<LogPosition> {
         self.state.position
     }
 
-    /// Gives the model to change. It counts as not loaded until [`Self::settle`].
-    pub fn unsettle(&mut self) -> &mut M {
+    /// Gives the model to change. It counts as not loaded until [`Self::finish_change`].
+    pub fn begin_change(&mut self) -> &mut M {
         self.state.position = None;
         &mut self.state.model
     }
 
     /// Declares that the model stands at `position`.
-    pub fn settle(&mut self, position: Position) {
+    pub fn finish_change(&mut self, position: LogPosition) {
         self.state.position = Some(position);
-        self.replicas.residents.settle(
-            &self.key,
-            self.state.model.heap_bytes(),
-            position.redaction,
-        );
+        self.models.cache.record_size(&self.key, self.state.model.heap_bytes(), position.redaction);
     }
 
     /// Makes room in the memory budget for the tenant to have `size`.
     pub fn reserve(&self, size: Size) -> Result<()> {
-        self.replicas.residents.reserve(&self.key, M::estimate(size))
+        self.models.cache.reserve(&self.key, M::estimate(size))
     }
 
     /// Advances to the head, which is expected to have `size`. `trigger` says why, for metrics.
-    pub async fn catch_up(&mut self, size: Size, trigger: &'static str) -> Result<Position> {
+    pub async fn catch_up(&mut self, size: Size, trigger: &'static str) -> Result<LogPosition> {
         self.reserve(size)?;
-        let replicas = Arc::clone(&self.replicas);
+        let models = Arc::clone(&self.models);
         let held = self.position().map_or(0, |at| at.size.bytes);
         let large = size.bytes.abs_diff(held) > LARGE_LOAD_BYTES;
-        let _turn = if large { replicas.large_loads.acquire().await.ok() } else { None };
-        let mut connection = replicas.pool.acquire().within("postgres connect", QUICK).await?;
+        let _turn = if large { models.large_loads.acquire().await.ok() } else { None };
+        let mut connection = models.pool.acquire().within("postgres connect", QUICK).await?;
         let position = self.catch_up_on(&mut connection).await?;
         METRICS.catch_ups.get_or_create(&[("trigger", trigger)]).inc();
         Ok(position)
     }
 
     /// Advances to the head as `connection` sees it.
-    pub async fn catch_up_on(&mut self, connection: &mut PgConnection) -> Result<Position> {
+    pub async fn catch_up_on(&mut self, connection: &mut PgConnection) -> Result<LogPosition> {
         let began = Instant::now();
         let held = self.position().filter(|at| at.size.documents > 0);
         let mut position = None;
@@ -167,12 +163,12 @@ impl<M: Model> Lease<M> {
             }
         }
         if position.is_none() {
-            let old = std::mem::take(self.unsettle());
+            let old = std::mem::take(self.begin_change());
             tokio::task::spawn_blocking(|| drop(old));
             position = traced("postgres load", self.fetch(connection, None)).await?;
         }
-        let position = position.unwrap_or(Position::ABSENT);
-        self.settle(position);
+        let position = position.unwrap_or(LogPosition::ABSENT);
+        self.finish_change(position);
         self.state.confirmed = Some(began);
         Ok(position)
     }
@@ -182,8 +178,8 @@ impl<M: Model> Lease<M> {
     async fn fetch(
         &mut self,
         connection: &mut PgConnection,
-        held: Option<Position>,
-    ) -> Result<Option<Position>> {
+        held: Option<LogPosition>,
+    ) -> Result<Option<LogPosition>> {
         let from = held.map_or(RevisionId::ABSENT, |at| at.revision);
         let query = sqlx::query(if held.is_some() { WHAT_CHANGED } else { EVERYTHING });
         let query = query.bind(&*self.key.tenant).bind(from.seq()).bind(from.as_bytes());
@@ -197,19 +193,19 @@ impl<M: Model> Lease<M> {
             if chunk.redacted() > 0 {
                 return Err(Error::internal("a current document has no text: run `verify`"));
             }
-            position = Some(Position::of(&chunk.rows[0]));
+            position = Some(LogPosition::of(&chunk.rows[0]));
             let prepare = || chunk.updates::<M>();
             ready = if ready.is_empty() {
                 prepare()?
             } else {
                 // Applying takes one core, so the others prepare the next chunk meanwhile.
-                let model = self.unsettle();
+                let model = self.begin_change();
                 offload(cost, || rayon::join(|| model.apply(ready), prepare)).1?
             };
             cost = chunk.cost;
         }
         if !ready.is_empty() {
-            let model = self.unsettle();
+            let model = self.begin_change();
             offload(cost, || model.apply(ready));
         }
         Ok(position)

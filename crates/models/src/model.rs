@@ -9,13 +9,13 @@ use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash};
 /// A clone is rewound to serve the past, so it should share what it can.
 pub trait Model: Default + Clone + Send + Sync + 'static {
     /// A document, made ready to apply.
-    type Entry: Send + 'static;
+    type Prepared: Send + 'static;
 
     /// Does the work that needs only the one document. It runs in parallel.
-    fn prepare(address: Address, hash: DocumentHash, text: &str) -> Self::Entry;
+    fn prepare(address: Address, hash: DocumentHash, text: &str) -> Self::Prepared;
 
     /// Applies updates, of which no two have the same address.
-    fn apply(&mut self, updates: Vec<Update<Self::Entry>>);
+    fn apply(&mut self, updates: Vec<Update<Self::Prepared>>);
 
     /// The memory that it holds, roughly. It is asked after every update.
     fn heap_bytes(&self) -> u64;
@@ -48,7 +48,7 @@ impl Size {
 
 /// The model of those who need ids, diagnostics and the snapshot, but no text.
 impl Model for Catalog {
-    type Entry = Arc<Document>;
+    type Prepared = Arc<Document>;
 
     fn prepare(address: Address, hash: DocumentHash, text: &str) -> Arc<Document> {
         Arc::new(Document::compile(address, hash, text))

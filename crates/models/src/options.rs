@@ -8,7 +8,7 @@ use sqlx::PgPool;
 
 /// Where logs and their events come from, and how much of them to keep in memory.
 #[derive(Clone, Debug, clap::Args)]
-pub struct LedgerOptions {
+pub struct ModelOptions {
     /// Memory for tenants, beyond which idle ones are dropped; leave the process a third more
     #[arg(long, env = "COMMONPLACE_MEMORY_BUDGET", value_name = "SIZE", default_value = "4GiB")]
     #[arg(value_parser = parse_size)]

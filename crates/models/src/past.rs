@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use sqlx::{PgConnection, PgExecutor};
 
 use crate::{
-    Head, Lease, Model, Position, Replicas, RevisionId, Update, View,
-    residents::{Key, PastKey},
+    Head, LogPosition, Model, ModelGuard, RevisionId, TenantModels, Update, View,
+    cache::{Key, PastKey},
     rows::{Documents, QUICK},
 };
 
@@ -52,7 +52,7 @@ pub struct Rewind<E> {
 
 impl<E> Rewind<E> {
     /// Reads the way from `later` back to `earlier`.
-    pub async fn fetch<M: Model<Entry = E>>(
+    pub async fn fetch<M: Model<Prepared = E>>(
         connection: &mut PgConnection,
         tenant: &str,
         later: RevisionId,
@@ -79,7 +79,7 @@ impl<E> Rewind<E> {
     }
 }
 
-impl<M: Model> Replicas<M> {
+impl<M: Model> TenantModels<M> {
     pub(crate) async fn past(
         self: &Arc<Self>,
         head: &Arc<Head>,
@@ -95,16 +95,16 @@ impl<M: Model> Replicas<M> {
         drop(present);
 
         let key = Key { tenant: Arc::clone(&head.tenant), past };
-        let shared = self.residents.get(&key);
+        let shared = self.cache.get(&key);
         loop {
             let state = Arc::clone(&shared).read_owned().await;
             if let Some(position) = state.position {
                 return Ok(View { state, position, time });
             }
             drop(state);
-            let lease = self.lease_of(&key, &shared).await;
-            if lease.position().is_none() {
-                detached(lease.become_past(Arc::clone(head), at)).await?;
+            let guard = self.lock_key(&key, &shared).await;
+            if guard.position().is_none() {
+                detached(guard.become_past(Arc::clone(head), at)).await?;
             }
         }
     }
@@ -118,20 +118,21 @@ impl<M: Model> Replicas<M> {
         head: &Arc<Head>,
         at: &str,
         since: &str,
-        compare: impl FnOnce(&mut M, Timestamp, Rewind<M::Entry>) -> T,
+        compare: impl FnOnce(&mut M, Timestamp, Rewind<M::Prepared>) -> T,
     ) -> Result<T> {
         let since = RevisionId::parse("since", since)?;
         let _admitted = self.past_reads.reserve(1)?;
         let later = self.read(head, at).await?.revision();
         if at.is_empty() && self.changed_little(&head.tenant, since).await? {
             let mut rewind = self.rewind(&head.tenant, later, since).await?;
-            let mut lease = self.lease(&head.tenant).await;
-            if let Some(position) = lease.position() {
+            let mut guard = self.lock(&head.tenant).await;
+            if let Some(position) = guard.position() {
                 if position.revision != later {
                     rewind = self.rewind(&head.tenant, position.revision, since).await?;
                 }
-                let answer = offload(rewind.cost, || compare(lease.unsettle(), head.now, rewind));
-                lease.settle(position);
+                let answer =
+                    offload(rewind.cost, || compare(guard.begin_change(), head.now, rewind));
+                guard.finish_change(position);
                 return Ok(answer);
             }
         }
@@ -157,29 +158,29 @@ impl<M: Model> Replicas<M> {
         tenant: &str,
         later: RevisionId,
         earlier: RevisionId,
-    ) -> Result<Rewind<M::Entry>> {
+    ) -> Result<Rewind<M::Prepared>> {
         let mut connection = self.pool.acquire().within("postgres connect", QUICK).await?;
         Rewind::fetch::<M>(&mut connection, tenant, later, earlier).await
     }
 }
 
 impl<M: Model> View<M> {
-    fn into_copy(self) -> (M, Position) {
+    fn into_copy(self) -> (M, LogPosition) {
         (offload(self.heap_bytes() as usize, || M::clone(&self)), self.position)
     }
 }
 
-impl<M: Model> Lease<M> {
+impl<M: Model> ModelGuard<M> {
     async fn become_past(mut self, head: Arc<Head>, at: RevisionId) -> Result<()> {
-        let replicas = Arc::clone(&self.replicas);
-        let _turn = replicas.rewinding.acquire().await;
+        let models = Arc::clone(&self.models);
+        let _turn = models.rewinding.acquire().await;
         self.reserve(head.size)?;
-        let (mut model, present) = replicas.present(&head).await?.into_copy();
-        let rewind = replicas.rewind(&head.tenant, present.revision, at).await?;
+        let (mut model, present) = models.present(&head).await?.into_copy();
+        let rewind = models.rewind(&head.tenant, present.revision, at).await?;
         offload(rewind.cost, || model.apply(rewind.updates));
-        *self.unsettle() = model;
+        *self.begin_change() = model;
         self.state.redacted = rewind.redacted;
-        self.settle(Position { revision: at, committed: rewind.then, ..present });
+        self.finish_change(LogPosition { revision: at, committed: rewind.then, ..present });
         Ok(())
     }
 }

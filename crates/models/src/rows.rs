@@ -80,7 +80,7 @@ impl Chunk {
     }
 
     /// Puts each row that has a text, and removes each other one that has an address.
-    pub fn updates<M: Model>(&self) -> Result<Vec<Update<M::Entry>>> {
+    pub fn updates<M: Model>(&self) -> Result<Vec<Update<M::Prepared>>> {
         let update = |row: &PgRow| {
             let stored = row.get::<Option<&str>, _>(0)?;
             Some(address(stored).and_then(|address| {

@@ -16,7 +16,7 @@ mod write;
 use std::{net::SocketAddr, sync::Arc};
 
 use commonplace_catalog::Catalog;
-use commonplace_models::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
+use commonplace_models::{Authenticator, Events, ModelOptions, TenantModels, knowledge_pool};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
@@ -33,33 +33,42 @@ pub struct Options {
     #[arg(long, env = "COMMONPLACE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7701")]
     pub listen: SocketAddr,
     #[command(flatten)]
-    pub ledger: LedgerOptions,
+    pub models: ModelOptions,
     #[command(flatten)]
     pub tls: TlsOptions,
 }
 
 /// Runs the service until `shutdown`.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
-    let pool = knowledge_pool(&options.ledger.database)?;
-    let events = Events::connect(&options.ledger).await?;
+    let pool = knowledge_pool(&options.models.database)?;
+    let events = Events::connect(&options.models).await?;
     let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
 
-    let budget = options.ledger.memory_budget;
-    let gate = Arc::new(Gate::new(&pool));
-    let catalogs = Replicas::<Catalog>::new(pool.clone(), budget);
-    let feeds = Feeds::new(pool.clone(), Arc::clone(&gate), shutdown.clone());
+    let budget = options.models.memory_budget;
+    let authenticator = Arc::new(Authenticator::new(&pool));
+    let catalogs = TenantModels::<Catalog>::new(pool.clone(), budget);
+    let feeds = Feeds::new(pool.clone(), Arc::clone(&authenticator), shutdown.clone());
     tokio::spawn(Arc::clone(&feeds).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(garbage::sweep_forever(pool.clone()));
 
-    let provisioning =
-        Provisioning { pool: pool.clone(), gate: Arc::clone(&gate), events: events.clone() };
+    let provisioning = Provisioning {
+        pool: pool.clone(),
+        authenticator: Arc::clone(&authenticator),
+        events: events.clone(),
+    };
     let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let service =
-        Service { pool, gate, catalogs, writers, feeds, responses: ResponseBudget::default() };
+    let service = Service {
+        pool,
+        authenticator,
+        catalogs,
+        writers,
+        feeds,
+        responses: ResponseBudget::default(),
+    };
     let service = commit_server::CommitServiceServer::new(service)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes =

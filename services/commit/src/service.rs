@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
-use commonplace_models::{Gate, Head, Replicas};
+use commonplace_models::{Authenticator, Head, TenantModels};
 use commonplace_proto::v1::{
     self, Scope, commit_service_server::CommitService, transact_answer::Outcome,
 };
@@ -20,8 +20,8 @@ use crate::{
 
 pub(crate) struct Service {
     pub(crate) pool: PgPool,
-    pub(crate) gate: Arc<Gate>,
-    pub(crate) catalogs: Arc<Replicas<Catalog>>,
+    pub(crate) authenticator: Arc<Authenticator>,
+    pub(crate) catalogs: Arc<TenantModels<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) feeds: Arc<Feeds>,
     pub(crate) responses: ResponseBudget,
@@ -37,7 +37,8 @@ impl Service {
         tenant: fn(&T) -> &str,
         scope: Scope,
     ) -> Result<(Arc<Head>, T), Error> {
-        let head = self.gate.admit(bearer(&request), tenant(request.get_ref()), scope).await?;
+        let head =
+            self.authenticator.admit(bearer(&request), tenant(request.get_ref()), scope).await?;
         Ok((head, request.into_inner()))
     }
 
@@ -47,7 +48,9 @@ impl Service {
         head: Arc<Head>,
         messages: impl Stream<Item = Result<T, Error>> + Send + 'static,
     ) -> Answer<Messages<T>> {
-        Ok(Response::new(self.gate.while_admitted(head, messages).map_err(Status::from).boxed()))
+        Ok(Response::new(
+            self.authenticator.while_admitted(head, messages).map_err(Status::from).boxed(),
+        ))
     }
 
     async fn commit(
@@ -56,7 +59,7 @@ impl Service {
         request: v1::TransactRequest,
     ) -> Result<v1::TransactResponse, Error> {
         let _held = self.writers.reserve(prost::Message::encoded_len(&request))?;
-        let head = self.gate.admit(token, &request.tenant, Scope::Write).await?;
+        let head = self.authenticator.admit(token, &request.tenant, Scope::Write).await?;
         let outcome = self.writers.commit(Write::transact(head, request)?).await?;
         let write::Outcome { receipt, documents, replayed, .. } = outcome;
         Ok(v1::TransactResponse { receipt, documents, repeated: replayed })
@@ -78,8 +81,8 @@ impl CommitService for Service {
         Ok(Response::new(v1::AuthenticateResponse {
             tenant: head.tenant.to_string(),
             revision: head.revision.to_string(),
-            scope: head.grant.scope.into(),
-            bundles: head.grant.bundles.clone(),
+            scope: head.principal.scope.into(),
+            bundles: head.principal.bundles.clone(),
         }))
     }
 
@@ -135,9 +138,10 @@ impl CommitService for Service {
         request: Request<Streaming<v1::ImportRequest>>,
     ) -> Answer<v1::ImportResponse> {
         let token = bearer(&request).to_owned();
-        let (gate, writers) = (Arc::clone(&self.gate), Arc::clone(&self.writers));
+        let (authenticator, writers) = (Arc::clone(&self.authenticator), Arc::clone(&self.writers));
         // Detached, so that it cleans up after a caller that goes away.
-        let outcome = detached(write::receive(gate, writers, token, request.into_inner())).await?;
+        let outcome =
+            detached(write::receive(authenticator, writers, token, request.into_inner())).await?;
         let write::Outcome { receipt, written, deleted, kept, .. } = outcome;
         Ok(Response::new(v1::ImportResponse { receipt, written, deleted, kept }))
     }

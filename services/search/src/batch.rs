@@ -30,7 +30,8 @@ pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<B
         return Err(Error::too_large("a batch holds at most 256 reads"));
     }
     // All are queued before any is awaited, so that they share one head check.
-    let admit = |read: &BatchRead| reader.gate.admit(&read.token, tenant(read), Scope::Read);
+    let admit =
+        |read: &BatchRead| reader.authenticator.admit(&read.token, tenant(read), Scope::Read);
     let admissions: Vec<_> = reads.iter().map(admit).collect();
     let mut batch = Batch { reader, deadline: None, spent: 0 };
     let mut answers = Vec::with_capacity(reads.len());
@@ -99,7 +100,7 @@ impl Batch<'_> {
     }
 
     async fn view(&mut self, head: &Arc<Head>) -> Option<Result<View<Library>>> {
-        let mut view = pin!(self.reader.replicas.read(head, ""));
+        let mut view = pin!(self.reader.models.read(head, ""));
         // Unconstrained, or the runtime's fairness would make a ready replica look busy.
         if let Some(view) = unconstrained(&mut view).now_or_never() {
             return Some(view);

@@ -17,7 +17,7 @@ mod tests;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use commonplace_models::{Events, Gate, LedgerOptions, Replicas, knowledge_pool};
+use commonplace_models::{Authenticator, Events, ModelOptions, TenantModels, knowledge_pool};
 use commonplace_proto::MAX_MESSAGE_BYTES;
 use commonplace_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServer};
 use commonplace_runtime::{Shutdown, TlsOptions, grpc};
@@ -36,25 +36,25 @@ pub struct Options {
     #[arg(long, env = "COMMONPLACE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7702")]
     pub listen: SocketAddr,
     #[command(flatten)]
-    pub ledger: LedgerOptions,
+    pub models: ModelOptions,
     #[command(flatten)]
     pub tls: TlsOptions,
 }
 
 /// Serves until `shutdown` closes.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
-    let pool = knowledge_pool(&options.ledger.database)?;
+    let pool = knowledge_pool(&options.models.database)?;
     let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
-    let gate = Gate::new(&pool);
-    let replicas = Replicas::new(pool, options.ledger.memory_budget);
-    let events = Events::connect(&options.ledger).await?;
-    tokio::spawn(Arc::clone(&replicas).follow(events.subscribe().await?));
+    let authenticator = Authenticator::new(&pool);
+    let models = TenantModels::new(pool, options.models.memory_budget);
+    let events = Events::connect(&options.models).await?;
+    tokio::spawn(Arc::clone(&models).follow(events.subscribe().await?));
 
-    let service = SearchServiceServer::new(Reader::new(gate, replicas))
+    let service = SearchServiceServer::new(Reader::new(authenticator, models))
         .max_decoding_message_size(MAX_REQUEST_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await

@@ -39,22 +39,22 @@ pub(crate) struct Library {
 }
 
 /// A document that is compiled and analysed.
-pub(crate) struct Entry {
+pub(crate) struct PreparedDocument {
     document: Arc<Document>,
     body: Body,
     profile: Profile,
 }
 
 impl Model for Library {
-    type Entry = Entry;
+    type Prepared = PreparedDocument;
 
-    fn prepare(address: Address, hash: DocumentHash, text: &str) -> Entry {
+    fn prepare(address: Address, hash: DocumentHash, text: &str) -> PreparedDocument {
         let document = Arc::new(Document::compile(address, hash, text));
         let body = &text[document.compiled().body_start()..];
-        Entry { body: Body::new(body), profile: profile(&document, body), document }
+        PreparedDocument { body: Body::new(body), profile: profile(&document, body), document }
     }
 
-    fn apply(&mut self, updates: Vec<Update<Entry>>) {
+    fn apply(&mut self, updates: Vec<Update<PreparedDocument>>) {
         self.manifests = Manifests::default();
         updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
         if self.index.is_littered() {
@@ -63,7 +63,7 @@ impl Model for Library {
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
         for update in updates {
-            if let Update::Put(Entry { document, body, profile }) = update
+            if let Update::Put(PreparedDocument { document, body, profile }) = update
                 && let Some(slot) = self.catalog.slot(document.address())
             {
                 if document.is_concept() {
@@ -105,7 +105,7 @@ impl Library {
     }
 
     /// Takes the documents that `updates` replace or remove out of everything but the catalog.
-    fn retire(&mut self, updates: &[Update<Entry>]) {
+    fn retire(&mut self, updates: &[Update<PreparedDocument>]) {
         let mut leaving = Vec::new();
         for update in updates {
             let address = match update {
@@ -140,7 +140,7 @@ impl Library {
 }
 
 /// What `update` does to the catalog.
-pub(crate) fn catalog_change(update: &Update<Entry>) -> Change {
+pub(crate) fn catalog_change(update: &Update<PreparedDocument>) -> Change {
     match update {
         Update::Put(entry) => Change::Put(Arc::clone(&entry.document)),
         Update::Remove(address) => Change::Remove(address.clone()),

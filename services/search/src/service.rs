@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use commonplace_models::{Gate, Head, Replicas};
+use commonplace_models::{Authenticator, Head, TenantModels};
 use commonplace_proto::v1::search_service_server::SearchService;
 use commonplace_proto::v1::{
     BatchRequest, BatchResponse, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
@@ -30,8 +30,8 @@ type Reply<T> = Result<Response<T>, Status>;
 
 /// Answers reads from this process's replicas.
 pub(crate) struct Reader {
-    pub(crate) gate: Gate,
-    pub(crate) replicas: Arc<Replicas<Library>>,
+    pub(crate) authenticator: Authenticator,
+    pub(crate) models: Arc<TenantModels<Library>>,
     /// Slow reads that are running or waiting to.
     slow_reads: Capacity,
     /// One for each slow read that may run at once.
@@ -40,16 +40,16 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub(crate) fn new(gate: Gate, replicas: Arc<Replicas<Library>>) -> Self {
+    pub(crate) fn new(authenticator: Authenticator, models: Arc<TenantModels<Library>>) -> Self {
         // More than the cores, so that one very slow read is not the whole queue's.
         let turns = Semaphore::new(2 * available_parallelism().map_or(1, NonZero::get));
         let slow_reads = Capacity::new("slow reads", MAX_SLOW_READS);
-        Reader { gate, replicas, slow_reads, turns, responses: ResponseBudget::default() }
+        Reader { authenticator, models, slow_reads, turns, responses: ResponseBudget::default() }
     }
 
     async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
         let (tenant, _) = request.get_ref().target();
-        let head = self.gate.admit(bearer(request), tenant, Scope::Read).await?;
+        let head = self.authenticator.admit(bearer(request), tenant, Scope::Read).await?;
         request.get_ref().check().map_err(at_head(&head))?;
         Ok(head)
     }
@@ -60,7 +60,7 @@ impl Reader {
 
     async fn answer<R: Read>(&self, head: &Arc<Head>, read: &R) -> Result<R::Answer> {
         let (_, at) = read.target();
-        let view = self.replicas.read(head, at).await.map_err(at_head(head))?;
+        let view = self.models.read(head, at).await.map_err(at_head(head))?;
         if let Some(answer) = Moment::of(&head.tenant, &view).attempt(read, &mut Effort::quick())? {
             return Ok(answer);
         }
@@ -68,7 +68,7 @@ impl Reader {
         drop(view);
         let _place = self.slow_reads.reserve(1)?;
         let _turn = self.turns.acquire().await;
-        let view = self.replicas.read(head, at).await.map_err(at_head(head))?;
+        let view = self.models.read(head, at).await.map_err(at_head(head))?;
         let answer = block_in_place(|| {
             Moment::of(&head.tenant, &view).attempt(read, &mut Effort::unlimited())
         })?;
@@ -81,7 +81,7 @@ impl Reader {
         asked: &GetManifestRequest,
     ) -> Result<GetManifestResponse> {
         let compared =
-            self.replicas.compare(head, &asked.at, &asked.since, |library, now, rewind| {
+            self.models.compare(head, &asked.at, &asked.since, |library, now, rewind| {
                 manifest::delta(asked, &head.tenant, library, now, rewind)
             });
         compared.await.map_err(at_head(head))?
@@ -114,7 +114,9 @@ impl SearchService for Reader {
                 .then(|| GetManifestResponse { chunk, ..GetManifestResponse::default() })
         });
         let chunks = stream::iter([first].into_iter().chain(later)).map(Ok);
-        Ok(Response::new(self.gate.while_admitted(head, chunks).map_err(Status::from).boxed()))
+        Ok(Response::new(
+            self.authenticator.while_admitted(head, chunks).map_err(Status::from).boxed(),
+        ))
     }
 
     async fn get_snapshot(

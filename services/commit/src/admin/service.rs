@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use commonplace_models::{Announcement, Events, Gate, RevisionId, Size};
+use commonplace_models::{Authenticator, CommitEvent, Events, RevisionId, Size};
 use commonplace_proto::v1::{self, admin_service_server::AdminService};
 use commonplace_runtime::{Error, detached, grpc::bearer, time::from_proto};
 use sqlx::PgPool;
@@ -12,7 +12,7 @@ use super::{NewToken, create_token, delete_tenant, list_tenants, list_tokens, re
 
 pub(crate) struct Provisioning {
     pub(crate) pool: PgPool,
-    pub(crate) gate: Arc<Gate>,
+    pub(crate) authenticator: Arc<Authenticator>,
     pub(crate) events: Events,
 }
 
@@ -20,7 +20,7 @@ type Answer<T> = Result<Response<T>, Status>;
 
 impl Provisioning {
     async fn admit<T: Sync>(&self, request: Request<T>) -> Result<T, Error> {
-        self.gate.admit_operator(bearer(&request)).await?;
+        self.authenticator.admit_operator(bearer(&request)).await?;
         Ok(request.into_inner())
     }
 }
@@ -44,7 +44,7 @@ impl AdminService for Provisioning {
         detached(async move {
             delete_tenant(&pool, &tenant).await?;
             let (revision, size) = (RevisionId::ABSENT, Size::default());
-            events.announce(&Announcement { tenant, revision, size, traceparent: None });
+            events.announce(&CommitEvent { tenant, revision, size, traceparent: None });
             Ok(())
         })
         .await?;

@@ -2,7 +2,7 @@
 
 use commonplace_catalog::{COMPILER_VERSION, Catalog};
 use commonplace_models::{
-    Replicas, RevisionId, Size,
+    RevisionId, Size, TenantModels,
     rows::{BULK, QUICK},
 };
 use commonplace_postgres::{Query, classify};
@@ -95,9 +95,9 @@ pub async fn verify(pool: &PgPool, tenant: &str) -> Result<Verified> {
         return Ok(found);
     }
 
-    let mut lease = Replicas::<Catalog>::new(pool.clone(), u64::MAX).lease(&tenant.into()).await;
-    let head = lease.catch_up_on(&mut moment).await?;
-    let catalog = lease.unsettle();
+    let mut guard = TenantModels::<Catalog>::new(pool.clone(), u64::MAX).lock(&tenant.into()).await;
+    let head = guard.catch_up_on(&mut moment).await?;
+    let catalog = guard.begin_change();
     found.documents = catalog.len() as u64;
     if head.size != (Size { documents: found.documents, bytes: catalog.bytes() }) {
         found.faults.push("the head's size is not that of its documents".into());

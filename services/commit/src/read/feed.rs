@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, pin::pin, sync::Arc, time::Duration};
 
 use commonplace_models::{
-    Announcement, Gate, Head, RevisionId,
+    Authenticator, CommitEvent, Head, RevisionId,
     rows::{self, QUICK},
 };
 use commonplace_postgres::Query;
@@ -37,20 +37,24 @@ const CHANGES: &str = "
 /// All the watchers of this replica.
 pub(crate) struct Feeds {
     pool: PgPool,
-    gate: Arc<Gate>,
+    authenticator: Arc<Authenticator>,
     shutdown: Shutdown,
     bells: PerKey<watch::Sender<()>>,
     capacity: Capacity,
 }
 
 impl Feeds {
-    pub(crate) fn new(pool: PgPool, gate: Arc<Gate>, shutdown: Shutdown) -> Arc<Self> {
+    pub(crate) fn new(
+        pool: PgPool,
+        authenticator: Arc<Authenticator>,
+        shutdown: Shutdown,
+    ) -> Arc<Self> {
         let capacity = Capacity::new("watchers", WATCHERS);
-        Arc::new(Self { pool, gate, shutdown, bells: PerKey::default(), capacity })
+        Arc::new(Self { pool, authenticator, shutdown, bells: PerKey::default(), capacity })
     }
 
     /// Wakes a tenant's watchers for each of its commits.
-    pub(crate) async fn follow(self: Arc<Self>, announcements: impl Stream<Item = Announcement>) {
+    pub(crate) async fn follow(self: Arc<Self>, announcements: impl Stream<Item = CommitEvent>) {
         let mut announcements = pin!(announcements);
         while let Some(announcement) = announcements.next().await {
             if let Some(bell) = self.bells.get(&announcement.tenant) {
@@ -110,7 +114,7 @@ impl Watcher {
                 return Ok(message);
             }
             self.rings.mark_unchanged();
-            let head = self.feeds.gate.readmit(&self.admitted).await?;
+            let head = self.feeds.authenticator.readmit(&self.admitted).await?;
             self.read_up_to(head.revision).await?;
             if self.unread.is_empty() {
                 if began.elapsed() >= HEARTBEAT {

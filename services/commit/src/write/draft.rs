@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash, MovePlan, Moves};
-use commonplace_models::{Position, Size};
+use commonplace_models::{LogPosition, Size};
 use commonplace_proto::v1;
 use commonplace_runtime::{Error, Result};
 use foldhash::HashMap;
@@ -37,7 +37,7 @@ pub(super) struct Draft<'a> {
     catalog: &'a mut Catalog,
     pub(super) tenant: &'a str,
     /// As of the last sealed revision.
-    pub(super) head: Position,
+    pub(super) head: LogPosition,
     pub(super) rows: Rows,
     /// Undoes each change made so far, when applied last to first.
     undo: Vec<Vec<Change>>,
@@ -62,7 +62,7 @@ struct Open {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(catalog: &'a mut Catalog, tenant: &'a str, head: Position) -> Self {
+    pub(super) fn new(catalog: &'a mut Catalog, tenant: &'a str, head: LogPosition) -> Self {
         let (rows, undo, texts, open) = Default::default();
         Self { catalog, tenant, head, rows, undo, texts, open }
     }
@@ -158,10 +158,10 @@ impl<'a> Draft<'a> {
     /// Checks what the open revision comes to against the token and the tenant's limits, and adds
     /// it to the rows to store.
     pub(super) fn seal(&mut self, write: &Write) -> Result<v1::Receipt> {
-        let grant = &write.head.grant;
+        let principal = &write.head.principal;
         let changes = self.transitions();
         for change in &changes {
-            grant.require_bundle(change.address.bundle())?;
+            principal.require_bundle(change.address.bundle())?;
         }
         let size = Size { documents: self.catalog.len() as u64, bytes: self.catalog.bytes() };
         limits::tenant(size)?;
@@ -170,7 +170,7 @@ impl<'a> Draft<'a> {
         let created = write.head.now.max(self.head.committed);
         if !changes.is_empty() || !matches!(write.intent, Intent::Import(_)) {
             let mut link =
-                Link::new(self.head.revision, created, &grant.name, write.message.as_deref());
+                Link::new(self.head.revision, created, &principal.name, write.message.as_deref());
             for change in &changes {
                 link.change(change.address.as_str(), change.before, change.after);
                 let text =
@@ -183,7 +183,7 @@ impl<'a> Draft<'a> {
                 id,
                 parent,
                 created,
-                author: grant.name.clone(),
+                author: principal.name.clone(),
                 message: write.message.clone(),
                 digest: self.catalog.digest(),
                 snapshot: self.catalog.snapshot(created),
@@ -192,7 +192,8 @@ impl<'a> Draft<'a> {
                 changes,
             });
             let redaction = if self.open.redacts { Some(id) } else { self.head.redaction };
-            self.head = Position { revision: id, committed: created, redaction, size, ..self.head };
+            self.head =
+                LogPosition { revision: id, committed: created, redaction, size, ..self.head };
         }
 
         let mut receipt = wire::receipt(self.catalog, self.head.revision, created);

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use commonplace_catalog::{Address, DocumentHash};
 use commonplace_models::{
-    Grant,
+    Principal,
     rows::{self, BULK},
 };
 use commonplace_postgres::Query;
@@ -65,11 +65,11 @@ pub(super) enum Redaction {
 }
 
 impl Redaction {
-    pub(super) fn new(grant: &Grant, request: v1::RedactRequest) -> Result<Self> {
+    pub(super) fn new(principal: &Principal, request: v1::RedactRequest) -> Result<Self> {
         let v1::RedactRequest { bundle, path, hash, containing, .. } = request;
         let Some(text) = containing else {
             let address = wire::address("", &bundle, &path)?;
-            grant.require_bundle(address.bundle())?;
+            principal.require_bundle(address.bundle())?;
             let hash = hash.as_deref().map(str::parse).transpose();
             let hash = hash.map_err(|_| Error::invalid("hash must be 64 hex digits"))?;
             return Ok(Self::Document { address, hash });
@@ -94,7 +94,7 @@ impl Redaction {
 
     pub(super) async fn plan(
         &self,
-        grant: &Grant,
+        principal: &Principal,
         draft: &mut Draft<'_>,
         connection: &mut PgConnection,
     ) -> Result<Outcome> {
@@ -120,10 +120,11 @@ impl Redaction {
             return Err(still_current(&current));
         }
         let mut past = Holders::new();
-        if named.is_none() || !grant.bundles.is_empty() {
+        if named.is_none() || !principal.bundles.is_empty() {
             past = past_holders(&hashes, draft.tenant, connection).await?;
         }
-        let foreign: Holders = past.extract_if(.., |it| !grant.writes_to(it.0.bundle())).collect();
+        let foreign: Holders =
+            past.extract_if(.., |it| !principal.writes_to(it.0.bundle())).collect();
         for (_, hash) in current.iter().chain(&foreign) {
             hashes.remove(hash);
         }

@@ -2,7 +2,7 @@
 
 use commonplace_catalog::Address;
 use commonplace_models::{
-    Grant,
+    Principal,
     rows::{BULK, QUICK},
 };
 use commonplace_postgres::Query;
@@ -48,7 +48,7 @@ pub(super) struct Replay {
 impl ReplayKey {
     /// The key of a request of this `kind`, unless `key` is empty.
     pub(super) fn of(
-        grant: &Grant,
+        principal: &Principal,
         kind: &str,
         key: &str,
         request: &impl Message,
@@ -61,7 +61,7 @@ impl ReplayKey {
         }
         let key = Self {
             key: key.into(),
-            token: grant.hash,
+            token: principal.hash,
             request: blake3::hash(kind.as_bytes()).into(),
         };
         Ok(Some(key.and(&request.encode_to_vec())))
@@ -69,8 +69,8 @@ impl ReplayKey {
 
     /// Stands in for a key that the caller did not send. It remembers, for a minute, the token's
     /// last such request to the document at `address`.
-    pub(super) fn of_document(grant: &Grant, address: &Address, request: [u8; 32]) -> Self {
-        Self { key: format!("{DOCUMENT_KEY}{address}"), token: grant.hash, request }
+    pub(super) fn of_document(principal: &Principal, address: &Address, request: [u8; 32]) -> Self {
+        Self { key: format!("{DOCUMENT_KEY}{address}"), token: principal.hash, request }
     }
 
     /// Whether the caller chose it, and so has said that the same request is a repeat.

@@ -87,13 +87,14 @@ impl Write {
         let all_conflicts = std::mem::take(&mut request.all_conflicts);
         request.tenant.clear();
         offload(request.encoded_len(), || {
-            let key = ReplayKey::of(&head.grant, "transact", &request.idempotency_key, &request)?;
+            let key =
+                ReplayKey::of(&head.principal, "transact", &request.idempotency_key, &request)?;
             request.idempotency_key.clear();
             let repeatable = request.skip_repeat.then(|| blake3::hash(&request.encode_to_vec()));
             let transaction =
-                Transaction::new(&head.grant, request.changes, request.expected_revision)?;
+                Transaction::new(&head.principal, request.changes, request.expected_revision)?;
             let document_key = repeatable.map(|request| {
-                ReplayKey::of_document(&head.grant, transaction.first_address(), request.into())
+                ReplayKey::of_document(&head.principal, transaction.first_address(), request.into())
             });
             let keys = key.into_iter().chain(document_key);
             let write = Self::new(head, Intent::Transact(transaction), request.message, keys)?;
@@ -106,23 +107,24 @@ impl Write {
         mut request: v1::DeleteBundleRequest,
     ) -> Result<Self> {
         Address::check_bundle(&request.bundle).map_err(|it| Error::invalid(it.to_string()))?;
-        head.grant.require_bundle(&request.bundle)?;
+        head.principal.require_bundle(&request.bundle)?;
         request.tenant.clear();
-        let key = ReplayKey::of(&head.grant, "delete bundle", &request.idempotency_key, &request)?;
+        let key =
+            ReplayKey::of(&head.principal, "delete bundle", &request.idempotency_key, &request)?;
         Self::new(head, Intent::DeleteBundle(request.bundle), None, key)
     }
 
     pub(crate) fn restore(head: Arc<Head>, mut request: v1::RestoreRequest) -> Result<Self> {
         request.tenant.clear();
-        let key = ReplayKey::of(&head.grant, "restore", &request.idempotency_key, &request)?;
+        let key = ReplayKey::of(&head.principal, "restore", &request.idempotency_key, &request)?;
         let restore = Restore::new(&request.revision, request.expected_revision)?;
         Self::new(head, Intent::Restore(restore), request.message, key)
     }
 
     pub(crate) fn redact(head: Arc<Head>, mut request: v1::RedactRequest) -> Result<Self> {
         request.tenant.clear();
-        let key = ReplayKey::of(&head.grant, "redact", &request.idempotency_key, &request)?;
-        let redaction = Redaction::new(&head.grant, request)?;
+        let key = ReplayKey::of(&head.principal, "redact", &request.idempotency_key, &request)?;
+        let redaction = Redaction::new(&head.principal, request)?;
         let message = redaction.message();
         Self::new(head, Intent::Redact(redaction), Some(message), key)
     }
@@ -173,7 +175,9 @@ impl Write {
         match &self.intent {
             Intent::Transact(transaction) => transaction.plan(draft, connection).await,
             Intent::Restore(restore) => restore.plan(draft, connection).await,
-            Intent::Redact(redaction) => redaction.plan(&self.head.grant, draft, connection).await,
+            Intent::Redact(redaction) => {
+                redaction.plan(&self.head.principal, draft, connection).await
+            }
             Intent::Import(import) => import.plan(draft, connection).await,
             Intent::DeleteBundle(bundle) => offload(usize::MAX, || delete_bundle(bundle, draft)),
         }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use commonplace_catalog::{Catalog, Change, DocumentHash};
-use commonplace_models::{Gate, Head, Model, Size};
+use commonplace_models::{Authenticator, Head, Model, Size};
 use commonplace_postgres::Query;
 use commonplace_proto::v1::{self, Scope, import_request::Step};
 use commonplace_runtime::{Error, Reservation, Result, offload};
@@ -31,7 +31,7 @@ const STAGE: &str = "
 
 /// Runs a whole import. However it ends, it leaves no text that a revision does not need.
 pub(crate) async fn receive(
-    gate: Arc<Gate>,
+    authenticator: Arc<Authenticator>,
     writers: Arc<Writers>,
     token: String,
     mut steps: Streaming<v1::ImportRequest>,
@@ -39,17 +39,18 @@ pub(crate) async fn receive(
     let Step::Start(mut start) = next(&mut steps).await? else {
         return Err(Error::invalid("an import must begin with start"));
     };
-    let head = gate.admit(&token, &std::mem::take(&mut start.tenant), Scope::Write).await?;
+    let head =
+        authenticator.admit(&token, &std::mem::take(&mut start.tenant), Scope::Write).await?;
     let all_conflicts = std::mem::take(&mut start.all_conflicts);
     let source = limits::import_source(&start.source)?.to_owned();
-    let key = ReplayKey::of(&head.grant, "import", &start.idempotency_key, &start)?;
+    let key = ReplayKey::of(&head.principal, "import", &start.idempotency_key, &start)?;
 
     let mut stage = Stage::new(&writers, &head);
     let import = async {
         let files = stage.receive(&mut steps).await?;
         let key = key.map(|key| key.and(&fingerprint(&files)));
         // Again, since the upload may have outlasted the token, and for the commit's time.
-        let head = gate.readmit(&head).await?;
+        let head = authenticator.readmit(&head).await?;
         let import =
             Intent::Import(Import { source, files, force: start.force, reset: start.reset });
         let write = Write::new(head, import, start.message, key)?;
@@ -146,7 +147,7 @@ impl<'a> Stage<'a> {
     fn compile(&self, file: &v1::ImportFile) -> Result<Change> {
         let field = format_args!("{:?}: ", [&file.bundle, &file.path]);
         let address = wire::address(field, &file.bundle, &file.path)?;
-        self.head.grant.require_bundle(address.bundle())?;
+        self.head.principal.require_bundle(address.bundle())?;
         let Some(text) = &file.content else { return Ok(Change::Remove(address)) };
         limits::document(text.len())?;
         Ok(Change::Put(Catalog::prepare(address, DocumentHash::of(text.as_bytes()), text)))

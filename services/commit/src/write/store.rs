@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use commonplace_catalog::{Address, COMPILER_VERSION, DocumentHash};
 use commonplace_models::{
-    Position, RevisionId,
+    LogPosition, RevisionId,
     rows::{BULK, DOCUMENT_OVERHEAD},
 };
 use commonplace_postgres::Query;
@@ -114,7 +114,7 @@ impl Rows {
         connection: &mut PgConnection,
         tenant: &str,
         from: RevisionId,
-        to: Position,
+        to: LogPosition,
     ) -> sqlx::Result<bool> {
         let changes: usize = self.entries.iter().map(|entry| entry.changes.len()).sum();
         let cost =
@@ -128,7 +128,7 @@ impl Rows {
         &self,
         tenant: &str,
         from: RevisionId,
-        to: Position,
+        to: LogPosition,
     ) -> Result<Option<PgArguments>, BoxDynError> {
         let raw = |hash: Option<DocumentHash>| hash.map(|hash| *hash.as_bytes());
         let entries = &self.entries;

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use commonplace_catalog::{Address, Catalog, Change, DocumentHash, Moves};
 use commonplace_markdown::{Edit, apply_edits, nfc};
-use commonplace_models::{Grant, rows::DOCUMENT_OVERHEAD};
+use commonplace_models::{Principal, rows::DOCUMENT_OVERHEAD};
 use commonplace_proto::v1::{self, change, edit};
 use commonplace_runtime::{Error, Result, offload};
 use foldhash::HashSet;
@@ -46,7 +46,7 @@ enum Operation {
 impl Transaction {
     /// Checks all that can be checked without the tenant's state, then compiles what is written.
     pub(super) fn new(
-        grant: &Grant,
+        principal: &Principal,
         changes: Vec<v1::Change>,
         expected_revision: Option<String>,
     ) -> Result<Self> {
@@ -54,7 +54,7 @@ impl Transaction {
         let mut steps = Vec::with_capacity(changes.len());
         for (index, change) in changes.into_iter().enumerate() {
             let step = Step::new(index, change)?;
-            step.addresses().try_for_each(|address| grant.require_bundle(address.bundle()))?;
+            step.addresses().try_for_each(|address| principal.require_bundle(address.bundle()))?;
             steps.push(step);
         }
         refuse_repeats(&steps, |address| address.as_str().into())?;

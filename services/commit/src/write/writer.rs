@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
 use commonplace_models::{
-    Announcement, Events, Lease, Position, Replicas,
+    CommitEvent, Events, LogPosition, ModelGuard, TenantModels,
     rows::{BULK, QUICK},
 };
 use commonplace_postgres::Query;
@@ -22,7 +22,7 @@ const MIN_BYTES_IN_FLIGHT: u64 = 128 << 20;
 /// Commits writes, for any tenant.
 pub(crate) struct Writers {
     pub(super) pool: PgPool,
-    catalogs: Arc<Replicas<Catalog>>,
+    catalogs: Arc<TenantModels<Catalog>>,
     events: Events,
     queues: PerKey<Batcher<Writer>>,
     in_flight: Capacity,
@@ -31,7 +31,7 @@ pub(crate) struct Writers {
 impl Writers {
     pub(crate) fn new(
         pool: PgPool,
-        catalogs: Arc<Replicas<Catalog>>,
+        catalogs: Arc<TenantModels<Catalog>>,
         events: Events,
         memory_budget: u64,
     ) -> Arc<Self> {
@@ -84,34 +84,34 @@ impl BatchWork for Writer {
 
 impl Writer {
     async fn commit(&self, writes: &[Write]) -> Result<Answers> {
-        let mut lease = self.writers.catalogs.lease(&self.tenant).await;
+        let mut guard = self.writers.catalogs.lock(&self.tenant).await;
         let newest = writes.iter().map(|write| &write.head).max_by_key(|head| head.revision.seq());
         let Some(newest) = newest else { return Ok(Vec::new()) };
         // Only a hint: whether the catalog is at the head is decided when the head is advanced.
-        let held = match lease.position() {
+        let held = match guard.position() {
             Some(held) if held.revision.seq() >= newest.revision.seq() => held,
-            _ => lease.catch_up(newest.size, "write").await?,
+            _ => guard.catch_up(newest.size, "write").await?,
         };
 
         let mut connection = self.writers.pool.acquire().within("postgres connect", QUICK).await?;
         let bulk = writes.iter().any(Write::is_bulk);
-        if !bulk && let Some(answers) = self.race(&mut lease, held, &mut connection, writes).await?
+        if !bulk && let Some(answers) = self.race(&mut guard, held, &mut connection, writes).await?
         {
             return Ok(answers);
         }
-        self.take_turn(&mut lease, &mut connection, writes, bulk).await
+        self.take_turn(&mut guard, &mut connection, writes, bulk).await
     }
 
     /// Commits in one round trip, on the guess that the head is still at `held`. `None` if not.
     async fn race(
         &self,
-        lease: &mut Lease<Catalog>,
-        held: Position,
+        guard: &mut ModelGuard<Catalog>,
+        held: LogPosition,
         connection: &mut PgConnection,
         writes: &[Write],
     ) -> Result<Option<Answers>> {
         let replays = self.replays(connection, writes).await?;
-        let mut draft = Draft::new(lease.unsettle(), &self.tenant, held);
+        let mut draft = Draft::new(guard.begin_change(), &self.tenant, held);
         let answers = plan(&mut draft, connection, writes, &replays).await;
         let won = if draft.rows.is_empty() {
             // Refusals stand only if they were judged on the head.
@@ -121,14 +121,14 @@ impl Writer {
             append.commits_within("postgres append", texts::LIMIT).await
         };
         let position = self.conclude(draft, held, matches!(won, Ok(true)));
-        lease.settle(position);
+        guard.finish_change(position);
         Ok(won?.then_some(answers))
     }
 
     /// Commits under the head's lock, which is fair, so no stream of other commits can starve it.
     async fn take_turn(
         &self,
-        lease: &mut Lease<Catalog>,
+        guard: &mut ModelGuard<Catalog>,
         connection: &mut PgConnection,
         writes: &[Write],
         bulk: bool,
@@ -142,12 +142,12 @@ impl Writer {
             }
             create_tenant(&mut transaction, &self.tenant).await?;
         }
-        let held = lease.catch_up_on(&mut transaction).await?;
+        let held = guard.catch_up_on(&mut transaction).await?;
         let replays = self.replays(&mut transaction, writes).await?;
-        let mut draft = Draft::new(lease.unsettle(), &self.tenant, held);
+        let mut draft = Draft::new(guard.begin_change(), &self.tenant, held);
         let answers = plan(&mut draft, &mut transaction, writes, &replays).await;
         if answers.iter().all(Result::is_err) {
-            lease.settle(held);
+            guard.finish_change(held);
             // If this fails, Postgres rolls back all the same.
             let _ = transaction.rollback().within("postgres rollback", QUICK).await;
             return Ok(answers);
@@ -164,7 +164,7 @@ impl Writer {
         };
         let stored = stored.await;
         let position = offload(cost, || self.conclude(draft, held, stored.is_ok()));
-        lease.settle(position);
+        guard.finish_change(position);
         stored.map(|()| answers)
     }
 
@@ -179,16 +179,16 @@ impl Writer {
 
     /// Announces a draft that was stored, or takes back one that was not, and gives where the
     /// catalog stands. If an unanswered statement did commit, the next catch-up finds it.
-    fn conclude(&self, draft: Draft<'_>, held: Position, stored: bool) -> Position {
+    fn conclude(&self, draft: Draft<'_>, held: LogPosition, stored: bool) -> LogPosition {
         if !stored {
             draft.abandon();
             return held;
         }
-        let Position { revision, size, .. } = draft.head;
+        let LogPosition { revision, size, .. } = draft.head;
         if revision != held.revision {
             let traceparent = Call::current().and_then(|call| call.traceparent());
             let tenant = self.tenant.to_string();
-            self.writers.events.announce(&Announcement { tenant, revision, size, traceparent });
+            self.writers.events.announce(&CommitEvent { tenant, revision, size, traceparent });
         }
         draft.head
     }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::{Moment, Read, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SENT, PER_CONCEPT};
-use crate::library::{Entry, Library, catalog_change};
+use crate::library::{Library, PreparedDocument, catalog_change};
 
 /// The answer has the whole text as its chunk. `since` is for [`delta`].
 impl Read for GetManifestRequest {
@@ -53,7 +53,7 @@ pub(crate) fn delta(
     tenant: &str,
     library: &mut Library,
     now: Timestamp,
-    rewind: Rewind<Entry>,
+    rewind: Rewind<PreparedDocument>,
 ) -> Result<GetManifestResponse> {
     let revision = rewind.later.to_string();
     let catalog = &mut library.catalog;

@@ -14,14 +14,14 @@ use jiff::Timestamp;
 
 use crate::Library;
 use crate::effort::Effort;
-use crate::library::Entry;
+use crate::library::PreparedDocument;
 use crate::read::{Moment, Read};
 
 /// 2030-01-01.
 const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
 
 /// Writes `text` at `bundle/path`, or deletes what is there.
-fn update(address: &str, text: Option<&str>) -> Update<Entry> {
+fn update(address: &str, text: Option<&str>) -> Update<PreparedDocument> {
     let (bundle, path) = address.split_once('/').unwrap();
     let address = Address::new(bundle, path).unwrap();
     match text {

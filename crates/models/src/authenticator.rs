@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use sqlx::{PgPool, Row, postgres::PgRow};
 
-use crate::{Grant, RevisionId, Size, parse_scope};
+use crate::{Principal, RevisionId, Size, parse_scope};
 
 const LIMIT: Duration = Duration::from_secs(4);
 /// How long a stream goes on before its token is checked again.
@@ -42,7 +42,7 @@ pub fn token_hash(secret: &str) -> [u8; 32] {
 #[derive(Debug)]
 pub struct Head {
     pub tenant: Arc<str>,
-    pub grant: Grant,
+    pub principal: Principal,
     /// Tells the tenant from others that had its name. `None` if it does not exist yet.
     pub incarnation: Option<i64>,
     pub revision: RevisionId,
@@ -59,16 +59,17 @@ impl Head {
         if self.incarnation.is_none_or(|admitted| found == Some(admitted)) {
             return Ok(());
         }
-        let reason = if self.grant.operator { Reason::Conflict } else { Reason::Unauthenticated };
+        let reason =
+            if self.principal.operator { Reason::Conflict } else { Reason::Unauthenticated };
         Err(Error::new(reason, "the tenant was deleted while this request waited"))
     }
 }
 
 /// Checks tokens and heads, in batches.
 #[derive(Clone)]
-pub struct Gate(Arc<Batcher<HeadCheck>>);
+pub struct Authenticator(Arc<Batcher<HeadCheck>>);
 
-impl Gate {
+impl Authenticator {
     /// A gate with a connection of its own to `pool`'s database.
     pub fn new(pool: &PgPool) -> Self {
         Self(Batcher::new(HeadCheck(DedicatedConnection::beside(pool))))
@@ -90,7 +91,7 @@ impl Gate {
             if head.tenant.is_empty() {
                 return Err(Error::invalid("tenant must be named when the token is an operator's"));
             }
-            head.grant
+            head.principal
                 .require(scope)
                 .map_err(|error| error.at_revision(head.revision.to_string()))?;
             Ok(head)
@@ -99,7 +100,7 @@ impl Gate {
 
     /// Admits only an operator's token.
     pub async fn admit_operator(&self, token: &str) -> Result<()> {
-        if self.ask(token_hash(token), "").await?.grant.operator {
+        if self.ask(token_hash(token), "").await?.principal.operator {
             return Ok(());
         }
         Err(Error::new(Reason::Forbidden, "this needs an operator's token"))
@@ -107,7 +108,7 @@ impl Gate {
 
     /// Checks again that the caller of `head` has its token and its tenant, and gives the new head.
     pub async fn readmit(&self, head: &Head) -> Result<Arc<Head>> {
-        let latest = self.ask(head.grant.hash, &head.tenant).await?;
+        let latest = self.ask(head.principal.hash, &head.tenant).await?;
         head.require_incarnation(latest.incarnation)?;
         Ok(latest)
     }
@@ -119,12 +120,12 @@ impl Gate {
         messages: S,
     ) -> impl Stream<Item = Result<T>> + use<T, S> {
         let state = (self.clone(), head, Box::pin(messages));
-        stream::try_unfold(state, async |(gate, mut head, mut messages)| {
+        stream::try_unfold(state, async |(authenticator, mut head, mut messages)| {
             let Some(message) = messages.next().await.transpose()? else { return Ok(None) };
             if head.asked.elapsed() >= STREAM_RECHECK {
-                head = gate.readmit(&head).await?;
+                head = authenticator.readmit(&head).await?;
             }
-            Ok(Some((message, (gate, head, messages))))
+            Ok(Some((message, (authenticator, head, messages))))
         })
     }
 
@@ -205,7 +206,7 @@ fn head(row: &PgRow, token: [u8; 32], named: &str, asked: Instant) -> Result<Arc
     let count = |column| row.get::<Option<i64>, _>(column).unwrap_or(0);
     Ok(Arc::new(Head {
         tenant: if operator { named.into() } else { own.into() },
-        grant: Grant { name: row.get(1), hash: token, scope, bundles, operator },
+        principal: Principal { name: row.get(1), hash: token, scope, bundles, operator },
         incarnation: row.get(9),
         revision: row.get::<Option<[u8; 32]>, _>(4).map_or(RevisionId::ABSENT, RevisionId::from),
         size: Size::stored(count(5), count(6)),

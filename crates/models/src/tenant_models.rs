@@ -9,15 +9,15 @@ use sqlx::PgPool;
 use tokio::sync::{OwnedRwLockReadGuard, Semaphore};
 
 use crate::{
-    Announcement, Head, Lease, Model, Position, RevisionId,
+    CommitEvent, Head, LogPosition, Model, ModelGuard, RevisionId,
+    cache::{Key, Shared, TenantCache},
     follow::State,
-    residents::{Key, Residents, Shared},
 };
 
 /// This process's replicas of the tenants that are in use.
-pub struct Replicas<M: Model> {
+pub struct TenantModels<M: Model> {
     pub(crate) pool: PgPool,
-    pub(crate) residents: Residents<M>,
+    pub(crate) cache: TenantCache<M>,
     pub(crate) large_loads: Semaphore,
     /// Copies are rewound one at a time, which leaves the other cores and connections to the present.
     pub(crate) rewinding: Semaphore,
@@ -29,7 +29,7 @@ pub struct Replicas<M: Model> {
 /// it, so never hold one while waiting on a client.
 pub struct View<M> {
     pub(crate) state: OwnedRwLockReadGuard<State<M>>,
-    pub(crate) position: Position,
+    pub(crate) position: LogPosition,
     pub(crate) time: Timestamp,
 }
 
@@ -58,12 +58,12 @@ impl<M> Deref for View<M> {
     }
 }
 
-impl<M: Model> Replicas<M> {
-    /// Replicas that are loaded from `pool`, and together hold about `budget` bytes at most.
+impl<M: Model> TenantModels<M> {
+    /// TenantModels that are loaded from `pool`, and together hold about `budget` bytes at most.
     pub fn new(pool: PgPool, budget: u64) -> Arc<Self> {
         Arc::new(Self {
             pool,
-            residents: Residents::new(budget),
+            cache: TenantCache::new(budget),
             large_loads: Semaphore::new(2),
             rewinding: Semaphore::new(1),
             comparing: Semaphore::new(1),
@@ -83,7 +83,7 @@ impl<M: Model> Replicas<M> {
 
     pub(crate) async fn present(self: &Arc<Self>, head: &Head) -> Result<View<M>> {
         let key = Key::present(Arc::clone(&head.tenant));
-        let shared = self.residents.get(&key);
+        let shared = self.cache.get(&key);
         loop {
             let state = Arc::clone(&shared).read_owned().await;
             if let Some(position) = state.position
@@ -93,44 +93,44 @@ impl<M: Model> Replicas<M> {
                 return Ok(View { state, position, time: head.now });
             }
             drop(state);
-            let mut lease = self.lease_of(&key, &shared).await;
-            if !lease.state.is_fresh(head.revision, head.asked) {
+            let mut guard = self.lock_key(&key, &shared).await;
+            if !guard.state.is_fresh(head.revision, head.asked) {
                 let size = head.size;
-                detached(async move { lease.catch_up(size, "read").await }).await?;
+                detached(async move { guard.catch_up(size, "read").await }).await?;
             }
         }
     }
 
     /// The sole right to change the tenant's model, as it stands.
-    pub async fn lease(self: &Arc<Self>, tenant: &Arc<str>) -> Lease<M> {
+    pub async fn lock(self: &Arc<Self>, tenant: &Arc<str>) -> ModelGuard<M> {
         let key = Key::present(Arc::clone(tenant));
-        self.lease_of(&key, &self.residents.get(&key)).await
+        self.lock_key(&key, &self.cache.get(&key)).await
     }
 
-    pub(crate) async fn lease_of(self: &Arc<Self>, key: &Key, shared: &Shared<M>) -> Lease<M> {
+    pub(crate) async fn lock_key(self: &Arc<Self>, key: &Key, shared: &Shared<M>) -> ModelGuard<M> {
         let state = Arc::clone(shared).write_owned().await;
-        Lease { replicas: Arc::clone(self), key: key.clone(), state }
+        ModelGuard { models: Arc::clone(self), key: key.clone(), state }
     }
 
     /// Catches up with each announced commit, ahead of the next read.
-    pub async fn follow(self: Arc<Self>, announcements: impl Stream<Item = Announcement>) {
+    pub async fn follow(self: Arc<Self>, announcements: impl Stream<Item = CommitEvent>) {
         let mut announcements = pin!(announcements);
         while let Some(announcement) = announcements.next().await {
             let key = Key::present(announcement.tenant.as_str().into());
-            if let Some(shared) = self.residents.announce(&key, announcement) {
+            if let Some(shared) = self.cache.announce(&key, announcement) {
                 tokio::spawn(Arc::clone(&self).refresh(key, shared));
             }
         }
     }
 
     async fn refresh(self: Arc<Self>, key: Key, shared: Shared<M>) {
-        let mut lease = self.lease_of(&key, &shared).await;
-        let Some((event, received)) = self.residents.take_announced(&key) else { return };
+        let mut guard = self.lock_key(&key, &shared).await;
+        let Some((event, received)) = self.cache.take_announced(&key) else { return };
         let call = event.call();
         let mut failure = None;
-        if !lease.state.is_fresh(event.revision, received) {
+        if !guard.state.is_fresh(event.revision, received) {
             let caught_up =
-                async { lease.catch_up(event.size, "event").await.map_err(|e| e.report()) };
+                async { guard.catch_up(event.size, "event").await.map_err(|e| e.report()) };
             failure = call.scope(caught_up).await.err();
         }
         let status = if failure.is_some() { "FAILED" } else { "OK" };

@@ -6,7 +6,7 @@ use commonplace_runtime::{Error, Reason, Result};
 
 /// A valid token's rights in the tenant of a request.
 #[derive(Clone, Debug)]
-pub struct Grant {
+pub struct Principal {
     /// The token's name, which is the author of its commits.
     pub name: String,
     /// The hash of its secret. Unlike its name, this is never another token's.
@@ -18,7 +18,7 @@ pub struct Grant {
     pub operator: bool,
 }
 
-impl Grant {
+impl Principal {
     /// Refuses a token of less than `scope`.
     pub fn require(&self, scope: Scope) -> Result<()> {
         if self.scope >= scope {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::RwLock;
 
-use crate::{Announcement, Model, RevisionId, follow::State};
+use crate::{CommitEvent, Model, RevisionId, follow::State};
 
 /// What even an empty model is charged.
 const MIN_WEIGHT: u64 = 8 << 10;
@@ -34,27 +34,27 @@ impl Key {
 
 pub(crate) type Shared<M> = Arc<RwLock<State<M>>>;
 
-struct Resident<M> {
+struct CachedModel<M> {
     state: Shared<M>,
     weight: u64,
     last_read: Instant,
     redaction: Option<RevisionId>,
     /// The newest event that a waiting refresh has yet to act on.
-    announced: Option<(Announcement, Instant)>,
+    announced: Option<(CommitEvent, Instant)>,
 }
 
-pub(crate) struct Residents<M> {
+pub(crate) struct TenantCache<M> {
     budget: u64,
     table: Mutex<Table<M>>,
 }
 
 #[derive(Default)]
 struct Table<M> {
-    residents: HashMap<Key, Resident<M>>,
+    cache: HashMap<Key, CachedModel<M>>,
     weight: u64,
 }
 
-impl<M: Model> Residents<M> {
+impl<M: Model> TenantCache<M> {
     pub(crate) fn new(budget: u64) -> Self {
         METRICS.tenant_memory_budget_bytes.set(budget.cast_signed());
         Self { budget, table: Mutex::default() }
@@ -63,29 +63,29 @@ impl<M: Model> Residents<M> {
     /// The model for `key`, which is not evicted while the handle lives.
     pub(crate) fn get(&self, key: &Key) -> Shared<M> {
         let mut table = self.table.lock();
-        let resident = table.entry(key);
-        resident.last_read = Instant::now();
-        Arc::clone(&resident.state)
+        let cached = table.entry(key);
+        cached.last_read = Instant::now();
+        Arc::clone(&cached.state)
     }
 
     /// Notes an event. Gives the model if it should be refreshed and no refresh is waiting yet.
     ///
     /// A tenant that is not in memory is loaded ahead of any read only while memory is plentiful,
     /// so that tenants still divide among replicas.
-    pub(crate) fn announce(&self, key: &Key, announcement: Announcement) -> Option<Shared<M>> {
+    pub(crate) fn announce(&self, key: &Key, announcement: CommitEvent) -> Option<Shared<M>> {
         let mut table = self.table.lock();
         let plentiful =
             table.weight.saturating_add(M::estimate(announcement.size)) < self.budget / 4;
-        if !plentiful && !table.residents.contains_key(key) {
+        if !plentiful && !table.cache.contains_key(key) {
             return None;
         }
-        let resident = table.entry(key);
-        let waiting = resident.announced.replace((announcement, Instant::now())).is_some();
-        (!waiting).then(|| Arc::clone(&resident.state))
+        let cached = table.entry(key);
+        let waiting = cached.announced.replace((announcement, Instant::now())).is_some();
+        (!waiting).then(|| Arc::clone(&cached.state))
     }
 
-    pub(crate) fn take_announced(&self, key: &Key) -> Option<(Announcement, Instant)> {
-        self.table.lock().residents.get_mut(key)?.announced.take()
+    pub(crate) fn take_announced(&self, key: &Key) -> Option<(CommitEvent, Instant)> {
+        self.table.lock().cache.get_mut(key)?.announced.take()
     }
 
     /// Charges `key` at least `weight`, evicting idle models to make room, or refuses.
@@ -106,13 +106,13 @@ impl<M: Model> Residents<M> {
     }
 
     /// Charges `key` what its model turned out to hold, and forgets pasts that `redaction` voids.
-    pub(crate) fn settle(&self, key: &Key, weight: u64, redaction: Option<RevisionId>) {
+    pub(crate) fn record_size(&self, key: &Key, weight: u64, redaction: Option<RevisionId>) {
         let mut table = self.table.lock();
         table.charge(key, weight.max(MIN_WEIGHT));
         if key.past.is_none()
             && std::mem::replace(&mut table.entry(key).redaction, redaction) != redaction
         {
-            let pasts = table.residents.keys().filter(|it| is_past(it) && it.tenant == key.tenant);
+            let pasts = table.cache.keys().filter(|it| is_past(it) && it.tenant == key.tenant);
             let pasts = pasts.cloned().collect();
             table.remove(pasts);
         }
@@ -125,8 +125,8 @@ fn is_past(key: &Key) -> bool {
 }
 
 impl<M: Model> Table<M> {
-    fn entry(&mut self, key: &Key) -> &mut Resident<M> {
-        self.residents.entry(key.clone()).or_insert_with(|| Resident {
+    fn entry(&mut self, key: &Key) -> &mut CachedModel<M> {
+        self.cache.entry(key.clone()).or_insert_with(|| CachedModel {
             state: Shared::default(),
             weight: 0,
             last_read: Instant::now(),
@@ -148,10 +148,10 @@ impl<M: Model> Table<M> {
             return true;
         }
         let (mut weight, mut idle) = (more, Vec::new());
-        for (key, resident) in self.residents.iter().filter(|(key, _)| counted(key)) {
-            weight = weight.saturating_add(resident.weight);
-            if Arc::strong_count(&resident.state) == 1 {
-                idle.push((resident.last_read, resident.weight, key));
+        for (key, cached) in self.cache.iter().filter(|(key, _)| counted(key)) {
+            weight = weight.saturating_add(cached.weight);
+            if Arc::strong_count(&cached.state) == 1 {
+                idle.push((cached.last_read, cached.weight, key));
             }
         }
         idle.sort_unstable_by_key(|&(last_read, ..)| last_read);
@@ -172,15 +172,15 @@ impl<M: Model> Table<M> {
     }
 
     fn remove(&mut self, keys: Vec<Key>) {
-        let gone: Vec<_> = keys.iter().filter_map(|key| self.residents.remove(key)).collect();
-        self.weight -= gone.iter().map(|resident| resident.weight).sum::<u64>();
+        let gone: Vec<_> = keys.iter().filter_map(|key| self.cache.remove(key)).collect();
+        self.weight -= gone.iter().map(|cached| cached.weight).sum::<u64>();
         self.publish();
         // Freeing a large model takes too long to do under the lock.
         tokio::task::spawn_blocking(|| drop(gone));
     }
 
     fn publish(&self) {
-        METRICS.tenants_resident.set(self.residents.len() as i64);
+        METRICS.tenants_resident.set(self.cache.len() as i64);
         METRICS.tenant_memory_bytes.set(self.weight.cast_signed());
     }
 }
