@@ -5,23 +5,23 @@ use commonplace_models::RevisionId;
 use jiff::Timestamp;
 
 /// Hashes one entry of the log onto its parent. This is part of the storage format.
-pub(crate) struct Link {
+pub(crate) struct RevisionHasher {
     hasher: blake3::Hasher,
     seq: i64,
 }
 
-impl Link {
+impl RevisionHasher {
     pub(crate) fn new(
         parent: RevisionId,
         created: Timestamp,
         author: &str,
         message: Option<&str>,
     ) -> Self {
-        let mut link = Self { hasher: blake3::Hasher::new(), seq: parent.seq() + 1 };
-        link.hasher.update(parent.as_bytes()).update(&created.as_microsecond().to_be_bytes());
-        link.field(author.as_bytes());
-        link.field(message.unwrap_or_default().as_bytes());
-        link
+        let mut hasher = Self { hasher: blake3::Hasher::new(), seq: parent.seq() + 1 };
+        hasher.hasher.update(parent.as_bytes()).update(&created.as_microsecond().to_be_bytes());
+        hasher.field(author.as_bytes());
+        hasher.field(message.unwrap_or_default().as_bytes());
+        hasher
     }
 
     /// Adds a change. They come in the byte order of their addresses.

@@ -24,7 +24,7 @@ use commonplace_proto::{
 use commonplace_runtime::{ResponseBudget, Shutdown, TlsOptions, grpc};
 use tonic::service::Routes;
 
-use crate::{admin::Provisioning, read::Feeds, service::Service, write::Writers};
+use crate::{admin::AdminApi, read::Watchers, service::CommitApi, write::Writers};
 
 /// The settings of the commit service.
 #[derive(Clone, Debug, clap::Args)]
@@ -50,29 +50,28 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let budget = options.models.memory_budget;
     let authenticator = Arc::new(Authenticator::new(&pool));
     let catalogs = TenantModels::<Catalog>::new(pool.clone(), budget);
-    let feeds = Feeds::new(pool.clone(), Arc::clone(&authenticator), shutdown.clone());
-    tokio::spawn(Arc::clone(&feeds).follow(events.subscribe().await?));
+    let watchers = Watchers::new(pool.clone(), Arc::clone(&authenticator), shutdown.clone());
+    tokio::spawn(Arc::clone(&watchers).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(garbage::sweep_forever(pool.clone()));
 
-    let provisioning = Provisioning {
+    let admin = AdminApi {
         pool: pool.clone(),
         authenticator: Arc::clone(&authenticator),
         events: events.clone(),
     };
     let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let service = Service {
+    let service = CommitApi {
         pool,
         authenticator,
         catalogs,
         writers,
-        feeds,
+        watchers,
         responses: ResponseBudget::default(),
     };
     let service = commit_server::CommitServiceServer::new(service)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let routes =
-        Routes::new(service).add_service(admin_server::AdminServiceServer::new(provisioning));
+    let routes = Routes::new(service).add_service(admin_server::AdminServiceServer::new(admin));
     let names = [commit_server::SERVICE_NAME, admin_server::SERVICE_NAME];
     grpc::serve(options.listen, &options.tls, routes, &names, shutdown).await
 }

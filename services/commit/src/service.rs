@@ -14,23 +14,23 @@ use tonic::{Request, Response, Status, Streaming};
 
 use crate::{
     limits,
-    read::{self, Feeds},
+    read::{self, Watchers},
     write::{self, Write, Writers},
 };
 
-pub(crate) struct Service {
+pub(crate) struct CommitApi {
     pub(crate) pool: PgPool,
     pub(crate) authenticator: Arc<Authenticator>,
     pub(crate) catalogs: Arc<TenantModels<Catalog>>,
     pub(crate) writers: Arc<Writers>,
-    pub(crate) feeds: Arc<Feeds>,
+    pub(crate) watchers: Arc<Watchers>,
     pub(crate) responses: ResponseBudget,
 }
 
 type Answer<T> = Result<Response<T>, Status>;
 type Messages<T> = BoxStream<'static, Result<T, Status>>;
 
-impl Service {
+impl CommitApi {
     async fn admit<T>(
         &self,
         request: Request<T>,
@@ -67,7 +67,7 @@ impl Service {
 }
 
 #[tonic::async_trait]
-impl CommitService for Service {
+impl CommitService for CommitApi {
     type ListImportedStream = Messages<v1::ListImportedResponse>;
     type SyncStream = Messages<v1::SyncResponse>;
     type ListDocumentsStream = Messages<v1::ListDocumentsResponse>;
@@ -195,7 +195,7 @@ impl CommitService for Service {
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
         let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        let messages = self.feeds.watch(Arc::clone(&head), request.after.as_deref()).await?;
+        let messages = self.watchers.watch(Arc::clone(&head), request.after.as_deref()).await?;
         self.streamed(head, messages)
     }
 }

@@ -7,7 +7,7 @@ mod tokens;
 mod verify;
 
 pub use prune::prune;
-pub(crate) use service::Provisioning;
+pub(crate) use service::AdminApi;
 pub(crate) use tenants::create_tenant;
 pub use tenants::{delete_tenant, list_tenants};
 pub use tokens::{NewToken, create_token, list_tokens, revoke_token, was_issued};

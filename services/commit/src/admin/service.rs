@@ -10,7 +10,7 @@ use tonic::{Request, Response, Status};
 
 use super::{NewToken, create_token, delete_tenant, list_tenants, list_tokens, revoke_token};
 
-pub(crate) struct Provisioning {
+pub(crate) struct AdminApi {
     pub(crate) pool: PgPool,
     pub(crate) authenticator: Arc<Authenticator>,
     pub(crate) events: Events,
@@ -18,7 +18,7 @@ pub(crate) struct Provisioning {
 
 type Answer<T> = Result<Response<T>, Status>;
 
-impl Provisioning {
+impl AdminApi {
     async fn admit<T: Sync>(&self, request: Request<T>) -> Result<T, Error> {
         self.authenticator.admit_operator(bearer(&request)).await?;
         Ok(request.into_inner())
@@ -26,7 +26,7 @@ impl Provisioning {
 }
 
 #[tonic::async_trait]
-impl AdminService for Provisioning {
+impl AdminService for AdminApi {
     async fn list_tenants(
         &self,
         request: Request<v1::ListTenantsRequest>,

@@ -11,7 +11,7 @@ use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgPool, Row};
 
 use super::tenants::check_name;
-use crate::chain::Link;
+use crate::chain::RevisionHasher;
 
 /// Each gives a line for every fault of one kind.
 const CHECKS: [&str; 4] = [
@@ -133,12 +133,13 @@ async fn check_chain(
     let mut log = sqlx::query(LOG).bind(tenant).fetch(connection);
     while let Some(row) = log.try_next().await.map_err(classify)? {
         let [id, parent] = [0, 1].map(|column| RevisionId::from(row.get::<[u8; 32], _>(column)));
-        let mut link = Link::new(parent, from_micros(row.get(2)), row.get(3), row.get(4));
+        let mut hasher =
+            RevisionHasher::new(parent, from_micros(row.get(2)), row.get(3), row.get(4));
         let [before, after] = [8, 9].map(|column| row.get::<Vec<Option<[u8; 32]>>, _>(column));
         for (index, address) in row.get::<Vec<String>, _>(7).iter().enumerate() {
-            link.change(address, before[index].map(Into::into), after[index].map(Into::into));
+            hasher.change(address, before[index].map(Into::into), after[index].map(Into::into));
         }
-        if link.id() != id {
+        if hasher.id() != id {
             found.faults.push(format!("revision {id} is not the hash of what it holds"));
         }
         if last.is_some_and(|last| last.id != parent) {

@@ -35,30 +35,30 @@ const CHANGES: &str = "
     ) change";
 
 /// All the watchers of this replica.
-pub(crate) struct Feeds {
+pub(crate) struct Watchers {
     pool: PgPool,
     authenticator: Arc<Authenticator>,
     shutdown: Shutdown,
-    bells: PerKey<watch::Sender<()>>,
+    notifiers: PerKey<watch::Sender<()>>,
     capacity: Capacity,
 }
 
-impl Feeds {
+impl Watchers {
     pub(crate) fn new(
         pool: PgPool,
         authenticator: Arc<Authenticator>,
         shutdown: Shutdown,
     ) -> Arc<Self> {
         let capacity = Capacity::new("watchers", WATCHERS);
-        Arc::new(Self { pool, authenticator, shutdown, bells: PerKey::default(), capacity })
+        Arc::new(Self { pool, authenticator, shutdown, notifiers: PerKey::default(), capacity })
     }
 
     /// Wakes a tenant's watchers for each of its commits.
     pub(crate) async fn follow(self: Arc<Self>, announcements: impl Stream<Item = CommitEvent>) {
         let mut announcements = pin!(announcements);
         while let Some(announcement) = announcements.next().await {
-            if let Some(bell) = self.bells.get(&announcement.tenant) {
-                bell.send_replace(());
+            if let Some(notifier) = self.notifiers.get(&announcement.tenant) {
+                notifier.send_replace(());
             }
         }
     }
@@ -74,14 +74,15 @@ impl Feeds {
             Some(START) => None,
             Some(after) => Some(RevisionId::parse("after", after)?),
         };
-        let bell = self.bells.get_or_make(&head.tenant, || Arc::new(watch::Sender::new(())));
+        let notifier =
+            self.notifiers.get_or_make(&head.tenant, || Arc::new(watch::Sender::new(())));
         let mut watcher = Watcher {
-            feeds: Arc::clone(self),
+            watchers: Arc::clone(self),
             admitted: Arc::clone(&head),
             cursor,
             unread: VecDeque::new(),
-            rings: bell.subscribe(),
-            _bell: bell,
+            wakeups: notifier.subscribe(),
+            _notifier: notifier,
             _place: self.capacity.reserve(1)?,
         };
         watcher.unread.push_back(watcher.heartbeat());
@@ -96,13 +97,13 @@ impl Feeds {
 }
 
 struct Watcher {
-    feeds: Arc<Feeds>,
+    watchers: Arc<Watchers>,
     admitted: Arc<Head>,
     /// The last revision that was read from the log; `None` before the first.
     cursor: Option<RevisionId>,
     unread: VecDeque<v1::WatchResponse>,
-    rings: watch::Receiver<()>,
-    _bell: Arc<watch::Sender<()>>,
+    wakeups: watch::Receiver<()>,
+    _notifier: Arc<watch::Sender<()>>,
     _place: Reservation,
 }
 
@@ -113,14 +114,14 @@ impl Watcher {
             if let Some(message) = self.unread.pop_front() {
                 return Ok(message);
             }
-            self.rings.mark_unchanged();
-            let head = self.feeds.authenticator.readmit(&self.admitted).await?;
+            self.wakeups.mark_unchanged();
+            let head = self.watchers.authenticator.readmit(&self.admitted).await?;
             self.read_up_to(head.revision).await?;
             if self.unread.is_empty() {
                 if began.elapsed() >= HEARTBEAT {
                     return Ok(self.heartbeat());
                 }
-                let _ = timeout(POLL, self.rings.changed()).await;
+                let _ = timeout(POLL, self.wakeups.changed()).await;
             }
         }
     }
@@ -135,7 +136,7 @@ impl Watcher {
         if self.cursor.map_or(head.seq() == 0, |cursor| cursor == head) {
             return Ok(());
         }
-        let (pool, tenant) = (&self.feeds.pool, &*self.admitted.tenant);
+        let (pool, tenant) = (&self.watchers.pool, &*self.admitted.tenant);
         let first = self.cursor.map_or(0, RevisionId::seq) + 1;
         let seqs = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
         let mut commits = revisions(pool, tenant, seqs).await?;

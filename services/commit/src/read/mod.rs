@@ -9,6 +9,6 @@ mod patch;
 
 pub(crate) use diff::diff;
 pub(crate) use document::document;
-pub(crate) use feed::Feeds;
+pub(crate) use feed::Watchers;
 pub(crate) use history::{history, logged_spelling};
 pub(crate) use listing::{documents, imported, sync};

@@ -12,20 +12,20 @@ use sqlx::PgConnection;
 use super::{
     Write,
     request::Intent,
-    store::{Entry, Rows, Transition},
+    store::{DocumentChange, NewRevision, Rows},
 };
-use crate::{chain::Link, limits, texts, wire};
+use crate::{chain::RevisionHasher, limits, texts, wire};
 
 const RECEIPT_DIAGNOSTICS: usize = 100;
 
 /// A compiled document with its text.
 #[derive(Clone)]
-pub(super) struct Source {
+pub(super) struct CompiledText {
     pub(super) document: Arc<Document>,
     pub(super) text: Arc<str>,
 }
 
-impl Source {
+impl CompiledText {
     pub(super) fn compile(address: Address, text: String) -> Self {
         let document = Document::compile(address, DocumentHash::of(text.as_bytes()), &text);
         Self { document: Arc::new(document), text: text.into() }
@@ -43,12 +43,12 @@ pub(super) struct Draft<'a> {
     undo: Vec<Vec<Change>>,
     /// Every text that was fetched or written, so that a run of edits needs one fetch.
     texts: HashMap<DocumentHash, Arc<str>>,
-    open: Open,
+    open: OpenRevision,
 }
 
 /// The revision being planned.
 #[derive(Default)]
-struct Open {
+struct OpenRevision {
     /// Where its part of `undo` starts.
     undo_from: usize,
     /// Each address that it touched, with the hash that it had before.
@@ -107,9 +107,9 @@ impl<'a> Draft<'a> {
     }
 
     /// Applies `removals`, and puts `sources`, whose texts are stored with the revision.
-    pub(super) fn write(&mut self, sources: Vec<Source>, removals: Vec<Change>) {
+    pub(super) fn write(&mut self, sources: Vec<CompiledText>, removals: Vec<Change>) {
         let mut changes = removals;
-        for Source { document, text } in sources {
+        for CompiledText { document, text } in sources {
             self.texts.insert(document.hash(), text);
             changes.push(Change::Put(document));
         }
@@ -169,17 +169,21 @@ impl<'a> Draft<'a> {
         // A write that waited may have an older clock reading than the one before it.
         let created = write.head.now.max(self.head.committed);
         if !changes.is_empty() || !matches!(write.intent, Intent::Import(_)) {
-            let mut link =
-                Link::new(self.head.revision, created, &principal.name, write.message.as_deref());
+            let mut hasher = RevisionHasher::new(
+                self.head.revision,
+                created,
+                &principal.name,
+                write.message.as_deref(),
+            );
             for change in &changes {
-                link.change(change.address.as_str(), change.before, change.after);
+                hasher.change(change.address.as_str(), change.before, change.after);
                 let text =
                     change.after.and_then(|hash| Some((hash, self.texts.get(&hash)?.clone())));
                 self.rows.texts.extend(text);
             }
             let relisted = self.open.bundles.iter().any(|(bundle, was)| self.lists(bundle) != *was);
-            let (id, parent) = (link.id(), self.head.revision);
-            self.rows.entries.push(Entry {
+            let (id, parent) = (hasher.id(), self.head.revision);
+            self.rows.revisions.push(NewRevision {
                 id,
                 parent,
                 created,
@@ -214,7 +218,7 @@ impl<'a> Draft<'a> {
         for changes in self.undo.drain(undo_from..).rev() {
             self.catalog.apply(changes);
         }
-        self.open = Open { undo_from, ..Open::default() };
+        self.open = OpenRevision { undo_from, ..OpenRevision::default() };
     }
 
     /// Takes back everything.
@@ -224,13 +228,13 @@ impl<'a> Draft<'a> {
     }
 
     /// What the open revision changes, in the order that it is hashed and stored.
-    fn transitions(&self) -> Vec<Transition> {
+    fn transitions(&self) -> Vec<DocumentChange> {
         let mut changes = Vec::with_capacity(self.open.touched.len());
         for (address, &before) in &self.open.touched {
             let after = self.hash(address);
             if before != after || self.open.redacts {
                 let origin = self.open.origins.get(address).cloned();
-                changes.push(Transition { address: address.clone(), before, after, origin });
+                changes.push(DocumentChange { address: address.clone(), before, after, origin });
             }
         }
         changes.sort_unstable_by(|a, b| a.address.as_str().cmp(b.address.as_str()));

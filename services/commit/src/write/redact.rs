@@ -22,7 +22,7 @@ const NAMED_IN_ANSWER: usize = 1000;
 
 type Hashes = BTreeSet<DocumentHash>;
 /// Documents, each with the hash of a version that it has or had.
-type Holders = BTreeSet<(Address, DocumentHash)>;
+type Versions = BTreeSet<(Address, DocumentHash)>;
 
 /// The versions that ended at the address and, up to each move, at those that were moved to it.
 ///
@@ -119,11 +119,11 @@ impl Redaction {
         if named.is_none() && !current.is_empty() {
             return Err(still_current(&current));
         }
-        let mut past = Holders::new();
+        let mut past = Versions::new();
         if named.is_none() || !principal.bundles.is_empty() {
             past = past_holders(&hashes, draft.tenant, connection).await?;
         }
-        let foreign: Holders =
+        let foreign: Versions =
             past.extract_if(.., |it| !principal.writes_to(it.0.bundle())).collect();
         for (_, hash) in current.iter().chain(&foreign) {
             hashes.remove(hash);
@@ -175,7 +175,7 @@ async fn versions_of(
     }
 }
 
-fn current_holders(draft: &Draft<'_>, hashes: &Hashes) -> Holders {
+fn current_holders(draft: &Draft<'_>, hashes: &Hashes) -> Versions {
     let holders = draft.catalog().documents().filter(|document| hashes.contains(&document.hash()));
     holders.map(|document| (document.address().clone(), document.hash())).collect()
 }
@@ -184,7 +184,7 @@ async fn past_holders(
     hashes: &Hashes,
     tenant: &str,
     connection: &mut PgConnection,
-) -> Result<Holders> {
+) -> Result<Versions> {
     let holders =
         sqlx::query_as(PAST_HOLDERS).bind(tenant).bind(texts::raw(hashes.iter().copied()));
     let holders: Vec<(String, [u8; 32])> =
@@ -192,7 +192,7 @@ async fn past_holders(
     holders.into_iter().map(|(address, hash)| Ok((rows::address(&address)?, hash.into()))).collect()
 }
 
-fn still_current(holders: &Holders) -> Error {
+fn still_current(holders: &Versions) -> Error {
     let message = format!(
         "current documents hold that text; change or delete them first: {}",
         names(holders)
@@ -212,7 +212,7 @@ fn in_no_version(in_messages: &[String]) -> Error {
     ))
 }
 
-fn out_of_scope(holders: &Holders) -> Error {
+fn out_of_scope(holders: &Versions) -> Error {
     let message = format!(
         "that text is also in the past of documents that this token may not change: {}",
         names(holders)
@@ -220,7 +220,7 @@ fn out_of_scope(holders: &Holders) -> Error {
     Error::new(Reason::Forbidden, message)
 }
 
-fn names(holders: &Holders) -> String {
+fn names(holders: &Versions) -> String {
     let names: Vec<_> = holders.iter().take(NAMED_IN_MESSAGE).map(|it| it.0.as_str()).collect();
     names.join(", ")
 }

@@ -68,14 +68,14 @@ const APPEND: &str = "
 /// What a batch of writes adds to the tables.
 #[derive(Default)]
 pub(super) struct Rows {
-    pub(super) entries: Vec<Entry>,
+    pub(super) revisions: Vec<NewRevision>,
     /// Sorted, as in an import, so that two statements with the same texts cannot deadlock.
     pub(super) texts: BTreeMap<DocumentHash, Arc<str>>,
     pub(super) replays: Vec<Replay>,
 }
 
 /// One revision.
-pub(super) struct Entry {
+pub(super) struct NewRevision {
     pub(super) id: RevisionId,
     pub(super) parent: RevisionId,
     pub(super) created: Timestamp,
@@ -86,11 +86,11 @@ pub(super) struct Entry {
     pub(super) concepts: usize,
     /// Only if they differ from the parent's.
     pub(super) bundles: Option<Vec<String>>,
-    pub(super) changes: Vec<Transition>,
+    pub(super) changes: Vec<DocumentChange>,
 }
 
 /// What a revision does to one document.
-pub(super) struct Transition {
+pub(super) struct DocumentChange {
     pub(super) address: Address,
     pub(super) before: Option<DocumentHash>,
     pub(super) after: Option<DocumentHash>,
@@ -105,7 +105,7 @@ pub(super) fn column<'a, R, T>(rows: &'a [R], cell: impl Fn(&'a R) -> T) -> Vec<
 
 impl Rows {
     pub(super) fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.replays.is_empty()
+        self.revisions.is_empty() && self.replays.is_empty()
     }
 
     /// Moves the head from `from` to `to`, and says whether it did.
@@ -116,7 +116,7 @@ impl Rows {
         from: RevisionId,
         to: LogPosition,
     ) -> sqlx::Result<bool> {
-        let changes: usize = self.entries.iter().map(|entry| entry.changes.len()).sum();
+        let changes: usize = self.revisions.iter().map(|entry| entry.changes.len()).sum();
         let cost =
             changes * DOCUMENT_OVERHEAD + self.texts.values().map(|it| it.len()).sum::<usize>();
         let arguments =
@@ -131,9 +131,9 @@ impl Rows {
         to: LogPosition,
     ) -> Result<Option<PgArguments>, BoxDynError> {
         let raw = |hash: Option<DocumentHash>| hash.map(|hash| *hash.as_bytes());
-        let entries = &self.entries;
+        let revisions = &self.revisions;
         let (mut lists, mut changes) = (Vec::new(), Vec::new());
-        for entry in entries {
+        for entry in revisions {
             // No bundle's name holds a slash, and Postgres has no arrays of arrays of any length.
             lists.extend(entry.bundles.as_ref().map(|names| (entry.id.seq(), names.join("/"))));
             changes.extend(entry.changes.iter().map(|change| (entry.id.seq(), change)));
@@ -154,16 +154,16 @@ impl Rows {
             .bind(to.size.documents.cast_signed())
             .bind(to.size.bytes.cast_signed())
             .bind(COMPILER_VERSION.cast_signed())
-            .bind(column(entries, |it| it.id.seq()))
-            .bind(column(entries, |it| *it.id.as_bytes()))
-            .bind(column(entries, |it| *it.parent.as_bytes()))
-            .bind(column(entries, |it| it.created.as_microsecond()))
-            .bind(column(entries, |it| it.author.as_str()))
-            .bind(column(entries, |it| it.message.as_deref()))
-            .bind(column(entries, |it| it.digest))
-            .bind(column(entries, |it| it.snapshot))
-            .bind(column(entries, |it| it.concepts as i32))
-            .bind(column(entries, |it| it.changes.len() as i32))
+            .bind(column(revisions, |it| it.id.seq()))
+            .bind(column(revisions, |it| *it.id.as_bytes()))
+            .bind(column(revisions, |it| *it.parent.as_bytes()))
+            .bind(column(revisions, |it| it.created.as_microsecond()))
+            .bind(column(revisions, |it| it.author.as_str()))
+            .bind(column(revisions, |it| it.message.as_deref()))
+            .bind(column(revisions, |it| it.digest))
+            .bind(column(revisions, |it| it.snapshot))
+            .bind(column(revisions, |it| it.concepts as i32))
+            .bind(column(revisions, |it| it.changes.len() as i32))
             .bind(column(&lists, |it| it.0))
             .bind(column(&lists, |it| it.1.as_str()))
             .bind(column(&changes, |it| it.0))

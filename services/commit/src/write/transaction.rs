@@ -12,7 +12,7 @@ use sqlx::PgConnection;
 
 use super::{
     Outcome,
-    draft::{Draft, Source},
+    draft::{CompiledText, Draft},
 };
 use crate::{limits, wire};
 
@@ -37,7 +37,7 @@ struct Step {
 
 #[derive(Clone)]
 enum Operation {
-    Write(Source),
+    Write(CompiledText),
     Delete,
     Edit(Vec<Edit>),
     Move(Address),
@@ -203,7 +203,7 @@ impl Step {
             wire::address(format_args!("changes[{index}]."), &change.bundle, &change.path)?;
         let operation = match change.operation.ok_or_else(|| invalid("operation is required"))? {
             change::Operation::Write(write) => {
-                Operation::Write(Source::compile(address.clone(), write.content))
+                Operation::Write(CompiledText::compile(address.clone(), write.content))
             }
             change::Operation::Edit(v1::Edits { edits }) => {
                 let edits: Option<Vec<_>> = edits.into_iter().map(edit_of).collect();
@@ -225,9 +225,9 @@ impl Step {
     fn as_stored_in(&self, catalog: &Catalog) -> Self {
         let address = catalog.stored_address(&self.address);
         let operation = match &self.operation {
-            Operation::Write(Source { document, text }) if address != self.address => {
+            Operation::Write(CompiledText { document, text }) if address != self.address => {
                 let document = Arc::new(document.relocated(address.clone()));
-                Operation::Write(Source { document, text: Arc::clone(text) })
+                Operation::Write(CompiledText { document, text: Arc::clone(text) })
             }
             Operation::Move(to) => Operation::Move(catalog.stored_address(to)),
             other => other.clone(),
@@ -271,14 +271,14 @@ async fn edit(
     edits: &[Edit],
     draft: &mut Draft<'_>,
     connection: &mut PgConnection,
-) -> Result<Source> {
+) -> Result<CompiledText> {
     let old: Arc<str> = draft.texts(connection, &[address]).await?.remove(0);
     let new = offload(old.len() * edits.len(), || apply_edits(&old, edits)).map_err(|miss| {
         let conflict = wire::conflict(address, draft.hash(address));
         Error::conflict(format!("changes[{index}].{miss}")).with_conflicts(vec![conflict])
     })?;
     limits::document(new.len())?;
-    Ok(offload(new.len(), || Source::compile(address.clone(), new)))
+    Ok(offload(new.len(), || CompiledText::compile(address.clone(), new)))
 }
 
 /// Moves documents, and rewrites the links that would otherwise break or lead elsewhere.
@@ -298,7 +298,7 @@ async fn relocate(
     offload(bytes + affected.len() * DOCUMENT_OVERHEAD, || {
         let rewritten = affected.into_iter().zip(texts).map(|(address, text)| {
             let place = moves.get(address).unwrap_or(address);
-            Source::compile(place.clone(), plan.rewrite(address, &text))
+            CompiledText::compile(place.clone(), plan.rewrite(address, &text))
         });
         draft.write(rewritten.collect(), moves.keys().cloned().map(Change::Remove).collect());
         draft.mark_moves(moves);

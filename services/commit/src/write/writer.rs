@@ -95,15 +95,17 @@ impl Writer {
 
         let mut connection = self.writers.pool.acquire().within("postgres connect", QUICK).await?;
         let bulk = writes.iter().any(Write::is_bulk);
-        if !bulk && let Some(answers) = self.race(&mut guard, held, &mut connection, writes).await?
+        if !bulk
+            && let Some(answers) =
+                self.commit_optimistic(&mut guard, held, &mut connection, writes).await?
         {
             return Ok(answers);
         }
-        self.take_turn(&mut guard, &mut connection, writes, bulk).await
+        self.commit_locked(&mut guard, &mut connection, writes, bulk).await
     }
 
     /// Commits in one round trip, on the guess that the head is still at `held`. `None` if not.
-    async fn race(
+    async fn commit_optimistic(
         &self,
         guard: &mut ModelGuard<Catalog>,
         held: LogPosition,
@@ -126,7 +128,7 @@ impl Writer {
     }
 
     /// Commits under the head's lock, which is fair, so no stream of other commits can starve it.
-    async fn take_turn(
+    async fn commit_locked(
         &self,
         guard: &mut ModelGuard<Catalog>,
         connection: &mut PgConnection,
