@@ -11,7 +11,7 @@ use crate::analysis::{LanguageCounts, Languages, Term};
 use crate::bm25;
 use crate::postings::{BLOCK, Block, List, Posting, Postings};
 use crate::query::Asked;
-use crate::{Profile, Query};
+use crate::{DocumentTerms, Query};
 
 /// In place of a slot or a serial.
 const NONE: u32 = u32::MAX;
@@ -49,8 +49,8 @@ impl Index {
     ///
     /// # Panics
     ///
-    /// If that makes 2²⁴ documents, counting those removed since the last [`Self::sweep`].
-    pub fn insert(&mut self, slot: u32, profile: &Profile) {
+    /// If that makes 2²⁴ documents, counting those removed since the last [`Self::compact`].
+    pub fn insert(&mut self, slot: u32, profile: &DocumentTerms) {
         assert!(self.slots.len() < Posting::SERIALS, "the index is full");
         let serial = self.slots.len() as u32;
         if self.serials.len() <= slot as usize {
@@ -75,7 +75,7 @@ impl Index {
     }
 
     /// Removes the document at `slot`, given the profile that it was inserted with.
-    pub fn remove(&mut self, slot: u32, profile: &Profile) {
+    pub fn remove(&mut self, slot: u32, profile: &DocumentTerms) {
         let serial = std::mem::replace(&mut self.serials[slot as usize], NONE);
         self.slots[serial as usize] = NONE;
         self.language_counts.add(profile.languages, -1);
@@ -94,14 +94,14 @@ impl Index {
         }
     }
 
-    /// Whether removals have left enough behind to pay for a [`Self::sweep`].
-    pub fn is_littered(&self) -> bool {
+    /// Whether removals have left enough behind to pay for a [`Self::compact`].
+    pub fn needs_compaction(&self) -> bool {
         self.litter * POSTINGS_PER_LITTER > self.postings
             || self.slots.len() - self.documents > self.documents.max(FEW_SERIALS)
     }
 
     /// Drops what removed documents left behind, in one pass over all postings.
-    pub fn sweep(&mut self) {
+    pub fn compact(&mut self) {
         let mut renumbered = vec![NONE; self.slots.len()];
         let mut kept = 0;
         for (old, new) in renumbered.iter_mut().enumerate() {
@@ -120,7 +120,7 @@ impl Index {
         // Or a tenant that was once large would pay for that in every later sweep.
         self.terms.shrink_to(2 * self.terms.len());
         for (&term, postings) in &mut self.terms {
-            postings.sweep(|old| Some(renumbered[old as usize]).filter(|&new| new != NONE));
+            postings.compact(|old| Some(renumbered[old as usize]).filter(|&new| new != NONE));
             let (runs, _) = postings.as_slice().as_chunks::<BLOCK>();
             if !runs.is_empty() {
                 let blocks = runs.iter().map(|[.., last]| Block::ending_at(last.serial()));

@@ -79,7 +79,7 @@ impl Postings {
     }
 
     /// Gives each posting the serial that `renumber` has for it, and drops those without one.
-    pub(crate) fn sweep(&mut self, renumber: impl Fn(u32) -> Option<u32>) {
+    pub(crate) fn compact(&mut self, renumber: impl Fn(u32) -> Option<u32>) {
         let keep = |posting: &mut Posting| {
             let serial = renumber(posting.serial());
             *posting = Posting::new(serial.unwrap_or(0), posting.impact());

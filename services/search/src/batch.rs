@@ -13,10 +13,10 @@ use futures_util::FutureExt;
 use tokio::task::{unconstrained, yield_now};
 use tokio::time::{Instant, timeout_at};
 
-use crate::Library;
+use crate::SearchModel;
 use crate::effort::Effort;
-use crate::read::{Moment, Read};
-use crate::service::{Reader, at_head};
+use crate::read::{Read, ReadContext};
+use crate::service::{SearchApi, at_head};
 
 const MAX_READS: usize = 256;
 /// How long a batch waits for replicas: enough to catch up with an edit, not to load a tenant.
@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_millis(3);
 const TIME_SLICE: usize = 2_000_000;
 
 /// One answer for each of `reads`, in order.
-pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
+pub(crate) async fn answer(reader: &SearchApi, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
     if reads.len() > MAX_READS {
         return Err(Error::too_large("a batch holds at most 256 reads"));
     }
@@ -61,7 +61,7 @@ fn tenant(read: &BatchRead) -> &str {
 }
 
 struct Batch<'a> {
-    reader: &'a Reader,
+    reader: &'a SearchApi,
     /// Set when the batch first has to wait.
     deadline: Option<Instant>,
     spent: usize,
@@ -94,12 +94,12 @@ impl Batch<'_> {
             return Ok(None);
         };
         let mut effort = Effort::quick();
-        let answer = Moment::of(&head.tenant, &view).attempt(read, &mut effort);
+        let answer = ReadContext::of(&head.tenant, &view).attempt(read, &mut effort);
         self.spent += effort.spent();
         answer
     }
 
-    async fn view(&mut self, head: &Arc<Head>) -> Option<Result<View<Library>>> {
+    async fn view(&mut self, head: &Arc<Head>) -> Option<Result<View<SearchModel>>> {
         let mut view = pin!(self.reader.models.read(head, ""));
         // Unconstrained, or the runtime's fairness would make a ready replica look busy.
         if let Some(view) = unconstrained(&mut view).now_or_never() {

@@ -1,4 +1,4 @@
-//! A concept's text as a library keeps it.
+//! A concept's text as a model keeps it.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -1,13 +1,13 @@
 //! The search service of Commonplace: manifest, get, search and context.
 //!
-//! Each active tenant has a `Library` in memory, which the ledger keeps fresh. Every call is a
-//! `Read`, a pure function of a library; `service` and `batch` decide when and where it runs.
+//! Each active tenant has a `SearchModel` in memory, which the ledger keeps fresh. Every call is a
+//! `Read`, a pure function of a model; `service` and `batch` decide when and where it runs.
 
 mod batch;
 mod body;
 mod effort;
-mod library;
 mod manifests;
+mod model;
 mod read;
 mod service;
 
@@ -23,8 +23,8 @@ use commonplace_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceSe
 use commonplace_runtime::{Shutdown, TlsOptions, grpc};
 use tonic::service::Routes;
 
-use library::Library;
-use service::Reader;
+use model::SearchModel;
+use service::SearchApi;
 
 /// A request is decoded before its token is checked, so this is no more than real ones need.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
@@ -54,7 +54,7 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let events = Events::connect(&options.models).await?;
     tokio::spawn(Arc::clone(&models).follow(events.subscribe().await?));
 
-    let service = SearchServiceServer::new(Reader::new(authenticator, models))
+    let service = SearchServiceServer::new(SearchApi::new(authenticator, models))
         .max_decoding_message_size(MAX_REQUEST_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await

@@ -1,4 +1,4 @@
-//! The manifests that have been rendered since a library last changed.
+//! The manifests that have been rendered since a model last changed.
 
 use bytes::Bytes;
 use foldhash::HashMap;

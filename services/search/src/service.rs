@@ -1,4 +1,4 @@
-//! The gRPC calls: admits each, finds its library, and keeps slow reads off the async threads.
+//! The gRPC calls: admits each, finds its model, and keeps slow reads off the async threads.
 
 use std::num::NonZero;
 use std::sync::Arc;
@@ -19,9 +19,9 @@ use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
 
-use crate::Library;
+use crate::SearchModel;
 use crate::effort::Effort;
-use crate::read::{Moment, Read, manifest};
+use crate::read::{Read, ReadContext, manifest};
 
 const MAX_SLOW_READS: usize = 512;
 const MANIFEST_CHUNK_BYTES: usize = 256 << 10;
@@ -29,9 +29,9 @@ const MANIFEST_CHUNK_BYTES: usize = 256 << 10;
 type Reply<T> = Result<Response<T>, Status>;
 
 /// Answers reads from this process's replicas.
-pub(crate) struct Reader {
+pub(crate) struct SearchApi {
     pub(crate) authenticator: Authenticator,
-    pub(crate) models: Arc<TenantModels<Library>>,
+    pub(crate) models: Arc<TenantModels<SearchModel>>,
     /// Slow reads that are running or waiting to.
     slow_reads: Capacity,
     /// One for each slow read that may run at once.
@@ -39,12 +39,15 @@ pub(crate) struct Reader {
     responses: ResponseBudget,
 }
 
-impl Reader {
-    pub(crate) fn new(authenticator: Authenticator, models: Arc<TenantModels<Library>>) -> Self {
+impl SearchApi {
+    pub(crate) fn new(
+        authenticator: Authenticator,
+        models: Arc<TenantModels<SearchModel>>,
+    ) -> Self {
         // More than the cores, so that one very slow read is not the whole queue's.
         let turns = Semaphore::new(2 * available_parallelism().map_or(1, NonZero::get));
         let slow_reads = Capacity::new("slow reads", MAX_SLOW_READS);
-        Reader { authenticator, models, slow_reads, turns, responses: ResponseBudget::default() }
+        SearchApi { authenticator, models, slow_reads, turns, responses: ResponseBudget::default() }
     }
 
     async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
@@ -61,7 +64,9 @@ impl Reader {
     async fn answer<R: Read>(&self, head: &Arc<Head>, read: &R) -> Result<R::Answer> {
         let (_, at) = read.target();
         let view = self.models.read(head, at).await.map_err(at_head(head))?;
-        if let Some(answer) = Moment::of(&head.tenant, &view).attempt(read, &mut Effort::quick())? {
+        if let Some(answer) =
+            ReadContext::of(&head.tenant, &view).attempt(read, &mut Effort::quick())?
+        {
             return Ok(answer);
         }
         // The tenant's updates wait for a view, so none is held in the queue.
@@ -70,7 +75,7 @@ impl Reader {
         let _turn = self.turns.acquire().await;
         let view = self.models.read(head, at).await.map_err(at_head(head))?;
         let answer = block_in_place(|| {
-            Moment::of(&head.tenant, &view).attempt(read, &mut Effort::unlimited())
+            ReadContext::of(&head.tenant, &view).attempt(read, &mut Effort::unlimited())
         })?;
         answer.ok_or_else(|| Error::internal("a read ran out of unlimited effort"))
     }
@@ -80,21 +85,20 @@ impl Reader {
         head: &Arc<Head>,
         asked: &GetManifestRequest,
     ) -> Result<GetManifestResponse> {
-        let compared =
-            self.models.compare(head, &asked.at, &asked.since, |library, now, rewind| {
-                manifest::delta(asked, &head.tenant, library, now, rewind)
-            });
+        let compared = self.models.compare(head, &asked.at, &asked.since, |model, now, rewind| {
+            manifest::delta(asked, &head.tenant, model, now, rewind)
+        });
         compared.await.map_err(at_head(head))?
     }
 }
 
-/// Names the head in a refusal that was made before any library was read.
+/// Names the head in a refusal that was made before any model was read.
 pub(crate) fn at_head(head: &Head) -> impl FnOnce(Error) -> Error {
     |error| error.at_revision(head.revision.to_string())
 }
 
 #[tonic::async_trait]
-impl SearchService for Reader {
+impl SearchService for SearchApi {
     type GetManifestStream = BoxStream<'static, Result<GetManifestResponse, Status>>;
 
     async fn get_manifest(

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::ensure;
-use commonplace_index::{Fields, Index, Profile};
+use commonplace_index::{DocumentTerms, Fields, Index};
 
 use crate::{
     Bench,
@@ -21,7 +21,7 @@ pub(crate) fn measure(bench: &Bench) -> anyhow::Result<()> {
         let texts = bench.prose.concepts(concepts);
         let mut index = Index::default();
         for (slot, text) in (0..).zip(&texts) {
-            index.insert(slot, &profile(text));
+            index.insert(slot, &document_terms(text));
         }
         let ours = rate(&queries, |q| {
             Ok(index.rank(&index.query(q), K, |_| true, |a, b| a.cmp(&b)).len())
@@ -31,28 +31,28 @@ pub(crate) fn measure(bench: &Bench) -> anyhow::Result<()> {
 
         let work = format!("Ranking alone, top {K} of {}", grouped(concepts));
         bench.report.compare(&work, &ours, "tantivy", &baseline, Goal::AtLeast(2.0));
-        let work = format!("Sweep of the index, {} concepts", grouped(concepts));
-        bench.report.note(&work, sweep(&mut index, &texts));
+        let work = format!("Compaction of the index, {} concepts", grouped(concepts));
+        bench.report.note(&work, compact(&mut index, &texts));
     }
     Ok(())
 }
 
-fn profile(text: &str) -> Profile {
-    Profile::of(Fields { body: text, ..Fields::default() })
+fn document_terms(text: &str) -> DocumentTerms {
+    DocumentTerms::of(Fields { body: text, ..Fields::default() })
 }
 
-/// Replaces concepts until a sweep is due, and times that.
-fn sweep(index: &mut Index, texts: &[String]) -> Figure {
+/// Replaces concepts until a compaction is due, and times that.
+fn compact(index: &mut Index, texts: &[String]) -> Figure {
     let mut edits = 0;
-    while !index.is_littered() {
+    while !index.needs_compaction() {
         let slot = edits * 7919 % texts.len();
-        let profile = profile(&texts[slot]);
-        index.remove(slot as u32, &profile);
-        index.insert(slot as u32, &profile);
+        let terms = document_terms(&texts[slot]);
+        index.remove(slot as u32, &terms);
+        index.insert(slot as u32, &terms);
         edits += 1;
     }
     let started = Instant::now();
-    index.sweep();
+    index.compact();
     Figure::time(started.elapsed()).with(format_args!("once in {} edits", grouped(edits)))
 }
 

@@ -3,17 +3,17 @@ mod words;
 use rand::prelude::*;
 
 use crate::analysis::analyze;
-use crate::{Fields, Hit, Index, Languages, Profile, Query};
+use crate::{DocumentTerms, Fields, Hit, Index, Languages, Query};
 
-fn body(text: &str) -> Profile {
-    Profile::of(Fields { body: text, ..Fields::default() })
+fn body(text: &str) -> DocumentTerms {
+    DocumentTerms::of(Fields { body: text, ..Fields::default() })
 }
 
 fn english(query: &str) -> Query {
     Index::default().query(query)
 }
 
-fn index_of(profiles: impl IntoIterator<Item = Profile>) -> Index {
+fn index_of(profiles: impl IntoIterator<Item = DocumentTerms>) -> Index {
     let mut index = Index::default();
     for (slot, profile) in (0..).zip(profiles) {
         index.insert(slot, &profile);
@@ -42,8 +42,18 @@ fn prose(rng: &mut StdRng, most_words: usize) -> String {
 fn a_name_outweighs_a_label_and_a_label_the_body() {
     let index = index_of([
         body("kiln notes"),
-        Profile::of(Fields { names: &[], labels: &["kiln"], body: "other notes", details: &[] }),
-        Profile::of(Fields { names: &["kiln"], labels: &[], body: "other notes", details: &[] }),
+        DocumentTerms::of(Fields {
+            names: &[],
+            labels: &["kiln"],
+            body: "other notes",
+            details: &[],
+        }),
+        DocumentTerms::of(Fields {
+            names: &["kiln"],
+            labels: &[],
+            body: "other notes",
+            details: &[],
+        }),
     ]);
     assert_eq!(rank(&index, "kiln", 3).iter().map(|hit| hit.slot).collect::<Vec<_>>(), [2, 1, 0]);
     let query = english("kiln");
@@ -118,7 +128,7 @@ fn skipping_never_changes_the_top() {
 fn ranking_depends_on_the_set_of_documents_alone() {
     let mut rng = StdRng::seed_from_u64(2);
     let mut index = Index::default();
-    let mut slots: Vec<Option<Profile>> = vec![None; 6000];
+    let mut slots: Vec<Option<DocumentTerms>> = vec![None; 6000];
     // The index fills, drains until blocks vanish, and fills again.
     for fill in [0.9, 0.0, 0.0, 0.6] {
         for _ in 0..15_000 {
@@ -128,8 +138,8 @@ fn ranking_depends_on_the_set_of_documents_alone() {
                 index.remove(slot as u32, old);
             }
             // Not at every chance, so that rankings meet much litter as well as little.
-            if index.is_littered() && rng.random_ratio(1, 2000) {
-                index.sweep();
+            if index.needs_compaction() && rng.random_ratio(1, 2000) {
+                index.compact();
             }
             if let Some(new) = &new {
                 index.insert(slot as u32, new);
@@ -178,8 +188,8 @@ fn endless_edits_take_few_sweeps_and_bounded_memory() {
         let (bytes, mut sweeps) = (index.heap_bytes(), 0);
         for _ in 0..50_000 {
             index.remove(0, &edited);
-            if index.is_littered() {
-                index.sweep();
+            if index.needs_compaction() {
+                index.compact();
                 sweeps += 1;
             }
             index.insert(0, &edited);

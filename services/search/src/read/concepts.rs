@@ -6,7 +6,7 @@ use commonplace_markdown::SliceRequest;
 use commonplace_proto::v1::{GetConceptsRequest, GetConceptsResponse, Slice};
 use commonplace_runtime::{Error, Result};
 
-use super::{Moment, Read, check_answer_size, check_ids, distinct, given};
+use super::{Read, ReadContext, check_answer_size, check_ids, distinct, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 /// These are read anew for each id.
@@ -28,7 +28,7 @@ impl Read for GetConceptsRequest {
         check_ids(&self.ids)
     }
 
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let clamp = |number: i64| usize::try_from(number).unwrap_or(0);
         let request = SliceRequest {
             section: given(&self.section),
@@ -41,8 +41,8 @@ impl Read for GetConceptsRequest {
         let (mut slices, mut bytes) = (Vec::new(), 0);
         for id in distinct(&self.ids) {
             effort.spend(1, PER_CONCEPT + (id.len() + phrase_bytes) * PER_BYTE_SCANNED)?;
-            let Some(concept) = moment.library.catalog.find(id) else { continue };
-            let body = moment.library.body(concept);
+            let Some(concept) = context.model.catalog.find(id) else { continue };
+            let body = context.model.body(concept);
             // Counting characters up to an offset is many times quicker than searching.
             effort.spend(
                 if request.find.is_some() { body.len() } else { body.len() / 16 },
@@ -70,8 +70,8 @@ impl Read for GetConceptsRequest {
             });
         }
         Ok(GetConceptsResponse {
-            revision: moment.revision.clone(),
-            redacted: moment.redacted,
+            revision: context.revision.clone(),
+            redacted: context.redacted,
             slices,
         })
     }

@@ -7,9 +7,9 @@ use commonplace_proto::v1::{GetManifestRequest, GetManifestResponse};
 use commonplace_runtime::{Error, Result};
 use jiff::Timestamp;
 
-use super::{Moment, Read, given};
+use super::{Read, ReadContext, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SENT, PER_CONCEPT};
-use crate::library::{Library, PreparedDocument, catalog_change};
+use crate::model::{PreparedDocument, SearchModel, catalog_change};
 
 /// The answer has the whole text as its chunk. `since` is for [`delta`].
 impl Read for GetManifestRequest {
@@ -19,10 +19,10 @@ impl Read for GetManifestRequest {
         (&self.tenant, &self.at)
     }
 
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
-        let Library { catalog, manifests, .. } = moment.library;
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+        let SearchModel { catalog, manifests, .. } = context.model;
         let bundle = find_bundle(catalog, self)?;
-        let mut etag = moment.snapshot();
+        let mut etag = context.snapshot();
         if let Some(bundle) = bundle {
             etag.extend([":", &encode_etag(bundle)]);
         }
@@ -33,12 +33,12 @@ impl Read for GetManifestRequest {
             text
         } else {
             effort.spend(catalog.concepts(), PER_CONCEPT)?;
-            manifests.keep(bundle, &etag, catalog.manifest(moment.tenant, bundle, moment.now))
+            manifests.keep(bundle, &etag, catalog.manifest(context.tenant, bundle, context.now))
         };
         effort.spend(text.len(), PER_BYTE_SENT)?;
         Ok(GetManifestResponse {
-            revision: moment.revision.clone(),
-            redacted: moment.redacted,
+            revision: context.revision.clone(),
+            redacted: context.redacted,
             etag,
             not_modified,
             total_bytes: text.len() as u64,
@@ -51,12 +51,12 @@ impl Read for GetManifestRequest {
 pub(crate) fn delta(
     request: &GetManifestRequest,
     tenant: &str,
-    library: &mut Library,
+    model: &mut SearchModel,
     now: Timestamp,
     rewind: Rewind<PreparedDocument>,
 ) -> Result<GetManifestResponse> {
     let revision = rewind.later.to_string();
-    let catalog = &mut library.catalog;
+    let catalog = &mut model.catalog;
     let bundle = find_bundle(catalog, request)
         .map_err(|error| error.at_revision(&revision))?
         .map(str::to_owned);

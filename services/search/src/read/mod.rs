@@ -13,31 +13,31 @@ use commonplace_models::View;
 use commonplace_runtime::{Error, Result};
 use jiff::Timestamp;
 
-use crate::Library;
+use crate::SearchModel;
 use crate::effort::{Effort, Halt};
 
 const MAX_IDS: usize = 1000;
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
-/// A request that one library can answer.
+/// A request that one model can answer.
 pub(crate) trait Read: Send + Sync {
     type Answer: Send;
 
     /// The tenant and the revision that it asks for, either of which may be empty.
     fn target(&self) -> (&str, &str);
 
-    /// Refuses what no library could answer, so that it causes no load.
+    /// Refuses what no model could answer, so that it causes no load.
     fn check(&self) -> Result<()> {
         Ok(())
     }
 
     /// Answers a request that passed [`Self::check`].
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt>;
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt>;
 }
 
 /// A tenant at one revision and one time.
-pub(crate) struct Moment<'a> {
-    pub(crate) library: &'a Library,
+pub(crate) struct ReadContext<'a> {
+    pub(crate) model: &'a SearchModel,
     pub(crate) tenant: &'a str,
     pub(crate) revision: String,
     pub(crate) redacted: u32,
@@ -45,10 +45,10 @@ pub(crate) struct Moment<'a> {
     pub(crate) now: Timestamp,
 }
 
-impl<'a> Moment<'a> {
-    pub(crate) fn of(tenant: &'a str, view: &'a View<Library>) -> Self {
+impl<'a> ReadContext<'a> {
+    pub(crate) fn of(tenant: &'a str, view: &'a View<SearchModel>) -> Self {
         let revision = view.revision().to_string();
-        Moment { library: view, tenant, revision, redacted: view.redacted(), now: view.time() }
+        ReadContext { model: view, tenant, revision, redacted: view.redacted(), now: view.time() }
     }
 
     /// The answer to `read`; `None` if it is too slow for `effort`.
@@ -65,7 +65,7 @@ impl<'a> Moment<'a> {
     }
 
     fn snapshot(&self) -> String {
-        hex::encode(self.library.catalog.snapshot(self.now))
+        hex::encode(self.model.catalog.snapshot(self.now))
     }
 }
 

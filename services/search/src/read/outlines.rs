@@ -5,7 +5,7 @@ use commonplace_proto::v1::{GetOutlinesRequest, GetOutlinesResponse, Outline, Se
 use commonplace_runtime::Result;
 use prost::Message;
 
-use super::{Moment, Read, check_answer_size, check_ids, distinct};
+use super::{Read, ReadContext, check_answer_size, check_ids, distinct};
 use crate::effort::{Effort, Halt};
 
 impl Read for GetOutlinesRequest {
@@ -19,20 +19,20 @@ impl Read for GetOutlinesRequest {
         check_ids(&self.ids)
     }
 
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         // There is no knowing how many backlinks a concept has short of listing them.
         effort.spend(1, usize::MAX)?;
         let (mut outlines, mut bytes) = (Vec::new(), 0);
         for id in distinct(&self.ids) {
-            let Some(concept) = moment.library.catalog.find(id) else { continue };
+            let Some(concept) = context.model.catalog.find(id) else { continue };
             let outline = outline(id, concept);
             bytes += outline.encoded_len();
             check_answer_size(bytes)?;
             outlines.push(outline);
         }
         Ok(GetOutlinesResponse {
-            revision: moment.revision.clone(),
-            redacted: moment.redacted,
+            revision: context.revision.clone(),
+            redacted: context.redacted,
             outlines,
         })
     }

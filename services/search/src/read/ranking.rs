@@ -9,7 +9,7 @@ use commonplace_runtime::{Error, Result};
 use foldhash::HashSet;
 
 use super::selection::Selection;
-use crate::Library;
+use crate::SearchModel;
 use crate::effort::{Effort, Halt, PER_CONCEPT};
 
 const MAX_QUESTION_BYTES: usize = 8 << 10;
@@ -43,9 +43,9 @@ pub(super) fn check_range(
     Ok(())
 }
 
-/// A question put to part of a library.
+/// A question put to part of a model.
 pub(super) struct Ranking<'a> {
-    pub(super) library: &'a Library,
+    pub(super) model: &'a SearchModel,
     pub(super) selection: Selection<'a>,
     /// The question on one line.
     pub(super) line: String,
@@ -61,13 +61,13 @@ pub(super) struct Ranked<'a> {
 
 impl<'a> Ranking<'a> {
     pub(super) fn new(
-        library: &'a Library,
+        model: &'a SearchModel,
         q: &str,
         selection: Selection<'a>,
         effort: &mut Effort,
     ) -> Result<Self, Halt> {
         effort.spend(q.len(), PER_QUESTION_BYTE)?;
-        Ok(Ranking { library, selection, line: one_line(q), query: library.index.query(q) })
+        Ok(Ranking { model, selection, line: one_line(q), query: model.index.query(q) })
     }
 
     /// At most `k`: the concept with that id, those with that title, then the rest by score.
@@ -75,13 +75,13 @@ impl<'a> Ranking<'a> {
         let unfiltered = self.selection.is_everything();
         let admits = |concept: &Concept<'_>| self.selection.admits(*concept);
         effort.spend(
-            self.library.index.cost(&self.query),
+            self.model.index.cost(&self.query),
             if unfiltered { PER_POSTING } else { PER_FILTERED_POSTING },
         )?;
         effort.spend(k, PER_CONCEPT)?;
 
         let mut titled = Vec::new();
-        for concept in self.library.titled(&self.line).filter(admits) {
+        for concept in self.model.titled(&self.line).filter(admits) {
             effort.spend(1, PER_CONCEPT)?;
             titled.push(concept);
         }
@@ -94,9 +94,9 @@ impl<'a> Ranking<'a> {
                 self.by_score(k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
             );
         }
-        let named = self.library.catalog.find(&self.line).filter(admits).into_iter().chain(titled);
+        let named = self.model.catalog.find(&self.line).filter(admits).into_iter().chain(titled);
         let scored = self.by_score(k, |slot| {
-            unfiltered || self.library.catalog.readable(slot).as_ref().is_some_and(admits)
+            unfiltered || self.model.catalog.readable(slot).as_ref().is_some_and(admits)
         });
 
         let mut seen = HashSet::default();
@@ -109,7 +109,7 @@ impl<'a> Ranking<'a> {
         k: usize,
         accept: F,
     ) -> impl Iterator<Item = Ranked<'a>> + use<'a, F> {
-        let Library { catalog, index, .. } = self.library;
+        let SearchModel { catalog, index, .. } = self.model;
         let id = |slot| catalog.readable(Slot(slot)).map(Concept::id);
         let hits = index.rank(&self.query, k, |slot| accept(Slot(slot)), |a, b| id(a).cmp(&id(b)));
         hits.into_iter().filter_map(|hit| {

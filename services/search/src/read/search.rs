@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::ranking::{Ranked, Ranking, check_question, check_range};
 use super::selection::Selection;
-use super::{Moment, Read, check_answer_size};
+use super::{Read, ReadContext, check_answer_size};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 const DEFAULT_K: i64 = 8;
@@ -29,10 +29,10 @@ impl Read for SearchRequest {
         check_range("k", self.k, 1..=1000)
     }
 
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let k = self.k.unwrap_or(DEFAULT_K) as usize;
-        let selection = Selection::new(moment, &self.bundle, self.filter.as_ref());
-        let ranking = Ranking::new(moment.library, &self.q, selection, effort)?;
+        let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
+        let ranking = Ranking::new(context.model, &self.q, selection, effort)?;
         let direct = ranking.best(k, effort)?;
         for hit in &direct {
             effort.spend(hit.concept.compiled().body_bytes(), PER_BYTE_SCANNED)?;
@@ -49,7 +49,7 @@ impl Read for SearchRequest {
         )?;
 
         let mut table = String::with_capacity(256 * (1 + direct.len() + linked.len()));
-        moment.library.catalog.write_header(&mut table, moment.tenant);
+        context.model.catalog.write_header(&mut table, context.tenant);
         if let Some(bundle) = ranking.selection.bundle {
             table.extend(["# bundle: ", &one_line(&encode_cell(bundle)), "\n"]);
         }
@@ -58,25 +58,25 @@ impl Read for SearchRequest {
             &format!("# query: {query}\n# hits: {hits} direct, {links} linked\n{COLUMNS}\tpos\n");
         let direct = direct.iter().map(|hit| (hit.concept, position(&ranking, hit.concept)));
         for (concept, position) in direct.chain(linked.into_iter().map(|concept| (concept, None))) {
-            concept.write_row(&mut table, moment.now);
+            concept.write_row(&mut table, context.now);
             table.extend(["\t", position.map(|at| at.to_string()).as_deref().unwrap_or("-"), "\n"]);
             check_answer_size(table.len())?;
         }
         effort.spend(table.len(), PER_BYTE_SENT)?;
-        Ok(SearchResponse { revision: moment.revision.clone(), redacted: moment.redacted, table })
+        Ok(SearchResponse { revision: context.revision.clone(), redacted: context.redacted, table })
     }
 }
 
 /// Where in its body to start reading a hit.
 fn position(ranking: &Ranking<'_>, concept: Concept<'_>) -> Option<usize> {
-    if !ranking.library.index.body_matches(concept.slot().0, &ranking.query) {
+    if !ranking.model.index.body_matches(concept.slot().0, &ranking.query) {
         return None;
     }
     if concept.compiled().body_chars() <= WINDOW {
         return Some(0);
     }
     let (body, languages) =
-        (ranking.library.body(concept), ranking.library.index.languages(concept.slot().0));
+        (ranking.model.body(concept), ranking.model.index.languages(concept.slot().0));
     ranking.query.densest_window(&concept.compiled().blanked(&body), languages, WINDOW)
 }
 

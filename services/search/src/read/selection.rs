@@ -8,7 +8,7 @@ use commonplace_markdown::{fold, nfc, one_line, section_name, tag_name};
 use commonplace_proto::v1::Filter;
 use jiff::Timestamp;
 
-use super::{Moment, given};
+use super::{ReadContext, given};
 
 /// A request's `bundle` and `filter`, written as compiled fields are.
 pub(super) struct Selection<'a> {
@@ -22,11 +22,11 @@ pub(super) struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub(super) fn new(
-        moment: &Moment<'a>,
+        context: &ReadContext<'a>,
         bundle: &'a Option<String>,
         filter: Option<&'a Filter>,
     ) -> Self {
-        let catalog = &moment.library.catalog;
+        let catalog = &context.model.catalog;
         let tags = filter
             .iter()
             .flat_map(|filter| &filter.tags)
@@ -39,7 +39,7 @@ impl<'a> Selection<'a> {
             path: filter
                 .and_then(|filter| given(&filter.path))
                 .map(|path| nfc(path.trim_start_matches('/'))),
-            now: moment.now,
+            now: context.now,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use commonplace_proto::v1::{GetSnapshotRequest, GetSnapshotResponse};
 
-use super::{Moment, Read};
+use super::{Read, ReadContext};
 use crate::effort::{Effort, Halt};
 
 impl Read for GetSnapshotRequest {
@@ -12,12 +12,12 @@ impl Read for GetSnapshotRequest {
         (&self.tenant, &self.at)
     }
 
-    fn answer(&self, moment: &Moment<'_>, _: &mut Effort) -> Result<Self::Answer, Halt> {
+    fn answer(&self, context: &ReadContext<'_>, _: &mut Effort) -> Result<Self::Answer, Halt> {
         Ok(GetSnapshotResponse {
-            revision: moment.revision.clone(),
-            redacted: moment.redacted,
-            snapshot: moment.snapshot(),
-            concepts: moment.library.catalog.concepts() as u32,
+            revision: context.revision.clone(),
+            redacted: context.redacted,
+            snapshot: context.snapshot(),
+            concepts: context.model.catalog.concepts() as u32,
         })
     }
 }

@@ -14,8 +14,8 @@ fn the_best_block_comes_whole_with_its_section_and_status() {
     let text = format!(
         "---\nstatus: draft\n---\n# Studio\n\n{other}\n\n## Heat\n\n{other}\n\n{answer}\n\n{other}\n"
     );
-    let library = library(&[("a/notes.md", &text), ("a/other.md", &other)]);
-    let found = passages(&library, "which cone for bisque?", 4000);
+    let model = model(&[("a/notes.md", &text), ("a/other.md", &other)]);
+    let found = passages(&model, "which cone for bisque?", 4000);
     let [only] = found.as_slice() else { panic!("{found:?}") };
     assert_eq!(
         (&*only.id, &*only.section, only.status.as_deref()),
@@ -27,30 +27,30 @@ fn the_best_block_comes_whole_with_its_section_and_status() {
 #[test]
 fn a_matching_heading_brings_its_section_as_one_passage() {
     let section = format!("## Refunds\n\n{}\n\n{}", filler(6), filler(7));
-    let library = library(&[(
+    let model = model(&[(
         "a/notes.md",
         &format!("## Sales\n\n{}\n\n{section}\n\n## Tax\n\nNone.", filler(9)),
     )]);
     assert_eq!(
-        passages(&library, "refund", 4000).iter().map(|it| &it.text).collect::<Vec<_>>(),
+        passages(&model, "refund", 4000).iter().map(|it| &it.text).collect::<Vec<_>>(),
         [&section]
     );
 }
 
 #[test]
 fn a_concept_that_matches_by_a_tag_offers_its_opening() {
-    let library = library(&[(
+    let model = model(&[(
         "a/notes.md",
         "---\ntags: celadon\n---\n# Glazes\n## First\nGreen.\n## Second\nBlue.",
     )]);
-    assert_eq!(passages(&library, "celadon", 4000)[0].text, "## First\nGreen.");
+    assert_eq!(passages(&model, "celadon", 4000)[0].text, "## First\nGreen.");
 }
 
 #[test]
 fn a_block_larger_than_the_budget_is_cut_around_the_words() {
-    let library =
-        library(&[("a/notes.md", &format!("{} Use kiln wash. {}", filler(200), filler(200)))]);
-    let found = passages(&library, "kiln wash", 100);
+    let model =
+        model(&[("a/notes.md", &format!("{} Use kiln wash. {}", filler(200), filler(200)))]);
+    let found = passages(&model, "kiln wash", 100);
     assert_eq!(found.len(), 1);
     assert!(found[0].text.contains("Use kiln wash."), "{found:?}");
     assert!(
@@ -65,7 +65,7 @@ fn a_block_larger_than_the_budget_is_cut_around_the_words() {
 fn repeated_boilerplate_is_paid_for_once() {
     let notice = format!("Kilns are hot. {}", filler(6));
     assert_eq!(
-        passages(&library(&[("a/x.md", &notice), ("a/y.md", &notice)]), "kiln", 4000).len(),
+        passages(&model(&[("a/x.md", &notice), ("a/y.md", &notice)]), "kiln", 4000).len(),
         1
     );
 }
@@ -95,9 +95,9 @@ fn passages_fit_the_budget_never_overlap_and_are_what_get_returns() {
     for _ in 0..150 {
         let usable = &parts[..rng.random_range(4..=parts.len())];
         let mut text = || (0..200).map(|_| *usable.choose(&mut rng).unwrap()).collect::<String>();
-        let library = library(&[("a/x.md", &text()), ("a/y.md", &text())]);
+        let model = model(&[("a/x.md", &text()), ("a/y.md", &text())]);
         let budget = rng.random_range(100..1500);
-        let mut found = passages(&library, "kiln 窑炉", budget);
+        let mut found = passages(&model, "kiln 窑炉", budget);
         assert!(found.iter().map(|it| it.text.chars().count()).sum::<usize>() <= budget as usize);
         found.sort_by_key(|it| (it.id.clone(), it.start));
         assert!(
@@ -113,7 +113,7 @@ fn passages_fit_the_budget_never_overlap_and_are_what_get_returns() {
                 limit,
                 ..Default::default()
             };
-            let slice = &read(&library, &get).unwrap().slices[0];
+            let slice = &read(&model, &get).unwrap().slices[0];
             assert_eq!((&slice.text, slice.total), (&passage.text, passage.total));
         }
         returned += found.len();
@@ -125,10 +125,7 @@ fn passages_fit_the_budget_never_overlap_and_are_what_get_returns() {
 fn link_targets_do_not_make_a_passage_an_answer() {
     let links = "- [One](/glaze/celadon/a.md)\n- [Two](/glaze/celadon/b.md)";
     let text = format!("# Cited by\n{links}\n# Meaning\nCeladon is a green glaze.");
-    assert_eq!(
-        passages(&library(&[("a/x.md", &text)]), "celadon glaze", 4000)[0].section,
-        "meaning"
-    );
+    assert_eq!(passages(&model(&[("a/x.md", &text)]), "celadon glaze", 4000)[0].section, "meaning");
 }
 
 #[test]
@@ -136,6 +133,6 @@ fn the_end_of_a_budget_is_not_filled_with_a_scrap_of_a_block() {
     let code = "select kiln from pots;\n".repeat(100);
     let text =
         format!("# Kiln wash\nKiln wash saves shelves. {}\n# Query\n```\n{code}```", filler(15));
-    let found = passages(&library(&[("a/x.md", &text)]), "kiln wash shelves", 800);
+    let found = passages(&model(&[("a/x.md", &text)]), "kiln wash shelves", 800);
     assert_eq!(found.iter().map(|it| &it.section).collect::<Vec<_>>(), ["kiln_wash"]);
 }

@@ -1,4 +1,4 @@
-//! A library that got to its documents by any road answers as one that was loaded with them.
+//! A model that got to its documents by any road answers as one that was loaded with them.
 
 use std::collections::BTreeMap;
 
@@ -51,18 +51,17 @@ fn text(rng: &mut StdRng) -> String {
 }
 
 fn assert_alike<R: Read<Answer: PartialEq + std::fmt::Debug>>(
-    libraries: [&Library; 2],
+    models: [&SearchModel; 2],
     request: &R,
 ) {
-    let [warm, cold] =
-        libraries.map(|library| read(library, request).map_err(|error| error.reason()));
+    let [warm, cold] = models.map(|model| read(model, request).map_err(|error| error.reason()));
     assert_eq!(warm, cold);
 }
 
-fn compare(libraries: [&Library; 2], documents: &Documents, rng: &mut StdRng) {
+fn compare(models: [&SearchModel; 2], documents: &Documents, rng: &mut StdRng) {
     let ids: Vec<String> = documents.keys().cloned().collect();
-    assert_alike(libraries, &GetOutlinesRequest { ids: ids.clone(), ..Default::default() });
-    assert_alike(libraries, &GetConceptsRequest { ids, ..Default::default() });
+    assert_alike(models, &GetOutlinesRequest { ids: ids.clone(), ..Default::default() });
+    assert_alike(models, &GetConceptsRequest { ids, ..Default::default() });
     let some = |text: &str| Some(text.to_owned());
     let filters = [
         Filter::default(),
@@ -79,16 +78,13 @@ fn compare(libraries: [&Library; 2], documents: &Documents, rng: &mut StdRng) {
             format!("{} {}", pick(rng, &WORDS), pick(rng, &WORDS))
         };
         let k = Some(rng.random_range(1..10));
+        assert_alike(models, &GetManifestRequest { bundle: bundle.clone(), ..Default::default() });
         assert_alike(
-            libraries,
-            &GetManifestRequest { bundle: bundle.clone(), ..Default::default() },
-        );
-        assert_alike(
-            libraries,
+            models,
             &SearchRequest { k, bundle: bundle.clone(), filter: filter.clone(), ..query(&q) },
         );
         assert_alike(
-            libraries,
+            models,
             &GetContextRequest { q, bundle, filter, budget: Some(600), ..Default::default() },
         );
     }
@@ -98,7 +94,7 @@ fn compare(libraries: [&Library; 2], documents: &Documents, rng: &mut StdRng) {
 fn an_updated_library_answers_as_a_cold_one() {
     for seed in 0..4 {
         let rng = &mut StdRng::seed_from_u64(seed);
-        let mut warm = Library::default();
+        let mut warm = SearchModel::default();
         let mut history = vec![Documents::new()];
         for _ in 0..40 {
             let before = history.last().unwrap();
@@ -126,7 +122,7 @@ fn an_updated_library_answers_as_a_cold_one() {
 
             let all: Vec<_> =
                 after.iter().map(|(address, text)| (address.as_str(), text.as_str())).collect();
-            compare([&warm, &library(&all)], &after, rng);
+            compare([&warm, &model(&all)], &after, rng);
             history.push(after);
         }
     }

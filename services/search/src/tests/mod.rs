@@ -1,4 +1,4 @@
-//! The reads, on a library alone.
+//! The reads, on a model alone.
 
 mod context;
 mod convergence;
@@ -12,10 +12,10 @@ use commonplace_proto::v1::{GetContextRequest, Passage, SearchRequest};
 use commonplace_runtime::Result;
 use jiff::Timestamp;
 
-use crate::Library;
+use crate::SearchModel;
 use crate::effort::Effort;
-use crate::library::PreparedDocument;
-use crate::read::{Moment, Read};
+use crate::model::PreparedDocument;
+use crate::read::{Read, ReadContext};
 
 /// 2030-01-01.
 const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
@@ -26,25 +26,25 @@ fn update(address: &str, text: Option<&str>) -> Update<PreparedDocument> {
     let address = Address::new(bundle, path).unwrap();
     match text {
         Some(text) => {
-            Update::Put(Library::prepare(address, DocumentHash::of(text.as_bytes()), text))
+            Update::Put(SearchModel::prepare(address, DocumentHash::of(text.as_bytes()), text))
         }
         None => Update::Remove(address),
     }
 }
 
-fn library(documents: &[(&str, &str)]) -> Library {
-    let mut library = Library::default();
-    library.apply(documents.iter().map(|&(address, text)| update(address, Some(text))).collect());
-    library
+fn model(documents: &[(&str, &str)]) -> SearchModel {
+    let mut model = SearchModel::default();
+    model.apply(documents.iter().map(|&(address, text)| update(address, Some(text))).collect());
+    model
 }
 
-fn moment(library: &Library) -> Moment<'_> {
-    Moment { library, tenant: "acme", revision: String::new(), redacted: 0, now: NOW }
+fn read_context(model: &SearchModel) -> ReadContext<'_> {
+    ReadContext { model, tenant: "acme", revision: String::new(), redacted: 0, now: NOW }
 }
 
-fn read<R: Read>(library: &Library, request: &R) -> Result<R::Answer> {
+fn read<R: Read>(model: &SearchModel, request: &R) -> Result<R::Answer> {
     request.check()?;
-    Ok(moment(library).attempt(request, &mut Effort::unlimited())?.unwrap())
+    Ok(read_context(model).attempt(request, &mut Effort::unlimited())?.unwrap())
 }
 
 fn query(q: &str) -> SearchRequest {
@@ -52,8 +52,8 @@ fn query(q: &str) -> SearchRequest {
 }
 
 /// The id and `pos` of each row, joined by `@`.
-fn rows(library: &Library, request: &SearchRequest) -> Vec<String> {
-    let table = read(library, request).unwrap().table;
+fn rows(model: &SearchModel, request: &SearchRequest) -> Vec<String> {
+    let table = read(model, request).unwrap().table;
     let rows = table.lines().skip_while(|line| line.starts_with('#')).skip(1);
     let cells = rows.map(|row| row.split('\t').collect::<Vec<_>>());
     cells
@@ -62,7 +62,7 @@ fn rows(library: &Library, request: &SearchRequest) -> Vec<String> {
         .collect()
 }
 
-fn passages(library: &Library, q: &str, budget: i64) -> Vec<Passage> {
+fn passages(model: &SearchModel, q: &str, budget: i64) -> Vec<Passage> {
     let request = GetContextRequest { q: q.into(), budget: Some(budget), ..Default::default() };
-    read(library, &request).unwrap().passages
+    read(model, &request).unwrap().passages
 }

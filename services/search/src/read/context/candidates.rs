@@ -8,7 +8,7 @@ use commonplace_markdown::Elided;
 
 use super::fields::telling_fields;
 use super::pieces::{Piece, lines, pieces};
-use crate::Library;
+use crate::SearchModel;
 use crate::read::ranking::{Ranked, Ranking};
 
 /// How much a piece gains from how well its whole concept matches.
@@ -25,10 +25,14 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn new(library: &'a Library, ranking: &'a Ranking<'_>, ranked: Ranked<'a>) -> Self {
+    pub(super) fn new(
+        model: &'a SearchModel,
+        ranking: &'a Ranking<'_>,
+        ranked: Ranked<'a>,
+    ) -> Self {
         let concept = ranked.concept;
-        let scorer = PassageScorer::new(&library.index, &ranking.query, concept.slot().0);
-        let body = concept.compiled().elided(library.body(concept));
+        let scorer = PassageScorer::new(&model.index, &ranking.query, concept.slot().0);
+        let body = concept.compiled().elided(model.body(concept));
         Self { ranked, fields: telling_fields(concept, body.text(), &scorer), body, scorer }
     }
 }

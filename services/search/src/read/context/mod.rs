@@ -13,7 +13,7 @@ use foldhash::HashSet;
 
 use super::ranking::{Ranking, check_question, check_range};
 use super::selection::Selection;
-use super::{Moment, Read};
+use super::{Read, ReadContext};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT};
 use candidates::{Candidate, Source, candidates};
 
@@ -44,11 +44,11 @@ impl Read for GetContextRequest {
         check_range("budget", self.budget, 100..=200_000)
     }
 
-    fn answer(&self, moment: &Moment<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET) as usize;
         effort.spend(budget, PER_BYTE_SENT)?;
-        let selection = Selection::new(moment, &self.bundle, self.filter.as_ref());
-        let ranking = Ranking::new(moment.library, &self.q, selection, effort)?;
+        let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
+        let ranking = Ranking::new(context.model, &self.q, selection, effort)?;
         let mut sources = ranking.best(FEWEST_CONCEPTS + budget / BUDGET_PER_CONCEPT, effort)?;
         let mut bytes = 0;
         sources.retain(|source| {
@@ -59,7 +59,7 @@ impl Read for GetContextRequest {
         effort.spend(bytes, 2 * PER_BYTE_SCANNED)?;
 
         let sources =
-            sources.into_iter().map(|ranked| Source::new(moment.library, &ranking, ranked));
+            sources.into_iter().map(|ranked| Source::new(context.model, &ranking, ranked));
         let sources: Vec<_> = sources.collect();
         let mut all: Vec<_> =
             sources.iter().flat_map(|source| candidates(source, budget)).collect();
@@ -67,10 +67,10 @@ impl Read for GetContextRequest {
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
         let passages = join(choose(all, &ranking, budget));
         Ok(GetContextResponse {
-            revision: moment.revision.clone(),
-            redacted: moment.redacted,
-            snapshot: moment.snapshot(),
-            passages: passages.iter().map(|passage| describe(passage, moment)).collect(),
+            revision: context.revision.clone(),
+            redacted: context.redacted,
+            snapshot: context.snapshot(),
+            passages: passages.iter().map(|passage| describe(passage, context)).collect(),
         })
     }
 }
@@ -85,7 +85,7 @@ fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> 
         }
         let whole = candidate.text;
         if candidate.piece.chars.len() > budget && room >= SHORTEST_EXCERPT.min(budget) {
-            let languages = ranking.library.index.languages(candidate.slot().0);
+            let languages = ranking.model.index.languages(candidate.slot().0);
             candidate.piece = candidate.piece.excerpt(whole, &ranking.query, languages, room);
         }
         if candidate.piece.chars.len() > room {
@@ -119,7 +119,7 @@ fn join(chosen: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
     placed.into_iter().map(|(_, passage)| passage).collect()
 }
 
-fn describe(passage: &Candidate<'_>, moment: &Moment<'_>) -> Passage {
+fn describe(passage: &Candidate<'_>, context: &ReadContext<'_>) -> Passage {
     let Candidate { source, text, section, piece, .. } = passage;
     let concept = source.ranked.concept;
     let untrimmed = &text[piece.bytes.clone()];
@@ -128,7 +128,7 @@ fn describe(passage: &Candidate<'_>, moment: &Moment<'_>) -> Passage {
     let text = from_first_line.trim_end();
     let chars =
         section.map_or(0..0, |_| source.body.body_chars(start..start + text.chars().count()));
-    let status = concept.compiled().status(moment.now);
+    let status = concept.compiled().status(context.now);
     Passage {
         id: concept.id().into(),
         section: section.unwrap_or(fields::SECTION).into(),

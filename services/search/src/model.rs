@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use commonplace_catalog::{Address, Catalog, Change, Concept, Document, DocumentHash, Slot};
-use commonplace_index::{Fields, Index, Profile};
+use commonplace_index::{DocumentTerms, Fields, Index};
 use commonplace_markdown::{fold, strip_extension};
 use commonplace_models::{Model, Size, Update};
 use commonplace_runtime::{is_heavy, offload};
@@ -19,14 +19,14 @@ use crate::manifests::Manifests;
 
 /// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
 const CONCEPT_BYTES: usize = 300;
-/// Concepts leave the index this many at a time, which bounds the memory for their profiles.
+/// Concepts leave the index this many at a time, which bounds the memory for their terms.
 const RETIRED_AT_ONCE: usize = 1024;
-/// The bytes of index that are swept in the time that a byte of text takes to index.
-const SWEPT_PER_BYTE_OF_TEXT: usize = 32;
+/// The bytes of index that are compacted in the time that a byte of text takes to index.
+const COMPACTED_PER_BYTE_OF_TEXT: usize = 32;
 
 /// One tenant at one revision. A clone shares the documents and their text.
 #[derive(Clone, Default)]
-pub(crate) struct Library {
+pub(crate) struct SearchModel {
     pub(crate) catalog: Catalog,
     pub(crate) index: Index,
     pub(crate) manifests: Manifests,
@@ -42,28 +42,28 @@ pub(crate) struct Library {
 pub(crate) struct PreparedDocument {
     document: Arc<Document>,
     body: Body,
-    profile: Profile,
+    terms: DocumentTerms,
 }
 
-impl Model for Library {
+impl Model for SearchModel {
     type Prepared = PreparedDocument;
 
     fn prepare(address: Address, hash: DocumentHash, text: &str) -> PreparedDocument {
         let document = Arc::new(Document::compile(address, hash, text));
         let body = &text[document.compiled().body_start()..];
-        PreparedDocument { body: Body::new(body), profile: profile(&document, body), document }
+        PreparedDocument { body: Body::new(body), terms: document_terms(&document, body), document }
     }
 
     fn apply(&mut self, updates: Vec<Update<PreparedDocument>>) {
         self.manifests = Manifests::default();
         updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
-        if self.index.is_littered() {
-            offload(self.index.heap_bytes() / SWEPT_PER_BYTE_OF_TEXT, || self.index.sweep());
+        if self.index.needs_compaction() {
+            offload(self.index.heap_bytes() / COMPACTED_PER_BYTE_OF_TEXT, || self.index.compact());
         }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
         for update in updates {
-            if let Update::Put(PreparedDocument { document, body, profile }) = update
+            if let Update::Put(PreparedDocument { document, body, terms }) = update
                 && let Some(slot) = self.catalog.slot(document.address())
             {
                 if document.is_concept() {
@@ -71,7 +71,7 @@ impl Model for Library {
                 }
                 self.body_bytes += body.heap_bytes();
                 self.bodies[slot.index()] = Some(body);
-                self.index.insert(slot.0, &profile);
+                self.index.insert(slot.0, &terms);
             }
         }
     }
@@ -86,7 +86,7 @@ impl Model for Library {
     }
 }
 
-impl Library {
+impl SearchModel {
     /// The text after a concept's frontmatter.
     pub(crate) fn body(&self, concept: Concept<'_>) -> Cow<'_, str> {
         self.bodies[concept.slot().index()].as_ref().map(Body::text).unwrap_or_default()
@@ -125,15 +125,15 @@ impl Library {
         // The caller cannot know that this is heavy: deleting a large document is a small update.
         offload(bytes, || {
             let analyse = |(slot, document, body): (Slot, &Document, Body)| {
-                (slot, profile(document, &body.text()))
+                (slot, document_terms(document, &body.text()))
             };
-            let profiles: Vec<_> = if is_heavy(bytes) {
+            let terms: Vec<_> = if is_heavy(bytes) {
                 leaving.into_par_iter().map(analyse).collect()
             } else {
                 leaving.into_iter().map(analyse).collect()
             };
-            for (slot, profile) in profiles {
-                self.index.remove(slot.0, &profile);
+            for (slot, terms) in terms {
+                self.index.remove(slot.0, &terms);
             }
         });
     }
@@ -149,11 +149,11 @@ pub(crate) fn catalog_change(update: &Update<PreparedDocument>) -> Change {
 
 /// The index gets the parts of the address that ids are made of, not the id. That way a namesake's
 /// coming and going, which changes the id, costs no reindexing.
-fn profile(document: &Document, body: &str) -> Profile {
+fn document_terms(document: &Document, body: &str) -> DocumentTerms {
     let fields = document.compiled();
     // The pages that it lists are found by themselves.
     if fields.is_bare_listing() {
-        return Profile::of(Fields::default());
+        return DocumentTerms::of(Fields::default());
     }
     let address = document.address().as_str();
     let (folder, file) =
@@ -169,7 +169,7 @@ fn profile(document: &Document, body: &str) -> Profile {
         vec![folder, fields.kind(), written_status, fields.grain(), fields.description()];
     labels.extend(fields.tags().chain(fields.aliases()));
     let details: Vec<_> = fields.other_fields().map(|(_, value)| value).collect();
-    Profile::of(Fields {
+    DocumentTerms::of(Fields {
         names: if is_listing { &[] } else { &names },
         labels: &labels,
         details: &details,

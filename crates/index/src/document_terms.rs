@@ -27,7 +27,7 @@ pub struct Fields<'a> {
 
 /// The terms of a document. The index keeps no copy: to remove a document, profile it again.
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct DocumentTerms {
     pub(crate) terms: Vec<(Term, Impact)>,
     /// The length of the body in words.
     pub(crate) length: u32,
@@ -41,7 +41,7 @@ struct Tally {
     body: u32,
 }
 
-impl Profile {
+impl DocumentTerms {
     /// Analyses a document. This is most of the cost of indexing it.
     pub fn of(fields: Fields<'_>) -> Self {
         let mut tallies = HashMap::<Term, Tally>::with_capacity((fields.body.len() / 6).min(4096));
@@ -77,6 +77,6 @@ impl Profile {
         let impacts = tallies
             .into_iter()
             .map(|(term, tally)| (term, Impact::new(tally.name + tally.label, tally.body)));
-        Profile { terms: impacts.collect(), length, languages }
+        DocumentTerms { terms: impacts.collect(), length, languages }
     }
 }
