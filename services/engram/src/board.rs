@@ -9,8 +9,8 @@ use sqlx::PgPool;
 
 use crate::{
     Id, Words,
-    draft::Draft,
-    lists::{self, Newest, Wanted},
+    lists::{self, Newest, PageRequest},
+    new_engram::NewEngram,
     options::Limits,
     read::Reads,
     search,
@@ -46,7 +46,7 @@ impl Board {
         &self,
         request: CreateEngramRequest,
     ) -> impl Future<Output = Result<Engram>> {
-        let draft = offload(request.content.len(), || Draft::new(request, &self.limits));
+        let draft = offload(request.content.len(), || NewEngram::new(request, &self.limits));
         let written = draft.map(|draft| self.writes.submit(draft));
         async move {
             match traced("postgres add engrams", written?).await? {
@@ -63,7 +63,7 @@ impl Board {
     }
 
     pub(crate) async fn recent(&self, paging: Option<Paging>) -> Result<EngramPage> {
-        let wanted = Wanted::new(paging, &self.limits)?;
+        let wanted = PageRequest::new(paging, &self.limits)?;
         if wanted.below == Id::MAX {
             return traced("postgres recent", self.newest.submit(wanted)).await;
         }
@@ -71,7 +71,8 @@ impl Board {
     }
 
     pub(crate) async fn backlinks(&self, id: &str, paging: Option<Paging>) -> Result<EngramPage> {
-        lists::backlinks(&self.pool, Id::parse("id", id)?, Wanted::new(paging, &self.limits)?).await
+        lists::backlinks(&self.pool, Id::parse("id", id)?, PageRequest::new(paging, &self.limits)?)
+            .await
     }
 
     pub(crate) async fn search(&self, q: &str, paging: Option<Paging>) -> Result<EngramPage> {
@@ -79,7 +80,7 @@ impl Board {
         if q.is_empty() || q.len() > most {
             return Err(Error::invalid(format!("q must have 1 to {most} bytes")));
         }
-        let wanted = Wanted::new(paging, &self.limits)?;
+        let wanted = PageRequest::new(paging, &self.limits)?;
         let _held = self.searches.reserve(1)?;
         Ok(wanted.page(&search::find(&self.pool, &Words::of(q), wanted).await?))
     }

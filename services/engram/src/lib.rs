@@ -1,10 +1,10 @@
 //! The engram service: a public board of anonymous, immutable notes.
 
 mod board;
-mod draft;
 mod id;
 mod lists;
 mod moderate;
+mod new_engram;
 mod options;
 mod read;
 mod search;

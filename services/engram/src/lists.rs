@@ -14,14 +14,14 @@ pub(crate) type Item = (Id, Option<String>);
 
 /// A checked request for a page.
 #[derive(Clone, Copy)]
-pub(crate) struct Wanted {
+pub(crate) struct PageRequest {
     limit: usize,
     /// Only smaller ids are listed.
     pub(crate) below: Id,
     pub(crate) with_content: bool,
 }
 
-impl Wanted {
+impl PageRequest {
     pub(crate) fn new(paging: Option<Paging>, limits: &Limits) -> Result<Self> {
         let Paging { limit, after, include_content } = paging.unwrap_or_default();
         let most = limits.engram_max_results;
@@ -55,13 +55,13 @@ impl Wanted {
 pub(crate) struct Newest(pub(crate) DedicatedConnection);
 
 impl BatchWork for Newest {
-    type Item = Wanted;
+    type Item = PageRequest;
     type Output = EngramPage;
 
     const NAME: &'static str = "engram_recent";
 
-    async fn run(&self, pages: Vec<Wanted>) -> Result<Vec<Result<EngramPage>>> {
-        let all = Wanted {
+    async fn run(&self, pages: Vec<PageRequest>) -> Result<Vec<Result<EngramPage>>> {
+        let all = PageRequest {
             limit: pages.iter().map(|page| page.limit).max().unwrap_or_default(),
             below: Id::MAX,
             with_content: pages.iter().any(|page| page.with_content),
@@ -71,11 +71,14 @@ impl BatchWork for Newest {
     }
 }
 
-pub(crate) async fn recent(pool: &PgPool, wanted: Wanted) -> Result<EngramPage> {
+pub(crate) async fn recent(pool: &PgPool, wanted: PageRequest) -> Result<EngramPage> {
     Ok(wanted.page(&recent_rows(pool, wanted).within("postgres recent", BUDGET).await?))
 }
 
-async fn recent_rows(database: impl PgExecutor<'_>, wanted: Wanted) -> sqlx::Result<Vec<Item>> {
+async fn recent_rows(
+    database: impl PgExecutor<'_>,
+    wanted: PageRequest,
+) -> sqlx::Result<Vec<Item>> {
     let query = sqlx::query_as(
         "SELECT id, CASE WHEN $3 THEN content END FROM engrams
          WHERE id < $1 AND state = 'visible' ORDER BY id DESC LIMIT $2",
@@ -84,7 +87,11 @@ async fn recent_rows(database: impl PgExecutor<'_>, wanted: Wanted) -> sqlx::Res
     query.fetch_all(database).await
 }
 
-pub(crate) async fn backlinks(pool: &PgPool, target: Id, wanted: Wanted) -> Result<EngramPage> {
+pub(crate) async fn backlinks(
+    pool: &PgPool,
+    target: Id,
+    wanted: PageRequest,
+) -> Result<EngramPage> {
     // No row for an unknown target, and one of nulls for a target without backlinks.
     let query = sqlx::query_as(
         "SELECT link.id, link.content FROM engrams target LEFT JOIN LATERAL (

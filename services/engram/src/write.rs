@@ -8,7 +8,7 @@ use commonplace_runtime::{BatchWork, Error, Result};
 use foldhash::HashMap;
 use sqlx::PgPool;
 
-use crate::{Id, draft::Draft, read::visible};
+use crate::{Id, new_engram::NewEngram, read::visible};
 
 /// Longer than the session's `statement_timeout`, so that a live server reports its own refusal.
 const LIMIT: Duration = Duration::from_secs(6);
@@ -22,18 +22,18 @@ pub(crate) enum Written {
 }
 
 impl BatchWork for Writes {
-    type Item = Draft;
+    type Item = NewEngram;
     type Output = Written;
 
     const NAME: &'static str = "engram_write";
     const MAX_WEIGHT: usize = 512;
     const MAX_WAITING: usize = 4096;
 
-    fn weight(draft: &Draft) -> usize {
+    fn weight(draft: &NewEngram) -> usize {
         1 + draft.content.len() / 1024 + draft.references.len() / 8
     }
 
-    async fn run(&self, drafts: Vec<Draft>) -> Result<Vec<Result<Written>>> {
+    async fn run(&self, drafts: Vec<NewEngram>) -> Result<Vec<Result<Written>>> {
         // A retry that shares a batch with its first attempt is sent once.
         let mut sent = Vec::new();
         let mut retries = HashMap::default();
@@ -47,7 +47,7 @@ impl BatchWork for Writes {
             places.push(place);
         }
         let outcomes = self.add(&sent).await?;
-        let answer = |(draft, place): (Draft, usize)| {
+        let answer = |(draft, place): (NewEngram, usize)| {
             let (outcome, id) = &outcomes[place];
             match outcome.as_str() {
                 "added" => {
@@ -62,7 +62,7 @@ impl BatchWork for Writes {
 }
 
 impl Writes {
-    async fn add(&self, drafts: &[&Draft]) -> Result<Vec<(String, Id)>> {
+    async fn add(&self, drafts: &[&NewEngram]) -> Result<Vec<(String, Id)>> {
         let (mut targets, mut firsts, mut lasts) = (Vec::<Id>::new(), Vec::new(), Vec::new());
         for draft in drafts {
             firsts.push(targets.len() as i32 + 1);
@@ -84,6 +84,6 @@ impl Writes {
     }
 }
 
-fn column<'d, T>(drafts: &[&'d Draft], field: impl Fn(&'d Draft) -> T) -> Vec<T> {
+fn column<'d, T>(drafts: &[&'d NewEngram], field: impl Fn(&'d NewEngram) -> T) -> Vec<T> {
     drafts.iter().map(|draft| field(draft)).collect()
 }

@@ -9,7 +9,7 @@ use commonplace_runtime::{Capacity, Shutdown};
 
 use crate::{
     Options,
-    caller::Homes,
+    caller::AffinityCache,
     limits::Limiter,
     upstream::{CommitClient, Connector, EngramClient, Pool, SearchClient},
 };
@@ -23,7 +23,7 @@ pub(crate) struct Gateway {
     pub shutdown: Shutdown,
     pub commit: Arc<Pool<CommitClient>>,
     pub search: Arc<Pool<SearchClient>>,
-    pub homes: Homes,
+    pub affinities: AffinityCache,
     /// `None` if the board is off.
     pub engram: Option<Arc<Pool<EngramClient>>>,
     pub limiter: Limiter,
@@ -49,7 +49,7 @@ impl Gateway {
         Ok(Arc::new(Self {
             commit: Pool::start(&connector, &upstream.commit_url, ()),
             search: Pool::start(&connector, &upstream.search_url, ()),
-            homes: Homes::new(),
+            affinities: AffinityCache::new(),
             engram: has_board.then(|| Pool::start(&connector, &upstream.engram_url, key.into())),
             limiter: Limiter::start(&options.limits, key)?,
             bytes: Capacity::new("bytes in flight", bytes),

@@ -17,7 +17,7 @@ use utoipa::{
 
 use crate::{
     edge::{JSON, answer},
-    engrams::{self, Visit},
+    engrams::{self, PublicRequest},
     knowledge::{AdminApi, TenantApi},
 };
 
@@ -36,11 +36,11 @@ const REFUSALS: [(&str, &str); 7] = [
 ];
 
 /// `GET /openapi.json`
-pub(crate) async fn serve(visit: Visit) -> Response {
+pub(crate) async fn serve(public: PublicRequest) -> Response {
     static WHOLE: LazyLock<String> = LazyLock::new(|| document(true));
     static WITHOUT_BOARD: LazyLock<String> = LazyLock::new(|| document(false));
-    let text = if visit.gateway.engram.is_some() { &WHOLE } else { &WITHOUT_BOARD };
-    let paid = visit.spend_on_docs().await;
+    let text = if public.gateway.engram.is_some() { &WHOLE } else { &WITHOUT_BOARD };
+    let paid = public.spend_on_docs().await;
     paid.map_or_else(|refusal| refusal.json(), |()| answer(JSON, text.as_str()))
 }
 

@@ -19,7 +19,7 @@ use sqlx::{PgConnection, PgPool};
 use self::members::Candidates;
 use crate::{
     Words,
-    lists::{Item, Wanted},
+    lists::{Item, PageRequest},
     read::BUDGET,
 };
 
@@ -31,7 +31,7 @@ const FEW: usize = 32;
 const CHECKED_AT_ONCE: usize = 256;
 
 /// The rows for a page, newest first.
-pub(crate) async fn find(pool: &PgPool, words: &Words, wanted: Wanted) -> Result<Vec<Item>> {
+pub(crate) async fn find(pool: &PgPool, words: &Words, wanted: PageRequest) -> Result<Vec<Item>> {
     if words.tsvector().is_empty() {
         return Ok(Vec::new());
     }
@@ -48,7 +48,7 @@ pub(crate) async fn find(pool: &PgPool, words: &Words, wanted: Wanted) -> Result
 struct Search<'c> {
     connection: &'c mut PgConnection,
     tsquery: String,
-    wanted: Wanted,
+    wanted: PageRequest,
     found: Vec<Item>,
 }
 

@@ -47,7 +47,7 @@ impl Caller {
         }
         let (pool, message) = (&self.gateway().commit, &message);
         let effect = Effect::of_write(&message.idempotency_key);
-        let outcome = pool.call(self.home(pool, 1).await?, effect, |replica| async move {
+        let outcome = pool.call(self.affinity(pool, 1).await?, effect, |replica| async move {
             replica.client.transact(&self.0.token, effect, message.clone()).await
         });
         self.note(outcome.await)
@@ -100,9 +100,11 @@ impl Caller {
         steps: impl Stream<Item = ImportRequest> + Send + 'static,
     ) -> Result<ImportResponse> {
         let pool = &self.gateway().commit;
-        let replica = pool.pick(self.home(pool, 1).await?)?;
+        let replica = pool.pick(self.affinity(pool, 1).await?)?;
         let request = request(steps, &self.0.token, IMPORT_DEADLINE);
-        self.note(replica.link.send(Effect::Write, replica.client.commit().import(request)).await)
+        self.note(
+            replica.connection.send(Effect::Write, replica.client.commit().import(request)).await,
+        )
     }
 
     /// Makes the call `rpc` on the tenant's own replica, where its writes can be grouped.
@@ -115,8 +117,8 @@ impl Caller {
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
-        let home = self.home(&self.gateway().commit, 1).await?;
-        self.commit_at(home, effect, message, rpc).await
+        let affinity = self.affinity(&self.gateway().commit, 1).await?;
+        self.commit_at(affinity, effect, message, rpc).await
     }
 
     /// Makes the call `rpc` on a replica that `affinity` prefers.
@@ -133,7 +135,7 @@ impl Caller {
         let outcome = self.gateway().commit.call(affinity, effect, |replica| {
             let request = request(message.clone(), &self.0.token, COMMIT_DEADLINE);
             let call = Box::pin(rpc(replica.client.clone(), request));
-            async move { replica.link.send(effect, call).await }
+            async move { replica.connection.send(effect, call).await }
         });
         self.note(outcome.await)
     }

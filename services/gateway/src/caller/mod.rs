@@ -1,7 +1,7 @@
 //! The holder of a token, and the calls made in its name. HTTP routes and MCP tools share them.
 
+mod affinity;
 mod commits;
-mod homes;
 mod reads;
 
 use std::sync::{
@@ -12,7 +12,7 @@ use std::sync::{
 use commonplace_runtime::{Error, Reason, Result, grpc::bearer_token};
 use http::{header::AUTHORIZATION, request::Parts};
 
-pub(crate) use self::homes::Homes;
+pub(crate) use self::affinity::AffinityCache;
 use crate::{
     edge::{Peer, Refusal},
     gateway::Gateway,

@@ -12,7 +12,7 @@ use commonplace_runtime::{Error, Result};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::Caller;
-use crate::upstream::{Effect, Opened, request};
+use crate::upstream::{Effect, StartedStream, request};
 
 /// Long enough to load the largest tenant on a cold replica.
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -24,13 +24,13 @@ impl Caller {
     pub(crate) async fn manifest(
         &self,
         message: GetManifestRequest,
-    ) -> Result<Opened<GetManifestResponse>> {
+    ) -> Result<StartedStream<GetManifestResponse>> {
         let answer = |outcome| match outcome {
-            Outcome::Manifest(answer) => Some(Opened::whole(answer)),
+            Outcome::Manifest(answer) => Some(StartedStream::whole(answer)),
             _ => None,
         };
         self.read(message, Some((Read::Manifest, answer)), async |mut search, request| {
-            Opened::by(search.get_manifest(request)).await
+            StartedStream::by(search.get_manifest(request)).await
         })
         .await
     }
@@ -102,7 +102,7 @@ impl Caller {
         let spread = self.gateway().options.upstream.replicas_per_tenant.get();
         let (message, alone) = (&message, &alone);
         let outcome =
-            pool.call(self.home(pool, spread).await?, Effect::Read, |replica| async move {
+            pool.call(self.affinity(pool, spread).await?, Effect::Read, |replica| async move {
                 if let Some((wrap, unwrap)) = batched {
                     let read =
                         BatchRead { token: token.clone(), request: Some(wrap(message.clone())) };

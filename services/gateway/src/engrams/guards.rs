@@ -10,7 +10,7 @@ use http::{
     request::Parts,
 };
 
-use super::{Draft, options::Origin};
+use super::{NewEngram, options::Origin};
 use crate::{
     edge::{BodyLimit, Refusal, read_body},
     gateway::Gateway,
@@ -63,7 +63,7 @@ pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Ref
     Ok(key.transpose().map_err(|_| Error::invalid("Idempotency-Key must be UTF-8"))?)
 }
 
-pub(super) async fn read_draft(gateway: &Gateway, body: Body) -> Result<Draft, Refusal> {
+pub(super) async fn read_draft(gateway: &Gateway, body: Body) -> Result<NewEngram, Refusal> {
     let bytes = gateway.options.board.engram_max_body as usize;
     let body = read_body(body, BodyLimit { bytes, deadline: BODY_DEADLINE }, &gateway.public_bytes)
         .await?;

@@ -4,9 +4,9 @@ mod guards;
 mod openapi;
 mod operations;
 mod options;
+mod public;
 mod routes;
 mod shapes;
-mod visit;
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ pub(crate) use self::{
     openapi::Api,
     operations::Board,
     options::EngramOptions,
-    shapes::{Draft, Include, Page, PageQuery, Record},
-    visit::Visit,
+    public::PublicRequest,
+    shapes::{Include, NewEngram, Page, PageQuery, Record},
 };
 use crate::gateway::Gateway;
 

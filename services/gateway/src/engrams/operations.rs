@@ -5,7 +5,7 @@ use commonplace_proto::v1::{
 };
 use commonplace_runtime::Reservation;
 
-use super::{Draft, Page, PageQuery, Record};
+use super::{NewEngram, Page, PageQuery, Record};
 use crate::{
     edge::Refusal,
     gateway::Gateway,
@@ -32,11 +32,11 @@ impl<'g> Board<'g> {
     /// Publishes `draft`, which is awaited only once the write has been paid for.
     pub(crate) async fn post(
         &self,
-        draft: impl Future<Output = Result<Draft, Refusal>>,
+        draft: impl Future<Output = Result<NewEngram, Refusal>>,
         idempotency_key: Option<String>,
     ) -> Result<Record, Refusal> {
         self.spend(Public::Write).await?;
-        let Draft { content, references, parent } = draft.await?;
+        let NewEngram { content, references, parent } = draft.await?;
         let effect = Effect::of_write(idempotency_key.as_deref().unwrap_or_default());
         let request = &CreateEngramRequest { content, references, parent, idempotency_key };
         let call = self.service.call(Affinity::Any, effect, |replica| async move {

@@ -5,7 +5,7 @@ use http::{HeaderValue, StatusCode, header::LOCATION};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Draft, Page, PageQuery, Record, Visit, guards,
+    NewEngram, Page, PageQuery, PublicRequest, Record, guards,
     openapi::{BodyFailures, Failures, Unknown},
     shapes::{self, EngramId},
 };
@@ -16,7 +16,7 @@ use crate::edge::{JSON, Refusal, answer, held, json, unlisted};
 /// The engram is public and cannot be changed or withdrawn. The answer comes once it is durable.
 #[utoipa::path(
     post, path = "/v1/engrams", tag = "engrams", operation_id = "createEngram", security(()),
-    request_body = Draft,
+    request_body = NewEngram,
     params((
         "Idempotency-Key" = Option<String>, Header, nullable = false,
         min_length = 16, max_length = 128,
@@ -28,13 +28,13 @@ use crate::edge::{JSON, Refusal, answer, held, json, unlisted};
         BodyFailures, Failures,
     ),
 )]
-pub(super) async fn create(visit: Visit, request: Request) -> Response {
+pub(super) async fn create(public: PublicRequest, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let created = async {
-        guards::check_origin(&head, visit.gateway.options.board.public_url.as_ref())?;
+        guards::check_origin(&head, public.gateway.options.board.public_url.as_ref())?;
         guards::check_media_type(&head.headers)?;
         let key = guards::idempotency_key(&head.headers)?;
-        let record = visit.board()?.post(guards::read_draft(&visit.gateway, body), key).await?;
+        let record = public.board()?.post(guards::read_draft(&public.gateway, body), key).await?;
         // Not `reply`: a write that has landed must not be refused for want of room.
         let mut response = unlisted(answer(JSON, json(USUAL_BYTES, &record)));
         *response.status_mut() = StatusCode::CREATED;
@@ -54,8 +54,8 @@ pub(super) async fn create(visit: Visit, request: Request) -> Response {
     params(("id" = EngramId, Path)),
     responses((status = 200, body = Record, description = "The engram"), Unknown, Failures),
 )]
-pub(super) async fn get(visit: Visit) -> Response {
-    reply(&visit, async { visit.board()?.get(&visit.engram_id()).await }).await
+pub(super) async fn get(public: PublicRequest) -> Response {
+    reply(&public, async { public.board()?.get(&public.engram_id()).await }).await
 }
 
 /// List the newest engrams
@@ -64,8 +64,8 @@ pub(super) async fn get(visit: Visit) -> Response {
     params(PageQuery),
     responses((status = 200, body = Page, description = "The newest engrams"), Failures),
 )]
-pub(super) async fn recent(visit: Visit) -> Response {
-    reply(&visit, async { visit.board()?.recent(visit.query()?).await }).await
+pub(super) async fn recent(public: PublicRequest) -> Response {
+    reply(&public, async { public.board()?.recent(public.query()?).await }).await
 }
 
 /// Search the engrams
@@ -80,14 +80,15 @@ pub(super) async fn recent(visit: Visit) -> Response {
     ),
     responses((status = 200, body = Page, description = "The matching engrams"), Failures),
 )]
-pub(super) async fn search(visit: Visit) -> Response {
+pub(super) async fn search(public: PublicRequest) -> Response {
     #[derive(Deserialize)]
     struct Words {
         #[serde(default)]
         q: String,
     }
-    let search = async { visit.board()?.search(&visit.query::<Words>()?.q, visit.query()?).await };
-    reply(&visit, search).await
+    let search =
+        async { public.board()?.search(&public.query::<Words>()?.q, public.query()?).await };
+    reply(&public, search).await
 }
 
 /// List the engrams that reference one
@@ -99,18 +100,18 @@ pub(super) async fn search(visit: Visit) -> Response {
     params(("id" = EngramId, Path), PageQuery),
     responses((status = 200, body = Page, description = "The backlinks"), Unknown, Failures),
 )]
-pub(super) async fn backlinks(visit: Visit) -> Response {
-    reply(&visit, async { visit.board()?.backlinks(&visit.engram_id(), visit.query()?).await })
+pub(super) async fn backlinks(public: PublicRequest) -> Response {
+    reply(&public, async { public.board()?.backlinks(&public.engram_id(), public.query()?).await })
         .await
 }
 
 const USUAL_BYTES: usize = 1024;
 
 async fn reply(
-    visit: &Visit,
+    public: &PublicRequest,
     read: impl Future<Output = Result<impl Serialize, Refusal>>,
 ) -> Response {
     let body =
-        read.await.and_then(|it| Ok(held(&visit.gateway.public_bytes, json(USUAL_BYTES, &it))?));
+        read.await.and_then(|it| Ok(held(&public.gateway.public_bytes, json(USUAL_BYTES, &it))?));
     body.map_or_else(|refusal| refusal.json(), |body| unlisted(answer(JSON, body)))
 }

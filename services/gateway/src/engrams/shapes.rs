@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = NewEngram)]
-pub(crate) struct Draft {
+pub(crate) struct NewEngram {
     /// Plain text, stored as it is: by default up to 16 KiB of UTF-8. Not blank, and without NUL.
     #[schema(min_length = 1, example = "Cone 6 glazes craze if the kiln is opened above 150 °C.")]
     pub content: String,

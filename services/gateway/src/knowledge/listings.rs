@@ -18,7 +18,7 @@ use super::{
 use crate::{
     caller::Caller,
     edge::{JSON, answer},
-    upstream::{Effect, Opened},
+    upstream::{Effect, StartedStream},
 };
 
 const NDJSON: &str = "application/x-ndjson";
@@ -84,11 +84,11 @@ async fn list(
     caller: &Caller,
     request: &Parts,
     include_content: bool,
-) -> Result<Opened<ListDocumentsResponse>> {
+) -> Result<StartedStream<ListDocumentsResponse>> {
     let at = input::at(request)?;
     let message = ListDocumentsRequest { tenant: caller.tenant(), at, include_content };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
-        Opened::by(client.commit().list_documents(request)).await
+        StartedStream::by(client.commit().list_documents(request)).await
     });
     listing.await
 }
@@ -109,7 +109,7 @@ pub(super) async fn imported(caller: Caller, request: Parts, _: Body) -> Answer 
     let source = input::filled("source", input::query::<ImportedQuery>(&request)?.source)?;
     let message = ListImportedRequest { tenant: caller.tenant(), source };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
-        Opened::by(client.commit().list_imported(request)).await
+        StartedStream::by(client.commit().list_imported(request)).await
     });
     let listing = listing.await?;
     let revision = listing.first.revision.clone();
@@ -129,7 +129,7 @@ pub(super) async fn sync(caller: Caller, _: Parts, _: Body) -> Answer {
     const END: &str = "]}";
     let message = SyncRequest { tenant: caller.tenant() };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
-        Opened::by(client.commit().sync(request)).await
+        StartedStream::by(client.commit().sync(request)).await
     });
     let mut listing = listing.await?;
     let receipt = Receipt::from(listing.first.receipt.take().unwrap_or_default());

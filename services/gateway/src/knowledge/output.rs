@@ -16,7 +16,7 @@ use super::receipt::Version;
 use crate::{
     caller::Caller,
     edge::{self, JSON, Refusal, answer, held},
-    upstream::{Opened, Rest},
+    upstream::{RemainingStream, StartedStream},
 };
 
 pub(super) const TSV: &str = "text/tab-separated-values; charset=utf-8";
@@ -93,7 +93,7 @@ pub(super) fn written(value: &impl Serialize) -> Response {
 /// The text that `render` makes of each message, followed by `end`.
 pub(super) fn streamed<M: Message + 'static>(
     caller: Caller,
-    Opened { first, rest }: Opened<M>,
+    StartedStream { first, rest }: StartedStream<M>,
     mut render: impl FnMut(M, &mut Vec<u8>) + Send + 'static,
     end: &'static str,
 ) -> Body {
@@ -109,7 +109,7 @@ pub(super) fn streamed<M: Message + 'static>(
     Body::from_stream(chunks.chain(stream::iter([Ok(Bytes::from(end))])))
 }
 
-fn messages<M>(rest: Rest<M>) -> impl futures_util::Stream<Item = Result<M>> {
+fn messages<M>(rest: RemainingStream<M>) -> impl futures_util::Stream<Item = Result<M>> {
     stream::try_unfold(rest, |mut rest| async move {
         Ok(rest.next().await?.map(|message| (message, rest)))
     })

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     caller::Caller,
     edge::answer,
-    upstream::{Effect, Opened, Rest},
+    upstream::{Effect, RemainingStream, StartedStream},
 };
 
 /// Keeps replicas that end each stream at once from being asked in a tight loop.
@@ -52,7 +52,7 @@ pub(super) async fn watch(caller: Caller, request: Parts, _: Body) -> Answer {
     let after = input::header(&request, "Last-Event-ID")?.filter(|id| !id.is_empty()).or(after);
     // A feed that resumes in the past has no cursor that names the head.
     let head = caller.authenticate().await?.revision;
-    let Opened { first, rest } = open(&caller, after).await?;
+    let StartedStream { first, rest } = open(&caller, after).await?;
 
     let closing = caller.gateway().shutdown.closing.clone().cancelled_owned();
     let feed = Feed { caller, cursor: first.cursor.clone(), rest };
@@ -66,10 +66,10 @@ pub(super) async fn watch(caller: Caller, request: Parts, _: Body) -> Answer {
     Ok(made_from(&head, 0, response))
 }
 
-async fn open(caller: &Caller, after: Option<String>) -> Result<Opened<WatchResponse>> {
+async fn open(caller: &Caller, after: Option<String>) -> Result<StartedStream<WatchResponse>> {
     let message = WatchRequest { tenant: caller.tenant(), after };
     let opened = caller.commit(Effect::Read, message, async |client, request| {
-        Opened::by(client.commit().watch(request)).await
+        StartedStream::by(client.commit().watch(request)).await
     });
     opened.await
 }
@@ -78,7 +78,7 @@ async fn open(caller: &Caller, after: Option<String>) -> Result<Opened<WatchResp
 struct Feed {
     caller: Caller,
     cursor: String,
-    rest: Rest<WatchResponse>,
+    rest: RemainingStream<WatchResponse>,
 }
 
 impl Feed {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     caller::Caller,
     edge::Refusal,
-    engrams::{Board, Draft, Include, Page, PageQuery, Record},
+    engrams::{Board, Include, NewEngram, Page, PageQuery, Record},
     knowledge::Whole,
 };
 
@@ -45,7 +45,7 @@ pub(super) struct Backlinks {
     after: Option<String>,
 }
 
-pub(super) async fn post(caller: &Caller, draft: Draft, keys: &Keys) -> ToolResult {
+pub(super) async fn post(caller: &Caller, draft: NewEngram, keys: &Keys) -> ToolResult {
     let key = keys.for_engram(&draft);
     let record = board(caller)?.post(async { Ok(draft) }, Some(key)).await?;
     let outcome = match record {

@@ -34,7 +34,7 @@ use rmcp::transport::streamable_http_server::{
 use serde::Deserialize;
 use tokio::{runtime::Handle, task::block_in_place};
 
-use self::{repeats::Keys, server::Server, tools::Offer};
+use self::{repeats::Keys, server::Server, tools::ToolSet};
 use crate::{
     caller::Caller,
     edge::{BodyLimit, Refusal, read_body},
@@ -72,7 +72,8 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let settings: Settings = query(&request)?;
     let caller = Caller::admit(gateway, &request, settings.tenant.unwrap_or_default()).await?;
     let scope = scope(&caller).await?;
-    let offer = Offer::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;
+    let tools =
+        ToolSet::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;
 
     let capacity = &caller.gateway().bytes;
     let limit = if scope >= Some(Scope::Write) { WRITER } else { READER };
@@ -81,7 +82,7 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let is_large = body.len() > LARGE;
 
     let keys = Keys::new(idempotency_key(&request)?, credential(caller.gateway(), &request));
-    let server = Server { caller: caller.clone(), offer, keys, call: Call::current() };
+    let server = Server { caller: caller.clone(), tools, keys, call: Call::current() };
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)

@@ -4,7 +4,7 @@
 use commonplace_proto::v1::TransactRequest;
 use serde_json::json;
 
-use crate::engrams::Draft;
+use crate::engrams::NewEngram;
 
 /// The source of one request's idempotency keys.
 #[derive(Clone)]
@@ -34,7 +34,10 @@ impl Keys {
     }
 
     /// The same key whenever the same token posts the same engram.
-    pub(super) fn for_engram(&self, Draft { content, references, parent }: &Draft) -> String {
+    pub(super) fn for_engram(
+        &self,
+        NewEngram { content, references, parent }: &NewEngram,
+    ) -> String {
         self.given.clone().unwrap_or_else(|| {
             let fields = json!([content, references, parent]).to_string();
             blake3::keyed_hash(&self.secret, fields.as_bytes()).to_string()

@@ -19,7 +19,7 @@ use super::{
     engrams, history, recovery,
     repeats::Keys,
     tables,
-    tools::Offer,
+    tools::ToolSet,
 };
 use crate::{caller::Caller, edge::Refusal};
 
@@ -34,7 +34,7 @@ pub(super) type ToolResult = Result<String, Refusal>;
 #[derive(Clone)]
 pub(super) struct Server {
     pub caller: Caller,
-    pub offer: Offer,
+    pub tools: ToolSet,
     pub keys: Keys,
     /// rmcp answers in a task of its own, which would lose the request's id and trace.
     pub call: Option<Call>,
@@ -94,7 +94,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.offer.list().map(ListToolsResult::with_all_items).map_err(failed)
+        self.tools.list().map(ListToolsResult::with_all_items).map_err(failed)
     }
 
     async fn call_tool(
@@ -102,15 +102,15 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = self.offer.find(&request.name) else {
+        let Some(tool) = self.tools.find(&request.name) else {
             return Err(ErrorData::invalid_params("no such tool: list the tools again", None));
         };
-        let told = self.in_call(async {
-            self.offer.permit(tool)?;
+        let result = self.in_call(async {
+            self.tools.permit(tool)?;
             Box::pin(self.run(tool, request.arguments.unwrap_or_default())).await
         });
         let block = |text| vec![ContentBlock::text(bounds::answer(text))];
-        Ok(match told.await {
+        Ok(match result.await {
             Ok(text) => CallToolResult::success(block(text)),
             Err(refusal) => CallToolResult::error(block(recovery::explain(tool, &refusal))),
         }

@@ -8,7 +8,7 @@ use super::{
     recovery::erased,
     server::ToolResult,
 };
-use crate::{caller::Caller, knowledge::Whole, upstream::Opened};
+use crate::{caller::Caller, knowledge::Whole, upstream::StartedStream};
 
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const LINE: usize = 4000;
@@ -26,7 +26,7 @@ pub(super) async fn manifest(caller: &Caller, input: Manifest) -> ToolResult {
     let Manifest { bundle, offset, revision: at } = input;
     let scope = if bundle.is_some() { " in the same bundle" } else { ", or narrow it with bundle" };
     let message = GetManifestRequest { tenant: caller.tenant(), at, bundle, ..Default::default() };
-    let Opened { first, mut rest } = caller.manifest(message).await?;
+    let StartedStream { first, mut rest } = caller.manifest(message).await?;
     if first.redacted > 0 {
         // The rows have moved up, so the offset of an earlier page would skip some.
         return Err(erased().into());

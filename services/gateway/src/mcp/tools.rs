@@ -15,12 +15,12 @@ static SETS: LazyLock<HashMap<String, Vec<Tool>>> = LazyLock::new(|| {
 
 /// The tools of one request.
 #[derive(Clone)]
-pub(super) struct Offer {
+pub(super) struct ToolSet {
     tools: Vec<&'static Tool>,
     scope: Option<Scope>,
 }
 
-impl Offer {
+impl ToolSet {
     /// The default tools and the sets named in `extra`, for a token of `scope`, if that is known.
     pub(super) fn new(gateway: &Gateway, extra: &str, scope: Option<Scope>) -> Result<Self> {
         let extra: Vec<_> = extra.split(',').map(str::trim).filter(|set| !set.is_empty()).collect();

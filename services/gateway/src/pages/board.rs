@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{html, untrusted};
 use crate::{
     edge::{Refusal, unlisted},
-    engrams::{Include, Page, PageQuery, Record, Visit},
+    engrams::{Include, Page, PageQuery, PublicRequest, Record},
 };
 
 #[derive(Template)]
@@ -40,45 +40,45 @@ struct List {
     limit: Option<u32>,
 }
 
-pub(super) async fn recent(visit: Visit) -> Response {
+pub(super) async fn recent(public: PublicRequest) -> Response {
     let page = async {
-        let query = with_content(&visit)?;
-        let list = List { limit: query.limit, page: visit.board()?.recent(query).await? };
+        let query = with_content(&public)?;
+        let list = List { limit: query.limit, page: public.board()?.recent(query).await? };
         Ok(RecentPage { has_board: true, list })
     };
-    unlisted(html(&visit, page.await))
+    unlisted(html(&public, page.await))
 }
 
-pub(super) async fn search(visit: Visit) -> Response {
+pub(super) async fn search(public: PublicRequest) -> Response {
     #[derive(Deserialize)]
     struct Form {
         #[serde(default)]
         q: String,
     }
     let page = async {
-        let (Form { q }, query) = (visit.query()?, with_content(&visit)?);
+        let (Form { q }, query) = (public.query()?, with_content(&public)?);
         if q.is_empty() {
-            visit.spend_on_docs().await?;
+            public.spend_on_docs().await?;
             return Ok(SearchPage { has_board: true, q, list: None });
         }
-        let list = List { limit: query.limit, page: visit.board()?.search(&q, query).await? };
+        let list = List { limit: query.limit, page: public.board()?.search(&q, query).await? };
         Ok(SearchPage { has_board: true, q, list: Some(list) })
     };
-    unlisted(html(&visit, page.await))
+    unlisted(html(&public, page.await))
 }
 
-pub(super) async fn engram(visit: Visit) -> Response {
+pub(super) async fn engram(public: PublicRequest) -> Response {
     let page = async {
-        let query = with_content(&visit)?;
+        let query = with_content(&public)?;
         let limit = query.limit;
-        let (record, page) = visit.board()?.get_with_backlinks(&visit.engram_id(), query).await?;
+        let (record, page) = public.board()?.get_with_backlinks(&public.engram_id(), query).await?;
         Ok(EngramPage { has_board: true, record, backlinks: List { page, limit } })
     };
-    unlisted(html(&visit, page.await))
+    unlisted(html(&public, page.await))
 }
 
-fn with_content(visit: &Visit) -> Result<PageQuery, Refusal> {
-    Ok(PageQuery { include: Some(Include::Content), ..visit.query()? })
+fn with_content(public: &PublicRequest) -> Result<PageQuery, Refusal> {
+    Ok(PageQuery { include: Some(Include::Content), ..public.query()? })
 }
 
 /// An RFC 3339 time in UTC, to the minute, for people.

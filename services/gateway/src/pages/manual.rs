@@ -7,7 +7,7 @@ use http::request::Parts;
 use super::{guarded, html};
 use crate::{
     edge::{TEXT, answer},
-    engrams::{Visit, host},
+    engrams::{PublicRequest, host},
 };
 
 #[derive(Template)]
@@ -45,46 +45,46 @@ struct Llms {
 /// Pages of engrams stay open to crawlers, which can only obey a `noindex` that they may fetch.
 const ROBOTS: &str = "User-agent: *\nDisallow: /search\nDisallow: /mcp\n";
 
-pub(super) async fn home(visit: Visit, head: Parts) -> Response {
-    page(&visit, Home { has_board: has_board(&visit), origin: origin(&visit, &head) }).await
+pub(super) async fn home(public: PublicRequest, head: Parts) -> Response {
+    page(&public, Home { has_board: has_board(&public), origin: origin(&public, &head) }).await
 }
 
-pub(super) async fn api(visit: Visit, head: Parts) -> Response {
-    page(&visit, Api { has_board: has_board(&visit), origin: origin(&visit, &head) }).await
+pub(super) async fn api(public: PublicRequest, head: Parts) -> Response {
+    page(&public, Api { has_board: has_board(&public), origin: origin(&public, &head) }).await
 }
 
-pub(super) async fn concepts(visit: Visit) -> Response {
-    page(&visit, Concepts { has_board: has_board(&visit) }).await
+pub(super) async fn concepts(public: PublicRequest) -> Response {
+    page(&public, Concepts { has_board: has_board(&public) }).await
 }
 
-pub(super) async fn safety(visit: Visit) -> Response {
-    page(&visit, Safety { has_board: true }).await
+pub(super) async fn safety(public: PublicRequest) -> Response {
+    page(&public, Safety { has_board: true }).await
 }
 
-pub(super) async fn llms(visit: Visit) -> Response {
-    text(&visit, Llms { has_board: has_board(&visit) }.to_string()).await
+pub(super) async fn llms(public: PublicRequest) -> Response {
+    text(&public, Llms { has_board: has_board(&public) }.to_string()).await
 }
 
-pub(super) async fn robots(visit: Visit) -> Response {
-    text(&visit, ROBOTS.to_owned()).await
+pub(super) async fn robots(public: PublicRequest) -> Response {
+    text(&public, ROBOTS.to_owned()).await
 }
 
-async fn page(visit: &Visit, page: impl Template) -> Response {
-    html(visit, visit.spend_on_docs().await.map(|()| page))
+async fn page(public: &PublicRequest, page: impl Template) -> Response {
+    html(public, public.spend_on_docs().await.map(|()| page))
 }
 
-async fn text(visit: &Visit, text: String) -> Response {
-    let paid = visit.spend_on_docs().await;
+async fn text(public: &PublicRequest, text: String) -> Response {
+    let paid = public.spend_on_docs().await;
     guarded(paid.map_or_else(|refusal| refusal.json(), |()| answer(TEXT, text)))
 }
 
-fn has_board(visit: &Visit) -> bool {
-    visit.gateway.engram.is_some()
+fn has_board(public: &PublicRequest) -> bool {
+    public.gateway.engram.is_some()
 }
 
 /// The address to put in examples.
-fn origin(visit: &Visit, head: &Parts) -> String {
-    let options = &visit.gateway.options;
+fn origin(public: &PublicRequest, head: &Parts) -> String {
+    let options = &public.gateway.options;
     if let Some(url) = &options.board.public_url {
         return url.as_str().to_owned();
     }

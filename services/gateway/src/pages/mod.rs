@@ -16,7 +16,7 @@ use http::{
 
 use crate::{
     edge::{Refusal, answer, held},
-    engrams::Visit,
+    engrams::PublicRequest,
     gateway::Gateway,
 };
 
@@ -54,15 +54,16 @@ struct RefusalPage<'r> {
 }
 
 /// Renders `page`, or the refusal that came in its place.
-fn html(visit: &Visit, page: Result<impl Template, Refusal>) -> Response {
+fn html(public: &PublicRequest, page: Result<impl Template, Refusal>) -> Response {
     let body = page.and_then(|page| {
         let text = page.render().map_err(Error::internal)?;
-        Ok(held(&visit.gateway.public_bytes, text.into_bytes())?)
+        Ok(held(&public.gateway.public_bytes, text.into_bytes())?)
     });
     guarded(match body {
         Ok(body) => answer(HTML, body),
         Err(refusal) => {
-            let page = RefusalPage { has_board: visit.gateway.engram.is_some(), refusal: &refusal };
+            let page =
+                RefusalPage { has_board: public.gateway.engram.is_some(), refusal: &refusal };
             refusal.with_body(HTML, page.to_string())
         }
     })

@@ -14,7 +14,7 @@ use commonplace_runtime::{BatchWork, Batcher, Error, PerKey, Result};
 use prost::Message;
 use tonic::transport::Channel;
 
-use super::{Client, Effect, Link, batched, request};
+use super::{Client, Connection, Effect, batched, request};
 
 /// Long enough to load the largest tenant on a cold replica, and then to restore all of it.
 pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_secs(300);
@@ -22,7 +22,7 @@ pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_secs(300);
 /// The two gRPC services that a commit replica serves.
 #[derive(Clone)]
 pub(crate) struct CommitClient {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     /// A batch is for one tenant, whose writes queue together anyway, so it holds up no other.
     transactions: Arc<PerKey<Batcher<Transactions>>>,
 }
@@ -32,18 +32,20 @@ impl Client for CommitClient {
     const SERVICE: &'static str = commit_service_server::SERVICE_NAME;
     type Settings = ();
 
-    fn new(link: &Arc<Link>, (): &()) -> Self {
-        Self { link: Arc::clone(link), transactions: Arc::default() }
+    fn new(connection: &Arc<Connection>, (): &()) -> Self {
+        Self { connection: Arc::clone(connection), transactions: Arc::default() }
     }
 }
 
 impl CommitClient {
     pub(crate) fn commit(&self) -> CommitServiceClient<Channel> {
-        CommitServiceClient::new(self.link.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+        CommitServiceClient::new(self.connection.channel())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     pub(crate) fn admin(&self) -> AdminServiceClient<Channel> {
-        AdminServiceClient::new(self.link.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+        AdminServiceClient::new(self.connection.channel())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     /// Commits `message` along with the others of the same token, tenant and `effect`.
@@ -80,7 +82,8 @@ impl BatchWork for Transactions {
     async fn run(&self, requests: Vec<TransactRequest>) -> Result<Vec<Result<TransactResponse>>> {
         let batch = request(BatchTransactRequest { requests }, &self.token, COMMIT_DEADLINE);
         let mut commit = self.client.commit();
-        let answers = self.client.link.send(self.effect, commit.batch_transact(batch)).await?;
+        let answers =
+            self.client.connection.send(self.effect, commit.batch_transact(batch)).await?;
         let open = |answer: TransactAnswer| match answer.outcome {
             Some(Outcome::Committed(committed)) => Ok(committed),
             Some(Outcome::Failure(failure)) => Err(failure.into()),

@@ -16,7 +16,9 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use super::{Client, Connector, Link, Pool, Replica, link::Health, options::ServiceUrl};
+use super::{
+    Client, Connection, Connector, Pool, Replica, connection::Health, options::ServiceUrl,
+};
 
 const RESOLVE_EVERY: Duration = Duration::from_secs(1);
 /// Well within the time for which a replica drains before it closes.
@@ -59,9 +61,9 @@ impl<C: Client> Discovery<C> {
                 }
                 match self.connector.channel(url, address) {
                     Ok(channel) => {
-                        let link = Arc::new(Link::new(channel));
-                        let client = C::new(&link, &self.settings);
-                        replicas.push(Arc::new(Replica { link, client, address }));
+                        let connection = Arc::new(Connection::new(channel));
+                        let client = C::new(&connection, &self.settings);
+                        replicas.push(Arc::new(Replica { connection, client, address }));
                     }
                     Err(error) => tracing::warn!(service = C::NAME, %error, "unusable replica"),
                 }
@@ -82,7 +84,7 @@ async fn resolve(url: &ServiceUrl, addresses: &mut Vec<SocketAddr>) {
 pub(super) async fn probe<C: Client>(pool: Weak<Pool<C>>) {
     while let Some(pool) = pool.upgrade() {
         let replicas = pool.replicas.read().clone();
-        join_all(replicas.iter().map(|replica| probe_one(&pool, &replica.link))).await;
+        join_all(replicas.iter().map(|replica| probe_one(&pool, &replica.connection))).await;
         let live = pool.is_live();
         METRICS.saw(C::NAME, live);
         drop(pool);
@@ -90,17 +92,17 @@ pub(super) async fn probe<C: Client>(pool: Weak<Pool<C>>) {
     }
 }
 
-async fn probe_one<C: Client>(pool: &Pool<C>, link: &Link) {
-    let mut client = HealthClient::new(link.channel());
+async fn probe_one<C: Client>(pool: &Pool<C>, connection: &Connection) {
+    let mut client = HealthClient::new(connection.channel());
     let check = client.check(HealthCheckRequest { service: C::SERVICE.into() });
     let health = match timeout(PATIENCE, check).await {
         Ok(Ok(answer)) if answer.get_ref().status() == ServingStatus::Serving => Health::Serving,
         Ok(_) => Health::Away,
         Err(_) => {
             // With nowhere else to go, calls do better to wait for a replica that is only slow.
-            link.set_health(Health::Away);
+            connection.set_health(Health::Away);
             if pool.is_live() { Health::Hung } else { Health::Away }
         }
     };
-    link.set_health(health);
+    connection.set_health(health);
 }

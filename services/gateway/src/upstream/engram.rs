@@ -13,7 +13,7 @@ use commonplace_proto::{
 use commonplace_runtime::{BatchWork, Batcher, Error, Reason, Result};
 use tonic::{Request, Response, Status, transport::Channel};
 
-use super::{Client, Effect, Link, batched, request};
+use super::{Client, Connection, Effect, batched, request};
 
 /// Longer than the service's own limits, so that a live one reports the outcome itself.
 const READ_DEADLINE: Duration = Duration::from_secs(8);
@@ -31,8 +31,8 @@ impl Client for EngramClient {
     /// The service's shared key.
     type Settings = Arc<str>;
 
-    fn new(link: &Arc<Link>, key: &Arc<str>) -> Self {
-        let caller = || Caller { link: Arc::clone(link), key: Arc::clone(key) };
+    fn new(connection: &Arc<Connection>, key: &Arc<str>) -> Self {
+        let caller = || Caller { connection: Arc::clone(connection), key: Arc::clone(key) };
         Self { reads: Batcher::new(Reads(caller())), writes: Batcher::new(Writes(caller())) }
     }
 }
@@ -57,7 +57,7 @@ impl EngramClient {
 }
 
 struct Caller {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
     key: Arc<str>,
 }
 
@@ -68,11 +68,11 @@ impl Caller {
         message: M,
         method: impl FnOnce(EngramServiceClient<Channel>, Request<M>) -> F,
     ) -> Result<T> {
-        let client = EngramServiceClient::new(self.link.channel())
+        let client = EngramServiceClient::new(self.connection.channel())
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let deadline = if effect == Effect::Read { READ_DEADLINE } else { WRITE_DEADLINE };
         let call = method(client, request(message, &self.key, deadline));
-        self.link.send(effect, call).await.map_err(|error| match error.reason() {
+        self.connection.send(effect, call).await.map_err(|error| match error.reason() {
             // The key is ours, so the public must not be told to authenticate.
             Reason::Unauthenticated => Error::unavailable("the service refuses our --engram-key"),
             _ => error,

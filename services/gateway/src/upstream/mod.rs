@@ -2,10 +2,10 @@
 
 mod batching;
 mod commit;
+mod connection;
 mod connector;
 mod discovery;
 mod engram;
-mod link;
 mod options;
 mod pool;
 mod search;
@@ -13,10 +13,10 @@ mod stream;
 
 use batching::batched;
 pub(crate) use commit::{COMMIT_DEADLINE, CommitClient};
+pub(crate) use connection::{Connection, Effect, request};
 pub(crate) use connector::Connector;
 pub(crate) use engram::EngramClient;
-pub(crate) use link::{Effect, Link, request};
 pub(crate) use options::UpstreamOptions;
 pub(crate) use pool::{Affinity, Client, Pool, Replica};
 pub(crate) use search::SearchClient;
-pub(crate) use stream::{Opened, Rest};
+pub(crate) use stream::{RemainingStream, StartedStream};

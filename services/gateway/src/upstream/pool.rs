@@ -13,9 +13,9 @@ use parking_lot::RwLock;
 use smallvec::SmallVec;
 
 use super::{
-    Connector, Effect, Link,
+    Connection, Connector, Effect,
+    connection::Health,
     discovery::{self, Discovery},
-    link::Health,
     options::ServiceUrl,
 };
 
@@ -27,16 +27,16 @@ pub(crate) trait Client: Send + Sync + 'static {
     const NAME: &'static str;
     /// Its name in the gRPC health protocol.
     const SERVICE: &'static str;
-    /// What a new replica's client needs besides its link.
+    /// What a new replica's client needs besides its connection.
     type Settings: Send + Sync + 'static;
 
     /// The client of a replica that was just found.
-    fn new(link: &Arc<Link>, settings: &Self::Settings) -> Self;
+    fn new(connection: &Arc<Connection>, settings: &Self::Settings) -> Self;
 }
 
 /// One process of a service.
 pub(crate) struct Replica<C> {
-    pub link: Arc<Link>,
+    pub connection: Arc<Connection>,
     pub client: C,
     pub(super) address: SocketAddr,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Replica<C> {
 pub(crate) enum Affinity {
     Any,
     /// One of the `spread` replicas that every gateway ranks first for `key`.
-    Home {
+    Tenant {
         key: u64,
         spread: usize,
     },
@@ -80,7 +80,7 @@ impl<C: Client> Pool<C> {
 
     /// Whether any replica is serving.
     pub(crate) fn is_live(&self) -> bool {
-        self.replicas.read().iter().any(|replica| replica.link.health() == Health::Serving)
+        self.replicas.read().iter().any(|replica| replica.connection.health() == Health::Serving)
     }
 
     /// Whether affinity can make a difference.
@@ -146,13 +146,17 @@ impl<C: Client> Pool<C> {
         }
         let (key, spread) = match affinity {
             Affinity::Any => (rand::random(), 1),
-            Affinity::Home { key, spread } => (key, spread),
+            Affinity::Tenant { key, spread } => (key, spread),
         };
         let mut ranked: SmallVec<[_; 16]> = replicas
             .iter()
             .filter(|replica| !tried.contains(&replica.address))
             .map(|replica| {
-                (replica.link.health(), Reverse(Affinity::key((key, replica.address))), replica)
+                (
+                    replica.connection.health(),
+                    Reverse(Affinity::key((key, replica.address))),
+                    replica,
+                )
             })
             .collect();
         ranked.sort_unstable_by_key(|&(health, score, _)| (health, score));

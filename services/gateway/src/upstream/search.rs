@@ -13,7 +13,7 @@ use commonplace_runtime::{BatchWork, Batcher, Call, Capacity, Error, PerKey, Res
 use prost::Message;
 use tonic::{Response, Status, transport::Channel};
 
-use super::{Client, Effect, Link, request};
+use super::{Client, Connection, Effect, request};
 
 const BATCH_DEADLINE: Duration = Duration::from_secs(15);
 /// A longer request is not a quick one.
@@ -32,8 +32,11 @@ impl Client for SearchClient {
     const SERVICE: &'static str = search_service_server::SERVICE_NAME;
     type Settings = ();
 
-    fn new(link: &Arc<Link>, (): &()) -> Self {
-        Self { reads: Batcher::new(Reads { link: Arc::clone(link) }), alone: PerKey::default() }
+    fn new(connection: &Arc<Connection>, (): &()) -> Self {
+        Self {
+            reads: Batcher::new(Reads { connection: Arc::clone(connection) }),
+            alone: PerKey::default(),
+        }
     }
 }
 
@@ -47,7 +50,7 @@ impl SearchClient {
         let room = self.alone.get_or_make(token, || Capacity::new("slow reads", MAX_ALONE).into());
         let _place = room.reserve(1)?;
         let reads = self.reads.work();
-        reads.link.send(Effect::Read, call(reads.client())).await
+        reads.connection.send(Effect::Read, call(reads.client())).await
     }
 
     /// Answers `read` as part of a batch, or gives `None` if it has to be a call of its own.
@@ -61,12 +64,13 @@ impl SearchClient {
 }
 
 struct Reads {
-    link: Arc<Link>,
+    connection: Arc<Connection>,
 }
 
 impl Reads {
     fn client(&self) -> SearchServiceClient<Channel> {
-        SearchServiceClient::new(self.link.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+        SearchServiceClient::new(self.connection.channel())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 }
 
@@ -78,7 +82,7 @@ impl BatchWork for Reads {
 
     async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Option<Outcome>>>> {
         let batch = request(BatchRequest { reads }, "", BATCH_DEADLINE);
-        let answers = self.link.send(Effect::Read, self.client().batch(batch)).await?.answers;
+        let answers = self.connection.send(Effect::Read, self.client().batch(batch)).await?.answers;
         let open = |answer: BatchAnswer| match answer.outcome {
             Some(Outcome::Failure(failure)) => Err(Error::from(failure)),
             Some(Outcome::Deferred(_)) => Ok(None),

@@ -3,35 +3,35 @@
 use commonplace_runtime::Result;
 use tonic::{Response, Status, Streaming};
 
-use super::link::stream_error;
+use super::connection::stream_error;
 
 /// A stream whose first message has come. Up to that point a failure can still be tried again, or
 /// be given a status of its own.
-pub(crate) struct Opened<M> {
+pub(crate) struct StartedStream<M> {
     pub first: M,
-    pub rest: Rest<M>,
+    pub rest: RemainingStream<M>,
 }
 
 /// The messages after the first.
-pub(crate) struct Rest<M>(Option<Box<Streaming<M>>>);
+pub(crate) struct RemainingStream<M>(Option<Box<Streaming<M>>>);
 
-impl<M> Opened<M> {
+impl<M> StartedStream<M> {
     /// Waits for the first message of `call`.
     pub(crate) async fn by(
         call: impl Future<Output = Result<Response<Streaming<M>>, Status>>,
     ) -> Result<Response<Self>, Status> {
         let mut rest = call.await?.into_inner();
         let first = rest.message().await?.ok_or_else(|| Status::aborted("an empty stream"))?;
-        Ok(Response::new(Self { first, rest: Rest(Some(Box::new(rest))) }))
+        Ok(Response::new(Self { first, rest: RemainingStream(Some(Box::new(rest))) }))
     }
 
     /// A stream of one message.
     pub(crate) fn whole(first: M) -> Self {
-        Self { first, rest: Rest(None) }
+        Self { first, rest: RemainingStream(None) }
     }
 }
 
-impl<M> Rest<M> {
+impl<M> RemainingStream<M> {
     /// The next message, or `None` if the service ended the stream as complete.
     pub(crate) async fn next(&mut self) -> Result<Option<M>> {
         let Some(stream) = &mut self.0 else { return Ok(None) };

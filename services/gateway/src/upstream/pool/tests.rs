@@ -12,7 +12,7 @@ impl Client for Idle {
     const SERVICE: &'static str = "";
     type Settings = ();
 
-    fn new(_: &Arc<Link>, (): &()) -> Self {
+    fn new(_: &Arc<Connection>, (): &()) -> Self {
         Self
     }
 }
@@ -20,32 +20,33 @@ impl Client for Idle {
 /// Serving replicas that differ by port. Their channels are never used, so they never connect.
 fn pool(ports: impl IntoIterator<Item = u16>) -> Pool<Idle> {
     let replica = |port| {
-        let link = Arc::new(Link::new(Endpoint::from_static("http://unused").connect_lazy()));
-        link.set_health(Health::Serving);
-        Arc::new(Replica { link, client: Idle, address: ([127, 0, 0, 1], port).into() })
+        let connection =
+            Arc::new(Connection::new(Endpoint::from_static("http://unused").connect_lazy()));
+        connection.set_health(Health::Serving);
+        Arc::new(Replica { connection, client: Idle, address: ([127, 0, 0, 1], port).into() })
     };
     Pool { replicas: RwLock::new(ports.into_iter().map(replica).collect()) }
 }
 
-fn home(pool: &Pool<Idle>, key: u64, spread: usize) -> u16 {
-    pool.pick(Affinity::Home { key, spread }).unwrap().address.port()
+fn affinity(pool: &Pool<Idle>, key: u64, spread: usize) -> u16 {
+    pool.pick(Affinity::Tenant { key, spread }).unwrap().address.port()
 }
 
 #[tokio::test]
 async fn a_new_replica_takes_its_share_of_tenants_and_no_other_tenant_moves() {
     let (four, five) = (pool(1..=4), pool((1..=5).rev()));
     let moved: Vec<_> =
-        (0..1000).filter(|&key| home(&four, key, 1) != home(&five, key, 1)).collect();
-    assert!(moved.iter().all(|&key| home(&five, key, 1) == 5));
+        (0..1000).filter(|&key| affinity(&four, key, 1) != affinity(&five, key, 1)).collect();
+    assert!(moved.iter().all(|&key| affinity(&five, key, 1) == 5));
     assert!((150..250).contains(&moved.len()), "{} moved", moved.len());
 }
 
 #[tokio::test]
 async fn a_tenant_spreads_over_its_few_replicas_and_leaves_one_that_is_away() {
     let pool = pool(1..=8);
-    let used = || (0..200).map(|_| home(&pool, 7, 2)).collect::<BTreeSet<_>>();
+    let used = || (0..200).map(|_| affinity(&pool, 7, 2)).collect::<BTreeSet<_>>();
     let before = used();
-    pool.pick(Affinity::Home { key: 7, spread: 1 }).unwrap().link.set_health(Health::Away);
+    pool.pick(Affinity::Tenant { key: 7, spread: 1 }).unwrap().connection.set_health(Health::Away);
     let after = used();
     assert_eq!((before.len(), after.len(), before.intersection(&after).count()), (2, 2, 1));
 }

@@ -33,12 +33,12 @@ pub(super) enum Health {
 }
 
 /// A channel and its health.
-pub(crate) struct Link {
+pub(crate) struct Connection {
     channel: Channel,
     health: watch::Sender<Health>,
 }
 
-impl Link {
+impl Connection {
     pub(super) fn new(channel: Channel) -> Self {
         Self { channel, health: watch::Sender::new(Health::Away) }
     }
@@ -56,7 +56,7 @@ impl Link {
         self.health.send_if_modified(|known| std::mem::replace(known, health) != health);
     }
 
-    /// Awaits a call on this link. If the transport fails, the error is *unavailable* when nothing
+    /// Awaits a call on this connection. If the transport fails, the error is *unavailable* when nothing
     /// can have been written and *indeterminate* otherwise.
     pub(crate) async fn send<T>(
         &self,

@@ -8,7 +8,7 @@ use crate::{Id, Words, options::Limits};
 
 const KEY_CHARACTERS: std::ops::RangeInclusive<usize> = 16..=128;
 
-pub(crate) struct Draft {
+pub(crate) struct NewEngram {
     pub(crate) content: String,
     pub(crate) words: Words,
     pub(crate) parent: Option<Id>,
@@ -25,7 +25,7 @@ pub(crate) struct Retry {
     pub(crate) request: [u8; 32],
 }
 
-impl Draft {
+impl NewEngram {
     pub(crate) fn new(request: CreateEngramRequest, limits: &Limits) -> Result<Self> {
         let CreateEngramRequest { content, references, parent, idempotency_key } = request;
         check_content(&content, limits.engram_max_content)?;

@@ -16,13 +16,13 @@ use crate::{
 };
 
 /// An anonymous request. It never looks at a token.
-pub(crate) struct Visit {
+pub(crate) struct PublicRequest {
     pub gateway: Arc<Gateway>,
     source: Source,
     uri: Uri,
 }
 
-impl Visit {
+impl PublicRequest {
     pub(crate) fn board(&self) -> Result<Board<'_>, Refusal> {
         Board::new(&self.gateway, self.source)
     }
@@ -45,7 +45,7 @@ impl Visit {
     }
 }
 
-impl FromRequestParts<Arc<Gateway>> for Visit {
+impl FromRequestParts<Arc<Gateway>> for PublicRequest {
     type Rejection = Infallible;
 
     async fn from_request_parts(

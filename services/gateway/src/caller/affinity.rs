@@ -17,9 +17,9 @@ const TOKENS: usize = 100_000;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The routing key of each recent token's tenant, by a hash of the token.
-pub(crate) struct Homes(Cache<u64, u64>);
+pub(crate) struct AffinityCache(Cache<u64, u64>);
 
-impl Homes {
+impl AffinityCache {
     pub(crate) fn new() -> Self {
         Self(Cache::new(TOKENS))
     }
@@ -27,29 +27,33 @@ impl Homes {
 
 impl Caller {
     /// The `spread` replicas of `pool` that this caller's tenant prefers.
-    pub(super) async fn home(&self, pool: &Pool<impl Client>, spread: usize) -> Result<Affinity> {
+    pub(super) async fn affinity(
+        &self,
+        pool: &Pool<impl Client>,
+        spread: usize,
+    ) -> Result<Affinity> {
         if !pool.has_choice() {
             return Ok(Affinity::Any);
         }
         if !self.0.tenant.is_empty() {
-            return Ok(Affinity::Home { key: Affinity::key(&self.0.tenant), spread });
+            return Ok(Affinity::Tenant { key: Affinity::key(&self.0.tenant), spread });
         }
         let token = Affinity::key(&self.0.token);
-        let key = match self.gateway().homes.0.get(&token) {
+        let key = match self.gateway().affinities.0.get(&token) {
             Some(key) => key,
-            None => Box::pin(self.learn_home(token)).await?.unwrap_or(token),
+            None => Box::pin(self.look_up_affinity(token)).await?.unwrap_or(token),
         };
-        Ok(Affinity::Home { key, spread })
+        Ok(Affinity::Tenant { key, spread })
     }
 
-    async fn learn_home(&self, token: u64) -> Result<Option<u64>> {
+    async fn look_up_affinity(&self, token: u64) -> Result<Option<u64>> {
         if !self.gateway().commit.is_live() {
             return Ok(None);
         }
         match timeout(PATIENCE, self.authenticate()).await {
             Ok(Ok(grant)) => {
                 let key = Affinity::key(&grant.tenant);
-                self.gateway().homes.0.insert(token, key);
+                self.gateway().affinities.0.insert(token, key);
                 Ok(Some(key))
             }
             Ok(Err(error)) if error.reason() == Reason::Unauthenticated => Err(error),
