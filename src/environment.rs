@@ -9,14 +9,14 @@ use clap::{
     parser::ValueSource,
 };
 
-use crate::client::note;
+use crate::terminal::note;
 
-/// Options that agree to a deed or widen it. A variable outlives the command that it was exported
+/// Options that agree to an action or widen it. A variable outlives the command that it was exported
 /// for, so theirs are ignored.
 const WIDENING: [&str; 9] =
     ["erase", "force", "keep", "operator", "prune", "reset", "scope", "whole-bundle", "yes"];
 
-/// Options that a variable must not set either, but whose absence changes a deed or repeats it. To
+/// Options that a variable must not set either, but whose absence changes an action or repeats it. To
 /// ignore their variables would not do what was meant, so the command is refused.
 const NARROWING: [&str; 4] = ["containing", "hash", "idempotency-key", "source"];
 

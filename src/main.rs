@@ -1,13 +1,27 @@
 //! The `commonplace` program: its services, its clients and its administration.
+//!
+//! The commands in `cli` talk to a gateway, and those in `admin` to Postgres. `serve` runs one service,
+//! and `up` runs the whole system.
 
-mod client;
-mod commands;
+mod admin;
+mod cli;
+mod confirmation;
 mod environment;
+mod serve;
+mod settings;
+mod terminal;
+mod text;
+mod up;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use commands::{mcp, migrate, moderate, serve, tenant, token, up, verify};
+
+use crate::{
+    admin::{migrate, moderate, tenant, token, verify},
+    cli::mcp,
+    terminal::{note, unless_pipe_closed},
+};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,7 +42,7 @@ enum Command {
     /// Run the whole system on this machine, with private Postgres, Redis and NATS
     Up(Box<up::Options>),
     #[command(flatten)]
-    Client(Box<client::Command>),
+    Client(Box<cli::Command>),
     /// Serve MCP on stdio, for an agent's client to start
     Mcp(mcp::Options),
     /// Run one service
@@ -56,7 +70,7 @@ fn main() -> ExitCode {
     match run(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            client::note(format_args!("error: {error:#}"));
+            note(format_args!("error: {}", cli::explain(&error)));
             ExitCode::FAILURE
         }
     }
@@ -70,8 +84,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Serve(service) => serve::run(service),
         Command::Migrate(options) => block_on(migrate::run(options)),
         Command::Moderate(options) => block_on(moderate::run(options)),
-        Command::Token(command) => block_on(command.run()).or_else(client::unless_pipe_closed),
-        Command::Tenant(command) => block_on(command.run()).or_else(client::unless_pipe_closed),
+        Command::Token(command) => block_on(command.run()).or_else(unless_pipe_closed),
+        Command::Tenant(command) => block_on(command.run()).or_else(unless_pipe_closed),
         Command::Verify(options) => block_on(verify::run(options)),
     }
 }

@@ -31,7 +31,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let query = SearchRequest { q: "studded tyres".into(), ..Default::default() };
-    print!("{}", search.search(authorized(query)?).await?.into_inner().table);
+    for hit in search.search(authorized(query)?).await?.into_inner().hits {
+        println!("{}\t{}\t{}\t{:.2}", hit.id, hit.bundle, hit.path, hit.score);
+    }
     Ok(())
 }
 

@@ -1,8 +1,6 @@
 //! The gRPC contract of Commonplace, and the code generated from it.
 
-mod tenant;
-
-pub use tenant::{RESERVED_NAMES, is_tenant_name};
+pub mod convert;
 
 /// The package `commonplace.v1`.
 #[allow(clippy::all, clippy::allow_attributes_without_reason, reason = "generated")]

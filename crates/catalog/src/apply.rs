@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use commonplace_markdown::Link;
+use commonplace_types::{Address, DocumentHash};
 
-use crate::address::Address;
-use crate::catalog::Catalog;
-use crate::document::Document;
-use crate::graph::{Linker, Relinked};
-use crate::table::Slot;
+use crate::{
+    catalog::Catalog,
+    document::Document,
+    graph::{Linker, Relinked},
+    table::Slot,
+};
 
 /// What happens to one address.
 #[derive(Clone, Debug)]
@@ -20,6 +22,14 @@ pub enum Change {
 }
 
 impl Change {
+    /// The hash that the document has afterwards, unless it is removed.
+    pub fn hash(&self) -> Option<DocumentHash> {
+        match self {
+            Self::Put(document) => Some(document.hash()),
+            Self::Remove(_) => None,
+        }
+    }
+
     /// The address that it changes.
     pub fn address(&self) -> &Address {
         match self {

@@ -1,20 +1,19 @@
 //! The catalog, and what it says of documents and bundles.
 
-use std::fmt;
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
-use commonplace_markdown::{nfc, nfd};
+use commonplace_types::{Address, decode_cell, nfc, nfd};
 use jiff::Timestamp;
 
-use crate::address::Address;
-use crate::diagnostics::Tally;
-use crate::digest::Digest;
-use crate::document::Document;
-use crate::encoding::decode;
-use crate::graph::Graph;
-use crate::ids::Ids;
-use crate::paths::Paths;
-use crate::table::{Slot, Table};
+use crate::{
+    diagnostics::Tally,
+    digest::Digest,
+    document::Document,
+    graph::Graph,
+    ids::Ids,
+    paths::Paths,
+    table::{Slot, Table},
+};
 
 /// One tenant at one revision, without text. A clone shares the documents and copies the indexes.
 #[derive(Clone, Default)]
@@ -105,7 +104,7 @@ impl Catalog {
             let composed = || self.table.bundle(&nfc(name));
             self.table.bundle(name).or_else(composed).or_else(|| self.table.bundle(&nfd(name)))
         };
-        in_any_form(parameter).or_else(|| in_any_form(&decode(parameter)))
+        in_any_form(parameter).or_else(|| in_any_form(&decode_cell(parameter)))
     }
 
     /// A hash of the documents' addresses, bodies and fields, and of the compiler's version.

@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use commonplace_markdown::{Compiled, nfc};
+use commonplace_markdown::Compiled;
+use commonplace_types::{Address, decode_cell, nfc};
 
-use crate::address::Address;
-use crate::catalog::Catalog;
-use crate::document::Document;
-use crate::encoding::decode;
-use crate::table::Slot;
+use crate::{catalog::Catalog, document::Document, table::Slot};
 
 /// A view of one concept in its catalog, or of a navigation file, whose id is its address.
 #[derive(Clone, Copy)]
@@ -31,7 +28,7 @@ impl Catalog {
 
     /// The document with exactly this id.
     fn find_by_id(&self, id: &str) -> Option<Concept<'_>> {
-        let name = decode(id);
+        let name = decode_cell(id);
         let slot = self.ids.find(&name).or_else(|| self.slot_at(&name))?;
         self.readable(slot).filter(|found| found.id == id)
     }
@@ -40,7 +37,7 @@ impl Catalog {
     /// by a path without extension, as the Open Knowledge Format writes ids.
     pub fn find(&self, name: &str) -> Option<Concept<'_>> {
         self.find_by_id(name).or_else(|| {
-            let by_path = || self.paths.only_at(&self.table, &decode(name));
+            let by_path = || self.paths.only_at(&self.table, &decode_cell(name));
             self.readable(
                 self.slot_at(name).or_else(|| self.ids.find(&nfc(name))).or_else(by_path)?,
             )

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use commonplace_types::{Address, encode_cell};
 use jiff::Timestamp;
 
-use crate::address::Address;
-use crate::apply::{Applied, Change};
-use crate::catalog::Catalog;
-use crate::encoding::encode_cell;
+use crate::{
+    apply::{Applied, Change},
+    catalog::Catalog,
+};
 
 /// What turns an earlier manifest into the present one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl Catalog {
         let mut removed: Vec<String> = gone.cloned().collect();
         removed.sort_unstable();
         let differing = new.iter().filter(|&(key, row)| old.get(key) != Some(row));
-        Delta { rows: differing.flat_map(|(_, row)| [row, "\n"]).collect(), removed }
+        Delta { rows: differing.map(|(_, row)| row.as_str()).collect(), removed }
     }
 
     /// Every address whose row may differ on the two sides of `applied`.
@@ -61,7 +62,7 @@ impl Catalog {
         let mut rows = Rows::new();
         for concept in addresses.iter().filter_map(|address| self.concept(self.slot(address)?)) {
             let mut row = String::new();
-            concept.write_row(&mut row, time);
+            concept.row(time).write(&mut row);
             let bundle = encode_cell(concept.address().bundle()).into_owned();
             rows.insert((bundle, concept.id().to_owned()), row);
         }

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use commonplace_markdown::{byte_offset, one_line};
+use commonplace_markdown::one_line;
+use commonplace_types::{Address, byte_offset};
 
-use crate::address::Address;
-use crate::catalog::Catalog;
-use crate::document::Document;
-use crate::graph::Edge;
-use crate::groups::tree_bytes;
+use crate::{catalog::Catalog, document::Document, graph::Edge, groups::tree_bytes};
 
 /// The characters of a link's target that a message quotes: enough for any address.
 const QUOTED_CHARS: usize = 1280;

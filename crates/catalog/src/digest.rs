@@ -1,15 +1,14 @@
 //! The hash of a set of documents, updated one member at a time.
 
-use std::collections::BTreeSet;
-use std::ops::Bound;
+use std::{collections::BTreeSet, ops::Bound};
 
-use chacha20::ChaCha12Rng;
-use chacha20::rand_core::{Rng, SeedableRng};
+use chacha20::{
+    ChaCha12Rng,
+    rand_core::{Rng, SeedableRng},
+};
 use jiff::Timestamp;
 
-use crate::document::Document;
-use crate::groups::tree_bytes;
-use crate::table::Slot;
+use crate::{document::Document, groups::tree_bytes, table::Slot};
 
 /// Part of every digest. Raise it when the same documents would compile to anything different.
 pub const COMPILER_VERSION: u32 = 2;

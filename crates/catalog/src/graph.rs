@@ -6,11 +6,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostics::Tally;
-use crate::groups::tree_bytes;
-use crate::paths::{Paths, Watch};
-use crate::resolve::Probes;
-use crate::table::{Slot, Table};
+use crate::{
+    diagnostics::Tally,
+    groups::tree_bytes,
+    paths::{Paths, Watch},
+    resolve::Probes,
+    table::{Slot, Table},
+};
 
 /// One link of one document.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,14 +4,14 @@
 //! it claims next, and in the end its id. Only a concept that starts or stops being a name's sole
 //! claimant is looked at again, so the 20,001st `index.md` disturbs nobody.
 
-use commonplace_markdown::{nfc, strip_extension};
+use commonplace_types::{Address, encode_cell, nfc, strip_extension};
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 
-use crate::address::Address;
-use crate::encoding::encode_cell;
-use crate::groups::table_bytes;
-use crate::table::{Slot, Table};
+use crate::{
+    groups::table_bytes,
+    table::{Slot, Table},
+};
 
 #[derive(Clone, Copy)]
 enum Round {

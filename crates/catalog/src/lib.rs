@@ -4,7 +4,6 @@
 //! what the changes affect, and everything a catalog answers (but for [`Slot`]s) depends only on
 //! the documents it holds, never on the order in which they came.
 
-mod address;
 mod apply;
 mod catalog;
 mod concept;
@@ -12,7 +11,6 @@ mod delta;
 mod diagnostics;
 mod digest;
 mod document;
-mod encoding;
 mod graph;
 mod groups;
 mod ids;
@@ -25,15 +23,12 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use address::{Address, InvalidAddress};
 pub use apply::Change;
 pub use catalog::Catalog;
 pub use concept::Concept;
 pub use delta::Delta;
 pub use diagnostics::{Diagnostic, Level};
 pub use digest::COMPILER_VERSION;
-pub use document::{Document, DocumentHash, InvalidHash};
-pub use encoding::{encode_cell, encode_etag};
-pub use manifest::COLUMNS;
+pub use document::Document;
 pub use moves::{MovePlan, Moves};
 pub use table::Slot;

@@ -1,62 +1,48 @@
 //! The manifest: one line of tab-separated values for each concept.
 
+use commonplace_types::{
+    encode_cell,
+    table::{COLUMNS, Row, write_header},
+};
 use jiff::Timestamp;
 
-use crate::catalog::Catalog;
-use crate::concept::Concept;
-use crate::encoding::encode_cell;
-
-/// The manifest's column line, without its line break.
-pub const COLUMNS: &str = "id\tbundle\tkind\tstatus\tgrain\tsummary\tlinks";
+use crate::{catalog::Catalog, concept::Concept};
 
 impl Catalog {
     /// The manifest at `now`: whole, or with only the rows of one of [`Self::bundles`].
     pub fn manifest(&self, tenant: &str, bundle: Option<&str>, now: Timestamp) -> String {
+        let bundles = self.bundles_by_cell();
         let mut manifest = String::new();
-        self.write_header(&mut manifest, tenant);
+        write_header(&mut manifest, tenant, bundles.iter().copied());
         manifest.extend([COLUMNS, "\n"]);
-        for bundle in bundle.map_or_else(|| self.bundles_by_cell(), |bundle| vec![bundle]) {
-            let slots = self.table.slots_in(bundle);
-            for concept in self.sorted_by_id(slots) {
-                concept.write_row(&mut manifest, now);
-                manifest.push('\n');
+        for bundle in bundle.map_or(bundles, |bundle| vec![bundle]) {
+            for concept in self.sorted_by_id(self.table.slots_in(bundle)) {
+                concept.row(now).write(&mut manifest);
             }
         }
         manifest
     }
 
-    /// Appends the lines `# tenant: …` and `# bundles: …`, each with its line break.
-    pub fn write_header(&self, out: &mut String, tenant: &str) {
-        out.extend(["# tenant: ", tenant, "\n# bundles: "]);
-        for (index, bundle) in self.bundles_by_cell().into_iter().enumerate() {
-            out.extend([if index == 0 { "" } else { " " }, &encode_cell(bundle)]);
-        }
-        out.push('\n');
-    }
-
-    /// Sorted as a reader of the manifest would sort them, who sees only the encoded names.
-    fn bundles_by_cell(&self) -> Vec<&str> {
+    /// The bundles in the order of a manifest, which is that of their encoded names.
+    pub fn bundles_by_cell(&self) -> Vec<&str> {
         let mut bundles: Vec<_> = self.bundles().collect();
         bundles.sort_by_key(|bundle| encode_cell(bundle));
         bundles
     }
 }
 
-impl Concept<'_> {
-    /// Appends its row as of `now`, without a line break, so that more cells can follow.
-    pub fn write_row(self, out: &mut String, now: Timestamp) {
+impl<'a> Concept<'a> {
+    /// Its row as of `now`.
+    pub fn row(self, now: Timestamp) -> Row<'a, impl Iterator<Item = &'a str>> {
         let fields = self.compiled();
-        let bundle = encode_cell(self.address().bundle());
-        let status = fields.status(now);
-        for cell in [self.id(), &bundle, fields.kind(), status, fields.grain(), fields.summary()] {
-            out.extend([if cell.is_empty() { "-" } else { cell }, "\t"]);
-        }
-        let links = self.links();
-        if links.is_empty() {
-            out.push('-');
-        }
-        for (index, target) in links.into_iter().enumerate() {
-            out.extend([if index == 0 { "" } else { " " }, target.id()]);
+        Row {
+            id: self.id(),
+            bundle: self.address().bundle(),
+            kind: fields.kind(),
+            status: fields.status(now),
+            grain: fields.grain(),
+            summary: fields.summary(),
+            links: self.links().into_iter().map(Concept::id),
         }
     }
 }

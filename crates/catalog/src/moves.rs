@@ -1,17 +1,21 @@
 //! Moving documents without changing where any link leads.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use commonplace_markdown::{Link, LinkKind, rewrite_links};
+use commonplace_types::Address;
 
-use crate::address::Address;
-use crate::apply::Change;
-use crate::catalog::Catalog;
-use crate::graph::{Edge, LinkId, Relinked};
-use crate::resolve::Probes;
-use crate::style::{Style, rebase};
-use crate::table::Slot;
+use crate::{
+    apply::Change,
+    catalog::Catalog,
+    graph::{Edge, LinkId, Relinked},
+    resolve::Probes,
+    style::{Style, rebase},
+    table::Slot,
+};
 
 /// New targets by kind and old target.
 type Retargets = BTreeMap<LinkKind, BTreeMap<String, String>>;

@@ -1,15 +1,16 @@
 //! Finding documents by what a link says of their path, whatever its case and normal form.
 
-use std::collections::BTreeSet;
-use std::hash::BuildHasher;
+use std::{collections::BTreeSet, hash::BuildHasher};
 
-use commonplace_markdown::{EXTENSIONS, fold, nfc, strip_extension};
+use commonplace_markdown::fold;
+use commonplace_types::{Address, EXTENSIONS, FOLDER_PAGES, nfc, segment_count, strip_extension};
 use foldhash::quality::RandomState;
 
-use crate::address::{Address, FOLDER_PAGES, segment_count};
-use crate::document::{Document, Role};
-use crate::groups::Groups;
-use crate::table::{Slot, Table};
+use crate::{
+    document::{Document, Role},
+    groups::Groups,
+    table::{Slot, Table},
+};
 
 /// How an address goes on after a link's path: the place of the folder's page, counted from 1, and
 /// that of the extension, counted from 1. Zero stands for none, and the lowest is the best.

@@ -1,11 +1,13 @@
 //! Which document a link leads to.
 
-use commonplace_markdown::{Link, LinkKind, strip_extension};
+use commonplace_markdown::{Link, LinkKind};
+use commonplace_types::{Address, FOLDER_PAGES, strip_extension};
 
-use crate::address::{Address, FOLDER_PAGES};
-use crate::document::Role;
-use crate::paths::{Hit, Paths, Probe};
-use crate::table::{Slot, Table};
+use crate::{
+    document::Role,
+    paths::{Hit, Paths, Probe},
+    table::{Slot, Table},
+};
 
 /// Probes in order of preference. Within one tier an exact hit beats an earlier loose one; any hit
 /// beats every later tier.

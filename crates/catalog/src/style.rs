@@ -1,8 +1,8 @@
 //! Writing a link to a new place the way its author wrote it to the old one.
 
-use commonplace_markdown::{Link, LinkKind, fold, strip_extension};
+use commonplace_markdown::{Link, LinkKind, fold};
+use commonplace_types::{Address, FOLDER_PAGES, segment_count, strip_extension};
 
-use crate::address::{Address, FOLDER_PAGES, segment_count};
 use crate::resolve::{is_explicit_path, join, site_folder};
 
 /// Where a link starts from.

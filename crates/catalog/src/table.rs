@@ -1,15 +1,11 @@
 //! The documents, by slot and by address.
 
-use std::collections::BTreeMap;
-use std::hash::BuildHasher;
-use std::ops::Index;
-use std::sync::Arc;
+use std::{collections::BTreeMap, hash::BuildHasher, ops::Index, sync::Arc};
 
-use commonplace_markdown::{nfc, nfd};
+use commonplace_types::{Address, nfc, nfd};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::address::Address;
 use crate::document::Document;
 
 /// A small number that a document keeps until it is removed; then another may get it.

@@ -2,8 +2,10 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::analysis::{Languages, Term, analyze};
-use crate::bm25::Impact;
+use crate::{
+    analysis::{Languages, Term, analyze},
+    bm25::Impact,
+};
 
 /// A word of a name of `n` words counts as `NAME_FLOOR + NAME_SHARE / n` words of a body: the
 /// shorter a name, the more each word says about the document.

@@ -7,11 +7,13 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::analysis::{LanguageCounts, Languages, Term};
-use crate::bm25;
-use crate::postings::{BLOCK, Block, List, Posting, Postings};
-use crate::query::Asked;
-use crate::{DocumentTerms, Query};
+use crate::{
+    DocumentTerms, Query,
+    analysis::{LanguageCounts, Languages, Term},
+    bm25,
+    postings::{BLOCK, Block, List, Posting, Postings},
+    query::Asked,
+};
 
 /// In place of a slot or a serial.
 const NONE: u32 = u32::MAX;

@@ -1,7 +1,9 @@
 //! The documents that hold one term, in the order in which they were indexed.
 
-use std::slice;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::{
+    slice,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
 
 use crate::bm25::Impact;
 

@@ -1,11 +1,13 @@
 //! A query's terms, and where they occur in a text.
 
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::{ops::Range, sync::OnceLock};
 
-use crate::analysis::{Languages, Role, Term, Token, analyze, fold, is_break, variants};
-use crate::variants::Holders;
-use crate::{Index, stop_words};
+use crate::{
+    Index,
+    analysis::{Languages, Role, Term, Token, analyze, fold, is_break, variants},
+    stop_words,
+    variants::Holders,
+};
 
 /// The words that a search asks for. It holds only for the index that made it, as that then was.
 #[derive(Clone, Debug)]

@@ -3,9 +3,11 @@
 //! They count as holding one and the same word. Were each term scored by itself, a document would
 //! gain by having several, or by being in a language that few others are in.
 
-use crate::Index;
-use crate::analysis::Term;
-use crate::postings::{BLOCK, Block, List, Posting};
+use crate::{
+    Index,
+    analysis::Term,
+    postings::{BLOCK, Block, List, Posting},
+};
 
 /// The documents that hold one word of a query.
 #[derive(Clone, Debug, Default)]

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag};
 
-use crate::body::events;
-use crate::position::{line_start, with_line_feeds};
+use crate::{
+    body::events,
+    position::{line_start, with_line_feeds},
+};
 
 /// What a block starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

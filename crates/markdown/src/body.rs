@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
-use crate::frontmatter::property;
-use crate::link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target};
-use crate::name::{one_line, section_name};
-use crate::position::{line_start, with_line_feeds};
-use crate::summary::first_sentence;
-use crate::tags::tags_in;
+use crate::{
+    frontmatter::property,
+    link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target},
+    name::{one_line, section_name},
+    position::{line_start, with_line_feeds},
+    summary::first_sentence,
+    tags::tags_in,
+};
 
 /// The events of `body` in the one dialect that is read everywhere. Its lines must end in LF or CRLF.
 pub(crate) fn events(body: &str) -> OffsetIter<'_> {

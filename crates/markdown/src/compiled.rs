@@ -2,19 +2,22 @@
 
 use std::collections::HashSet;
 
+use commonplace_types::{nfc, strip_extension};
 use jiff::Timestamp;
 
-use crate::body::Body;
-use crate::fields::Fields;
-use crate::frontmatter::Layout;
-use crate::link::{Link, LinkKind};
-use crate::listing::Listing;
-use crate::name::{nfc, one_line, strip_extension};
-use crate::payload::{self, Payload};
-use crate::position::{Lines, narrow};
-use crate::section::{self, Extent, Found, Offset, PREAMBLE, Section};
-use crate::strings::Strings;
-use crate::summary::shorten;
+use crate::{
+    body::Body,
+    fields::Fields,
+    frontmatter::Layout,
+    link::{Link, LinkKind},
+    listing::Listing,
+    name::one_line,
+    payload::{self, Payload},
+    position::{Lines, narrow},
+    section::{self, Extent, Found, Offset, PREAMBLE, Section},
+    strings::Strings,
+    summary::shorten,
+};
 
 // The order of `Compiled::strings`: these, then the tags, the aliases, each section's name,
 // heading and anchor, and each link's target.

@@ -1,13 +1,14 @@
 //! A body without its payloads: blanked for an index, or marked for a model.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
-use crate::compiled::Compiled;
-use crate::payload::replaced;
-use crate::position::narrow;
-use crate::section::{Offset, Section};
-use crate::slice::{Slice, SliceRequest, select};
+use crate::{
+    compiled::Compiled,
+    payload::replaced,
+    position::narrow,
+    section::{Offset, Section},
+    slice::{Slice, SliceRequest, select},
+};
 
 /// By its length in UTF-8, a character that is no part of any word.
 const BLANKS: [char; 4] = [' ', '\u{a0}', '\u{2003}', '\u{1d100}'];

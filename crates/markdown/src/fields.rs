@@ -2,16 +2,20 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
-use jiff::tz::Offset;
+use jiff::{
+    Timestamp,
+    civil::{Date, DateTime},
+    tz::Offset,
+};
 
-use crate::compiled::Problem;
-use crate::frontmatter::{Frontmatter, Layout};
-use crate::link::Mention;
-use crate::name::{one_line, section_name, tag_name};
-use crate::position::Lines;
-use crate::summary::{shorten, without};
+use crate::{
+    compiled::Problem,
+    frontmatter::{Frontmatter, Layout},
+    link::Mention,
+    name::{one_line, section_name, tag_name},
+    position::Lines,
+    summary::{shorten, without},
+};
 
 /// The keys whose values are kept whole in a field. Older note editors wrote `tag` and `alias`.
 const KEPT_KEYS: [&str; 8] =

@@ -1,11 +1,9 @@
 //! What a link says, before anything is known of other documents.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
-use percent_encoding::{percent_decode_str, percent_encode_byte};
-
-use crate::name::strip_extension;
+use commonplace_types::{percent_encode_where, strip_extension};
+use percent_encoding::percent_decode_str;
 
 /// How a link names its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,19 +68,6 @@ impl LinkKind {
 /// Whether a YAML value without quotes may start with `letter`.
 fn is_plain_start(letter: char) -> bool {
     letter.is_alphanumeric() || "./_".contains(letter)
-}
-
-/// Percent-encodes the characters that `picks` chooses, given each one's byte and itself.
-pub fn percent_encode_where(text: &str, picks: impl Fn(usize, char) -> bool) -> String {
-    let mut encoded = String::with_capacity(text.len());
-    for (at, letter) in text.char_indices() {
-        if picks(at, letter) {
-            encoded.extend(letter.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
-        } else {
-            encoded.push(letter);
-        }
-    }
-    encoded
 }
 
 /// One occurrence of a link. Positions are bytes of the source.

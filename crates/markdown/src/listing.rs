@@ -2,9 +2,7 @@
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use crate::body::events;
-use crate::link::is_url;
-use crate::position::with_line_feeds;
+use crate::{body::events, link::is_url, position::with_line_feeds};
 
 /// With this many characters outside its lists and headings, a page is more than a listing.
 const PAGE_PROSE: usize = 200;

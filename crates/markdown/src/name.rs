@@ -1,23 +1,9 @@
 //! The rules by which written text becomes a name that can be compared.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
-use unicode_normalization::char::is_combining_mark;
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
-
-/// `text` in Unicode normal form C.
-pub fn nfc(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(text.nfc().collect())
-}
-
-/// `text` in Unicode normal form D, as macOS has written file names.
-pub fn nfd(text: &str) -> String {
-    text.nfd().collect()
-}
+use commonplace_types::nfc;
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// A form of `text` that is the same whatever its letter case and Unicode normal form.
 pub fn fold(text: &str) -> Cow<'_, str> {
@@ -90,17 +76,4 @@ pub fn one_line(text: &str) -> String {
         line.push_str(word);
     }
     line
-}
-
-/// The endings of Markdown files. Of two files that differ only in this, a link means the earlier.
-pub const EXTENSIONS: [&str; 8] =
-    [".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd"];
-
-/// `path` without its Markdown extension, in any letter case; `None` if it has none.
-#[inline]
-pub fn strip_extension(path: &str) -> Option<&str> {
-    path.strip_suffix(".md").or_else(|| {
-        let (stem, extension) = path.split_at(path.bytes().rposition(|byte| byte == b'.')?);
-        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)).then_some(stem)
-    })
 }

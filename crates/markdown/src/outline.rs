@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::body::{Body, Heading};
-use crate::frontmatter::Layout;
-use crate::section::{self, Found, PREAMBLE};
+use crate::{
+    body::{Body, Heading},
+    frontmatter::Layout,
+    section::{self, Found, PREAMBLE},
+};
 
 /// Headings and their names. It follows edits, so that many of them need not each parse it all.
 pub(crate) struct Outline {

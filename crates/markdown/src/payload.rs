@@ -2,13 +2,11 @@
 //!
 //! Nobody searches for a payload, and a model that is shown one pays for it and learns nothing.
 
-use std::ops::Range;
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
 use memchr::memmem::Finder;
 
-use crate::position::lines;
-use crate::section::Offset;
+use crate::{position::lines, section::Offset};
 
 /// A shorter `data:` URL costs about as much as its mark.
 const SHORTEST_URL: usize = 128;

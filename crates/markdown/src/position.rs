@@ -2,19 +2,6 @@
 
 use std::borrow::Cow;
 
-/// The byte at which character number `chars` of `text` starts, or its length if it is shorter.
-pub fn byte_offset(text: &str, mut chars: usize) -> usize {
-    // A character is at least a byte, so a step of `chars` bytes never overshoots, and counting
-    // the characters of a whole step is vectorised where walking them is not.
-    let mut at = 0;
-    while chars > 0 && at < text.len() {
-        let end = text.ceil_char_boundary(at.saturating_add(chars));
-        chars -= text[at..end].chars().count();
-        at = end;
-    }
-    at
-}
-
 /// The start of the line that holds byte `at`.
 pub(crate) fn line_start(text: &str, at: usize) -> usize {
     memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |index| index + 1)

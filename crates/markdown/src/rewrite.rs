@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use crate::body::Body;
-use crate::fields::Fields;
-use crate::frontmatter::{Layout, is_null};
-use crate::link::{LinkKind, Quoting, Site};
+use crate::{
+    body::Body,
+    fields::Fields,
+    frontmatter::{Layout, is_null},
+    link::{LinkKind, Quoting, Site},
+};
 
 /// Replaces the target of each link for which `new_target` has one, and changes no other byte.
 ///

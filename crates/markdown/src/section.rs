@@ -1,11 +1,12 @@
 //! Sections: their names and extents.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
-use crate::body::Heading;
-use crate::name::{fold_case, section_name};
-use crate::position::narrow;
+use crate::{
+    body::Heading,
+    name::{fold_case, section_name},
+    position::narrow,
+};
 
 /// The name of the text before the first heading.
 pub(crate) const PREAMBLE: &str = "body";

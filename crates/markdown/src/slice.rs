@@ -1,11 +1,9 @@
 //! Reading part of a body: by section, by offset, or around a phrase.
 
+use commonplace_types::byte_offset;
 use memchr::memmem;
 
-use crate::compiled::Compiled;
-use crate::name::fold_case;
-use crate::position::byte_offset;
-use crate::section::Section;
+use crate::{compiled::Compiled, name::fold_case, section::Section};
 
 const DEFAULT_WINDOW: usize = 2000;
 const LISTED_MATCHES: usize = 20;

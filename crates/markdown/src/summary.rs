@@ -1,10 +1,9 @@
 //! A line that says what a document is about.
 
+use commonplace_types::byte_offset;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::name::one_line;
-use crate::payload::without_payloads;
-use crate::position::byte_offset;
+use crate::{name::one_line, payload::without_payloads};
 
 const SUMMARY_CHARS: usize = 120;
 

@@ -1,21 +1,23 @@
-//! The models in memory, kept within a budget.
+//! The models in memory, kept within a budget by evicting the least recently read.
 
 use std::{sync::Arc, time::Instant};
 
-use commonplace_runtime::{Error, Result, metrics::METRICS};
+use commonplace_runtime::metrics::METRICS;
+use commonplace_store::LogPosition;
+use commonplace_types::{Error, Result, RevisionId, TenantName};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::RwLock;
 
-use crate::{CommitEvent, Model, RevisionId, follow::State};
+use crate::{events::CommitEvent, model::Model, state::State};
 
-/// What even an empty model is charged.
+/// The bytes that even an empty model is charged.
 const MIN_WEIGHT: u64 = 8 << 10;
 
 /// Which model of which tenant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
-    pub(crate) tenant: Arc<str>,
+    pub(crate) tenant: TenantName,
     pub(crate) past: Option<PastKey>,
 }
 
@@ -27,22 +29,24 @@ pub(crate) struct PastKey {
 }
 
 impl Key {
-    pub(crate) fn present(tenant: Arc<str>) -> Self {
+    pub(crate) fn present(tenant: TenantName) -> Self {
         Self { tenant, past: None }
     }
 }
 
-pub(crate) type Shared<M> = Arc<RwLock<State<M>>>;
+pub(crate) type SharedState<M> = Arc<RwLock<State<M>>>;
 
 struct CachedModel<M> {
-    state: Shared<M>,
+    state: SharedState<M>,
     weight: u64,
     last_read: Instant,
-    redaction: Option<RevisionId>,
+    /// Where the model last stood.
+    position: Option<LogPosition>,
     /// The newest event that a waiting refresh has yet to act on.
-    announced: Option<(CommitEvent, Instant)>,
+    pending_event: Option<(CommitEvent, Instant)>,
 }
 
+/// A model's *weight* is the bytes that it is charged. It is *idle* while no request holds it.
 pub(crate) struct TenantCache<M> {
     budget: u64,
     table: Mutex<Table<M>>,
@@ -50,7 +54,7 @@ pub(crate) struct TenantCache<M> {
 
 #[derive(Default)]
 struct Table<M> {
-    cache: HashMap<Key, CachedModel<M>>,
+    models: HashMap<Key, CachedModel<M>>,
     weight: u64,
 }
 
@@ -61,7 +65,7 @@ impl<M: Model> TenantCache<M> {
     }
 
     /// The model for `key`, which is not evicted while the handle lives.
-    pub(crate) fn get(&self, key: &Key) -> Shared<M> {
+    pub(crate) fn get(&self, key: &Key) -> SharedState<M> {
         let mut table = self.table.lock();
         let cached = table.entry(key);
         cached.last_read = Instant::now();
@@ -70,22 +74,21 @@ impl<M: Model> TenantCache<M> {
 
     /// Notes an event. Gives the model if it should be refreshed and no refresh is waiting yet.
     ///
-    /// A tenant that is not in memory is loaded ahead of any read only while memory is plentiful,
+    /// A tenant that is not in memory is loaded ahead of any read only while memory is is_plentiful,
     /// so that tenants still divide among replicas.
-    pub(crate) fn announce(&self, key: &Key, announcement: CommitEvent) -> Option<Shared<M>> {
+    pub(crate) fn note_event(&self, key: &Key, event: CommitEvent) -> Option<SharedState<M>> {
         let mut table = self.table.lock();
-        let plentiful =
-            table.weight.saturating_add(M::estimate(announcement.size)) < self.budget / 4;
-        if !plentiful && !table.cache.contains_key(key) {
+        let is_plentiful = table.weight.saturating_add(M::estimate(event.size)) < self.budget / 4;
+        if !is_plentiful && !table.models.contains_key(key) {
             return None;
         }
         let cached = table.entry(key);
-        let waiting = cached.announced.replace((announcement, Instant::now())).is_some();
+        let waiting = cached.pending_event.replace((event, Instant::now())).is_some();
         (!waiting).then(|| Arc::clone(&cached.state))
     }
 
-    pub(crate) fn take_announced(&self, key: &Key) -> Option<(CommitEvent, Instant)> {
-        self.table.lock().cache.get_mut(key)?.announced.take()
+    pub(crate) fn take_event(&self, key: &Key) -> Option<(CommitEvent, Instant)> {
+        self.table.lock().models.get_mut(key)?.pending_event.take()
     }
 
     /// Charges `key` at least `weight`, evicting idle models to make room, or refuses.
@@ -94,8 +97,8 @@ impl<M: Model> TenantCache<M> {
         let more = weight.max(MIN_WEIGHT).saturating_sub(table.entry(key).weight);
         // The past gets at most half, so that reading it cannot push out the present.
         let fits = more == 0
-            || (key.past.is_none() || table.make_room(more, self.budget / 2, is_past))
-                && table.make_room(more, self.budget, |_| true);
+            || (key.past.is_none() || table.evict_to_fit(more, self.budget / 2, is_past))
+                && table.evict_to_fit(more, self.budget, |_| true);
         if !fits {
             METRICS.refused("memory");
             return Err(Error::overloaded("this replica has no memory free for the tenant"));
@@ -105,18 +108,45 @@ impl<M: Model> TenantCache<M> {
         Ok(())
     }
 
-    /// Charges `key` what its model turned out to hold, and forgets pasts that `redaction` voids.
-    pub(crate) fn record_size(&self, key: &Key, weight: u64, redaction: Option<RevisionId>) {
+    /// Charges `key` what its model turned out to hold at `position`. After a redaction this drops
+    /// the tenant's past models, which may hold the erased text.
+    pub(crate) fn record(&self, key: &Key, weight: u64, position: LogPosition) {
         let mut table = self.table.lock();
         table.charge(key, weight.max(MIN_WEIGHT));
-        if key.past.is_none()
-            && std::mem::replace(&mut table.entry(key).redaction, redaction) != redaction
-        {
-            let pasts = table.cache.keys().filter(|it| is_past(it) && it.tenant == key.tenant);
+        let before = table.entry(key).position.replace(position);
+        if key.past.is_none() && before.and_then(|it| it.redaction) != position.redaction {
+            let pasts = table.models.keys().filter(|it| is_past(it) && it.tenant == key.tenant);
             let pasts = pasts.cloned().collect();
             table.remove(pasts);
         }
-        table.make_room(0, self.budget, |_| true);
+        table.evict_to_fit(0, self.budget, |_| true);
+    }
+
+    /// Each loaded model, with the incarnation of the tenant that it was loaded from.
+    pub(crate) fn incarnations(&self) -> Vec<(Key, i64)> {
+        let table = self.table.lock();
+        let loaded = table.models.iter();
+        loaded.filter_map(|(key, cached)| Some((key.clone(), cached.incarnation()?))).collect()
+    }
+
+    /// Drops those of `models` that are idle, and still of the given incarnation.
+    pub(crate) fn remove_idle(&self, mut models: Vec<(Key, i64)>) {
+        let mut table = self.table.lock();
+        models.retain(|(key, incarnation)| {
+            let cached = table.models.get(key);
+            cached.is_some_and(|it| it.is_idle() && it.incarnation() == Some(*incarnation))
+        });
+        table.remove(models.into_iter().map(|(key, _)| key).collect());
+    }
+}
+
+impl<M> CachedModel<M> {
+    fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.state) == 1
+    }
+
+    fn incarnation(&self) -> Option<i64> {
+        self.position?.incarnation
     }
 }
 
@@ -126,31 +156,31 @@ fn is_past(key: &Key) -> bool {
 
 impl<M: Model> Table<M> {
     fn entry(&mut self, key: &Key) -> &mut CachedModel<M> {
-        self.cache.entry(key.clone()).or_insert_with(|| CachedModel {
-            state: Shared::default(),
+        self.models.entry(key.clone()).or_insert_with(|| CachedModel {
+            state: SharedState::default(),
             weight: 0,
             last_read: Instant::now(),
-            redaction: None,
-            announced: None,
+            position: None,
+            pending_event: None,
         })
     }
 
     fn charge(&mut self, key: &Key, weight: u64) {
         let before = std::mem::replace(&mut self.entry(key).weight, weight);
         self.weight = self.weight - before + weight;
-        self.publish();
+        self.update_metrics();
     }
 
     /// Evicts the idle models among `counted`, least recently read first, until those that are
     /// left and `more` fit in `limit`. Evicts nothing if that would not be enough.
-    fn make_room(&mut self, more: u64, limit: u64, counted: fn(&Key) -> bool) -> bool {
+    fn evict_to_fit(&mut self, more: u64, limit: u64, counted: fn(&Key) -> bool) -> bool {
         if self.weight.saturating_add(more) <= limit {
             return true;
         }
         let (mut weight, mut idle) = (more, Vec::new());
-        for (key, cached) in self.cache.iter().filter(|(key, _)| counted(key)) {
+        for (key, cached) in self.models.iter().filter(|(key, _)| counted(key)) {
             weight = weight.saturating_add(cached.weight);
-            if Arc::strong_count(&cached.state) == 1 {
+            if cached.is_idle() {
                 idle.push((cached.last_read, cached.weight, key));
             }
         }
@@ -172,15 +202,18 @@ impl<M: Model> Table<M> {
     }
 
     fn remove(&mut self, keys: Vec<Key>) {
-        let gone: Vec<_> = keys.iter().filter_map(|key| self.cache.remove(key)).collect();
+        let gone: Vec<_> = keys.iter().filter_map(|key| self.models.remove(key)).collect();
         self.weight -= gone.iter().map(|cached| cached.weight).sum::<u64>();
-        self.publish();
+        self.update_metrics();
         // Freeing a large model takes too long to do under the lock.
         tokio::task::spawn_blocking(|| drop(gone));
     }
 
-    fn publish(&self) {
-        METRICS.tenants_resident.set(self.cache.len() as i64);
+    fn update_metrics(&self) {
+        METRICS.tenants_resident.set(self.models.len() as i64);
         METRICS.tenant_memory_bytes.set(self.weight.cast_signed());
     }
 }
+
+#[cfg(test)]
+mod tests;

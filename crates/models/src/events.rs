@@ -1,20 +1,38 @@
-//! Commit events on NATS. They carry no content and may be lost: nothing rests on them to be right.
+//! Commit events on NATS. They carry no content and may be lost: no answer depends on them.
 
-use anyhow::Context;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
 use async_nats::{Client, ConnectOptions, Event, HeaderMap, ServerAddr};
-use commonplace_proto::is_tenant_name;
-use commonplace_runtime::{Call, metrics::METRICS};
+use commonplace_runtime::{
+    connection_url::{self, ESCAPE_HINT, Url},
+    metrics::METRICS,
+};
+use commonplace_store::Size;
+use commonplace_types::{RevisionId, TenantName};
 use futures_util::{FutureExt, Stream, StreamExt, future::ready};
 use percent_encoding::percent_decode_str;
 
-use crate::{ModelOptions, RevisionId, Size};
-
 const SUBJECT: &str = "commonplace.commits";
+
+/// Where NATS is.
+#[derive(Clone, Debug, clap::Args)]
+pub struct NatsOptions {
+    /// NATS servers, comma-separated, as nats://[user:password@|token@]host:port, or tls://…
+    #[arg(long, env = "COMMONPLACE_NATS_URL", value_name = "URL", hide_env_values = true)]
+    pub nats_url: String,
+    /// Trust this PEM authority for NATS, in place of the system's
+    #[arg(long, env = "COMMONPLACE_NATS_CA", value_name = "FILE")]
+    pub nats_ca: Option<PathBuf>,
+    /// Log in to NATS with this credentials file
+    #[arg(long, env = "COMMONPLACE_NATS_CREDENTIALS", value_name = "FILE")]
+    pub nats_credentials: Option<PathBuf>,
+}
 
 /// Says that a tenant's head has moved.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct CommitEvent {
-    pub tenant: String,
+    pub tenant: TenantName,
     pub revision: RevisionId,
     pub size: Size,
     /// The trace of the commit, from the message's headers.
@@ -28,7 +46,8 @@ pub struct Events(Client);
 
 impl Events {
     /// Fails only on bad settings, not because NATS is away.
-    pub async fn connect(options: &ModelOptions) -> anyhow::Result<Self> {
+    pub async fn connect(options: &NatsOptions) -> anyhow::Result<Self> {
+        check_urls(&options.nats_url)?;
         let servers: Result<Vec<ServerAddr>, _> =
             options.nats_url.split(',').map(|url| url.trim().parse()).collect();
         let servers = servers.ok().context("--nats-url is not a list of NATS URLs")?;
@@ -48,11 +67,11 @@ impl Events {
         if let Some(path) = &options.nats_ca {
             nats = nats.add_root_certificates(path.clone()).require_tls(true);
         }
-        METRICS.saw("nats", false);
+        METRICS.set_dependency_up("nats", false);
         let nats = nats.event_callback(async |event| match event {
-            Event::Connected => METRICS.saw("nats", true),
+            Event::Connected => METRICS.set_dependency_up("nats", true),
             Event::Disconnected => {
-                METRICS.saw("nats", false);
+                METRICS.set_dependency_up("nats", false);
                 tracing::warn!("NATS is away: replicas catch up when they are read");
             }
             _ => {}
@@ -61,32 +80,51 @@ impl Events {
     }
 
     /// Publishes without waiting. If the client's queue is full, the event is dropped.
-    pub fn announce(&self, announcement: &CommitEvent) {
+    pub fn publish(&self, event: &CommitEvent) {
         let mut headers = HeaderMap::new();
-        if let Some(traceparent) = &announcement.traceparent {
+        if let Some(traceparent) = &event.traceparent {
             headers.insert("traceparent", traceparent.as_str());
         }
-        let subject = format!("{SUBJECT}.{}", announcement.tenant);
-        let Ok(payload) = serde_json::to_vec(announcement) else { return };
+        let subject = format!("{SUBJECT}.{}", event.tenant);
+        let Ok(payload) = serde_json::to_vec(event) else { return };
         let publish = self.0.publish_with_headers(subject, headers, payload.into());
         tokio::task::unconstrained(publish).now_or_never();
     }
 
-    /// Every tenant's announcements from now on.
+    /// Every tenant's events from now on.
     pub async fn subscribe(&self) -> anyhow::Result<impl Stream<Item = CommitEvent> + use<>> {
         let messages = self.0.subscribe(format!("{SUBJECT}.*")).await?;
         Ok(messages.filter_map(|message| {
             let header = message.headers.as_ref().and_then(|headers| headers.get("traceparent"));
-            let announcement = serde_json::from_slice::<CommitEvent>(&message.payload).ok();
-            let announcement = announcement.filter(|event| is_tenant_name(&event.tenant));
+            let event = serde_json::from_slice::<CommitEvent>(&message.payload).ok();
             let traceparent = header.map(ToString::to_string);
-            ready(announcement.map(|event| CommitEvent { traceparent, ..event }))
+            ready(event.map(|event| CommitEvent { traceparent, ..event }))
         }))
     }
 }
 
-impl CommitEvent {
-    pub(crate) fn call(&self) -> Call {
-        Call::begin(None, self.traceparent.as_deref())
+/// Checks a comma-separated list of NATS servers, which share one login and one TLS setting.
+fn check_urls(list: &str) -> anyhow::Result<()> {
+    let mut first: Option<Url> = None;
+    for text in list.split(',').map(str::trim) {
+        let scheme = if text.contains("://") { "" } else { "nats://" };
+        let url =
+            connection_url::parse("--nats-url", &format!("{scheme}{text}"), &["nats", "tls"], &[])?;
+        ensure!(
+            url.has_host() && matches!(url.path(), "" | "/"),
+            "--nats-url needs a host, and takes no path ({ESCAPE_HINT})"
+        );
+        let login = (url.username(), url.password());
+        ensure!(
+            !matches!(login, ("", Some(_))),
+            "--nats-url has a password but no user: write user:password@host, or token@host"
+        );
+        let first = first.get_or_insert_with(|| url.clone());
+        ensure!(url.scheme() == first.scheme(), "--nats-url mixes nats:// and tls://");
+        ensure!(
+            login == ("", None) || login == (first.username(), first.password()),
+            "--nats-url has different logins, but the first server's is used for all"
+        );
     }
+    Ok(())
 }

@@ -2,7 +2,14 @@
 
 use std::sync::Arc;
 
-use commonplace_catalog::{Address, Catalog, Change, Document, DocumentHash};
+use commonplace_catalog::{Catalog, Change, Document};
+use commonplace_runtime::offload;
+use commonplace_store::{
+    Size,
+    load::{Chunk, DocumentRow, LoadedDocument},
+};
+use commonplace_types::{Address, DocumentHash, Result};
+use rayon::prelude::*;
 
 /// State that is a function of a tenant's current documents alone, and is updated in place.
 ///
@@ -32,21 +39,22 @@ pub enum Update<E> {
     Remove(Address),
 }
 
-/// How much a tenant's current documents come to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Size {
-    pub documents: u64,
-    pub bytes: u64,
-}
-
-impl Size {
-    /// From the columns of a tenant's row.
-    pub fn stored(documents: i64, bytes: i64) -> Self {
-        Self { documents: documents.unsigned_abs(), bytes: bytes.unsigned_abs() }
+/// Compiles the documents of `chunk`. One that has no text becomes a removal.
+pub(crate) fn prepare_updates<M: Model>(chunk: &Chunk) -> Result<Vec<Update<M::Prepared>>> {
+    let update = |row: &DocumentRow| {
+        let update = |LoadedDocument { address, version }| match version {
+            Some((hash, text)) => Update::Put(M::prepare(address, hash, text)),
+            None => Update::Remove(address),
+        };
+        row.document().map(|document| document.map(update)).transpose()
+    };
+    if !chunk.cost.is_large() {
+        return chunk.rows.iter().filter_map(update).collect();
     }
+    offload(chunk.cost, || chunk.rows.par_iter().filter_map(update).collect())
 }
 
-/// The model of those who need ids, diagnostics and the snapshot, but no text.
+/// The commit service's model: ids, links, diagnostics and the snapshot, but no text.
 impl Model for Catalog {
     type Prepared = Arc<Document>;
 

@@ -2,91 +2,39 @@
 
 use std::sync::Arc;
 
-use commonplace_postgres::Query;
-use commonplace_runtime::{Error, Result, detached, offload, time::from_micros};
-use futures_util::StreamExt;
+use commonplace_runtime::{Cost, detached, offload};
+use commonplace_store::{Head, LogPosition, history};
+use commonplace_types::{Result, RevisionId, TenantName};
 use jiff::Timestamp;
-use sqlx::{PgConnection, PgExecutor};
 
 use crate::{
-    Head, LogPosition, Model, ModelGuard, RevisionId, TenantModels, Update, View,
     cache::{Key, PastKey},
-    rows::{Documents, QUICK},
+    guard::ModelGuard,
+    model::Model,
+    rewind::Rewind,
+    state::View,
+    tenant_models::TenantModels,
 };
 
-/// Up to this many changes are undone on the present model itself, and redone at once.
-const FEW_CHANGES: i64 = 256;
-
-const EARLIER_VERSIONS: &str =
-    "SELECT address, before, text_at($1, before, $2) FROM net_changes($1, $2, $3)";
-
-/// When `revision` was committed. It is a conflict if the tenant's history does not hold it.
-pub async fn find_revision(
-    database: impl PgExecutor<'_>,
-    tenant: &str,
-    revision: RevisionId,
-) -> Result<Timestamp> {
-    let created = sqlx::query_scalar(
-        "SELECT (extract(epoch FROM created) * 1000000)::bigint
-         FROM revisions WHERE tenant = $1 AND seq = $2 AND id = $3",
-    );
-    let created = created.bind(tenant).bind(revision.seq()).bind(revision.as_bytes());
-    let created = created.fetch_optional(database).within("postgres revision", QUICK).await?;
-    created.map(from_micros).ok_or_else(|| {
-        Error::conflict("the revision is not in this tenant's history: read the history again")
-    })
-}
-
-/// The updates that lead from a later revision back to an earlier one.
-pub struct Rewind<E> {
-    pub updates: Vec<Update<E>>,
-    /// The revision that they start from.
-    pub later: RevisionId,
-    /// When the earlier revision was committed.
-    pub then: Timestamp,
-    /// Documents that are removed, not put back, because their earlier text was erased.
-    pub redacted: usize,
-    /// The cost of applying them, in bytes of text.
-    pub cost: usize,
-}
-
-impl<E> Rewind<E> {
-    /// Reads the way from `later` back to `earlier`.
-    pub async fn fetch<M: Model<Prepared = E>>(
-        connection: &mut PgConnection,
-        tenant: &str,
-        later: RevisionId,
-        earlier: RevisionId,
-    ) -> Result<Self> {
-        find_revision(&mut *connection, tenant, earlier).await?;
-        if earlier.seq() > later.seq() {
-            return Err(Error::invalid("since must not be a later revision than at"));
-        }
-        let (mut updates, mut redacted, mut cost) = (Vec::new(), 0, 0);
-        let query =
-            sqlx::query(EARLIER_VERSIONS).bind(tenant).bind(earlier.seq()).bind(later.seq());
-        let mut documents = Documents(query.fetch(&mut *connection).fuse().boxed());
-        while let Some(chunk) = documents.next_chunk().await? {
-            updates.extend(chunk.updates::<M>()?);
-            redacted += chunk.redacted();
-            cost += chunk.cost;
-        }
-        drop(documents);
-        // If both ends are still there, no prune or restore took away what lay between.
-        find_revision(&mut *connection, tenant, later).await?;
-        let then = find_revision(connection, tenant, earlier).await?;
-        Ok(Self { updates, later, then, redacted, cost })
-    }
-}
+/// A comparison across up to this many changes undoes them on the present model, and not on a copy.
+const FEW_CHANGES: usize = 256;
 
 impl<M: Model> TenantModels<M> {
-    pub(crate) async fn past(
+    /// The tenant at the revision `at`, or else [now](Self::present).
+    pub async fn read(
         self: &Arc<Self>,
         head: &Arc<Head>,
-        at: RevisionId,
+        at: Option<RevisionId>,
     ) -> Result<View<M>> {
+        match at {
+            Some(at) => self.past(head, at).await,
+            None => self.present(head).await,
+        }
+    }
+
+    async fn past(self: &Arc<Self>, head: &Arc<Head>, at: RevisionId) -> Result<View<M>> {
         let _admitted = self.past_reads.reserve(1)?;
-        let time = find_revision(&self.pool, &head.tenant, at).await?;
+        let time = history::require_revision(&self.resources.pool, &head.tenant, at).await?;
         let present = self.present(head).await?;
         if present.revision() == at {
             return Ok(View { time, ..present });
@@ -94,19 +42,41 @@ impl<M: Model> TenantModels<M> {
         let past = Some(PastKey { revision: at, redaction: present.position.redaction });
         drop(present);
 
-        let key = Key { tenant: Arc::clone(&head.tenant), past };
-        let shared = self.cache.get(&key);
+        let key = Key { tenant: head.tenant.clone(), past };
+        let shared = self.resources.cache.get(&key);
         loop {
             let state = Arc::clone(&shared).read_owned().await;
             if let Some(position) = state.position {
                 return Ok(View { state, position, time });
             }
             drop(state);
-            let guard = self.lock_key(&key, &shared).await;
+            let guard = self.lock_state(&key, &shared).await;
             if guard.position().is_none() {
-                detached(guard.become_past(Arc::clone(head), at)).await?;
+                detached(Arc::clone(self).build_past(guard, Arc::clone(head), at)).await?;
             }
         }
+    }
+
+    /// Fills the empty model of `guard` with a copy of the present, rewound to `at`.
+    async fn build_past(
+        self: Arc<Self>,
+        mut guard: ModelGuard<M>,
+        head: Arc<Head>,
+        at: RevisionId,
+    ) -> Result<()> {
+        let _permit = self.rewinding.acquire().await;
+        guard.reserve(head.size)?;
+        let (mut model, present) = copy(self.present(&head).await?);
+        let rewind = self.rewind(&head.tenant, present.revision, at).await?;
+        offload(rewind.cost, || model.apply(rewind.updates));
+        *guard.begin_change() = model;
+        guard.state.redacted = rewind.redacted;
+        guard.finish_change(LogPosition {
+            revision: at,
+            committed: rewind.earlier_time,
+            ..present
+        });
+        Ok(())
     }
 
     /// Calls `compare` with the model that [`Self::read`] gives for `at`, the time of that model,
@@ -116,19 +86,19 @@ impl<M: Model> TenantModels<M> {
     pub async fn compare<T>(
         self: &Arc<Self>,
         head: &Arc<Head>,
-        at: &str,
-        since: &str,
-        compare: impl FnOnce(&mut M, Timestamp, Rewind<M::Prepared>) -> T,
+        at: Option<RevisionId>,
+        since: RevisionId,
+        compare: impl FnOnce(&mut M, Timestamp, Rewind<M>) -> T,
     ) -> Result<T> {
-        let since = RevisionId::parse("since", since)?;
         let _admitted = self.past_reads.reserve(1)?;
+        let (pool, tenant) = (&self.resources.pool, &head.tenant);
         let later = self.read(head, at).await?.revision();
-        if at.is_empty() && self.changed_little(&head.tenant, since).await? {
-            let mut rewind = self.rewind(&head.tenant, later, since).await?;
-            let mut guard = self.lock(&head.tenant).await;
+        if at.is_none() && !history::has_more_changes(pool, tenant, since, FEW_CHANGES).await? {
+            let mut rewind = self.rewind(tenant, later, since).await?;
+            let mut guard = self.lock(tenant).await;
             if let Some(position) = guard.position() {
                 if position.revision != later {
-                    rewind = self.rewind(&head.tenant, position.revision, since).await?;
+                    rewind = self.rewind(tenant, position.revision, since).await?;
                 }
                 let answer =
                     offload(rewind.cost, || compare(guard.begin_change(), head.now, rewind));
@@ -136,51 +106,27 @@ impl<M: Model> TenantModels<M> {
                 return Ok(answer);
             }
         }
-        // Too long a job to keep the tenant's other readers waiting for, so it gets a copy.
-        let _turn = self.comparing.acquire().await;
+        // This would keep the tenant's other readers waiting for too long, so it works on a copy.
+        let _permit = self.comparing.acquire().await;
         let view = self.read(head, at).await?;
         let time = view.time();
-        let (mut model, position) = view.into_copy();
-        let rewind = self.rewind(&head.tenant, position.revision, since).await?;
-        Ok(offload(usize::MAX, move || compare(&mut model, time, rewind)))
-    }
-
-    async fn changed_little(&self, tenant: &str, since: RevisionId) -> Result<bool> {
-        let beyond =
-            sqlx::query("SELECT FROM changes WHERE tenant = $1 AND seq > $2 OFFSET $3 LIMIT 1");
-        let beyond =
-            beyond.bind(tenant).bind(since.seq()).bind(FEW_CHANGES).fetch_optional(&self.pool);
-        Ok(beyond.within("postgres count changes", QUICK).await?.is_none())
+        let (mut model, position) = copy(view);
+        let rewind = self.rewind(tenant, position.revision, since).await?;
+        Ok(offload(Cost::UNBOUNDED, move || compare(&mut model, time, rewind)))
     }
 
     async fn rewind(
         &self,
-        tenant: &str,
+        tenant: &TenantName,
         later: RevisionId,
         earlier: RevisionId,
-    ) -> Result<Rewind<M::Prepared>> {
-        let mut connection = self.pool.acquire().within("postgres connect", QUICK).await?;
-        Rewind::fetch::<M>(&mut connection, tenant, later, earlier).await
+    ) -> Result<Rewind<M>> {
+        let mut connection = commonplace_store::acquire(&self.resources.pool).await?;
+        Rewind::fetch(&mut connection, tenant, later, earlier).await
     }
 }
 
-impl<M: Model> View<M> {
-    fn into_copy(self) -> (M, LogPosition) {
-        (offload(self.heap_bytes() as usize, || M::clone(&self)), self.position)
-    }
-}
-
-impl<M: Model> ModelGuard<M> {
-    async fn become_past(mut self, head: Arc<Head>, at: RevisionId) -> Result<()> {
-        let models = Arc::clone(&self.models);
-        let _turn = models.rewinding.acquire().await;
-        self.reserve(head.size)?;
-        let (mut model, present) = models.present(&head).await?.into_copy();
-        let rewind = models.rewind(&head.tenant, present.revision, at).await?;
-        offload(rewind.cost, || model.apply(rewind.updates));
-        *self.begin_change() = model;
-        self.state.redacted = rewind.redacted;
-        self.finish_change(LogPosition { revision: at, committed: rewind.then, ..present });
-        Ok(())
-    }
+/// Takes the view, so that it is released as soon as the copy is made.
+fn copy<M: Model>(view: View<M>) -> (M, LogPosition) {
+    (offload(Cost::text(view.heap_bytes() as usize), || M::clone(&view)), view.position)
 }

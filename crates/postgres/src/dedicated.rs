@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use commonplace_runtime::Result;
+use commonplace_types::Result;
 use sqlx::{PgConnection, PgPool, postgres::PgConnectOptions};
 use tokio::sync::Mutex;
 
-use crate::{Query, pool::RECHECK_AFTER, session};
+use crate::{TimeLimit, pool::RECHECK_AFTER, session};
 
 /// A connection of its own for a hot, batched read. It skips the pool's checks on return, and slow
 /// work cannot take it away.

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use commonplace_runtime::{Error, Result, metrics::METRICS, traced};
+use commonplace_runtime::{metrics::METRICS, traced};
+use commonplace_types::{Error, Result};
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 
 /// Runs a statement with a time limit, in a span, and classifies its error.
 ///
 /// The limit is ours, not the server's, so it also holds when Postgres is frozen or cut off.
-pub trait Query<T>: Future<Output = sqlx::Result<T>> + Send + Sized {
+pub trait TimeLimit<T>: Future<Output = sqlx::Result<T>> + Send + Sized {
     /// For a statement that cannot have made anything durable if it fails: a read, or a write
     /// inside a transaction.
     fn within(self, name: &'static str, limit: Duration) -> impl Future<Output = Result<T>> + Send {
@@ -31,7 +32,7 @@ pub trait Query<T>: Future<Output = sqlx::Result<T>> + Send + Sized {
     }
 }
 
-impl<T, F: Future<Output = sqlx::Result<T>> + Send> Query<T> for F {}
+impl<T, F: Future<Output = sqlx::Result<T>> + Send> TimeLimit<T> for F {}
 
 async fn limited<T>(
     name: &'static str,

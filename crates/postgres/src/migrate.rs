@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use sqlx::{
     PgPool, SqlSafeStr,
     migrate::{Migration, MigrationType, Migrator},
 };
 
-use crate::Query;
+use crate::{DatabaseOptions, TimeLimit};
 
 /// In order; the version of each is its place, counted from one.
 const MIGRATIONS: &[(&str, &str)] = &[
@@ -19,14 +19,23 @@ const MIGRATIONS: &[(&str, &str)] = &[
 ];
 
 /// Brings the schema up to date. It is safe to run at any time, from any number of processes.
-pub async fn migrate(pool: &PgPool) -> anyhow::Result<()> {
+pub async fn migrate(database: &DatabaseOptions) -> anyhow::Result<()> {
+    let pool = database.connect(&[]).await?;
+    let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&pool).await?;
+    ensure!(
+        encoding == "UTF8",
+        "the database is encoded in {encoding}, and Commonplace needs UTF-8. Make one with: \
+         CREATE DATABASE name TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
+    );
     let migrations = (1..).zip(MIGRATIONS).map(|(version, &(name, sql))| {
         Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
     });
     let mut migrator = Migrator::with_migrations(migrations.collect());
     // A later release may already have added its own.
     migrator.set_ignore_missing(true);
-    migrator.run(pool).await.context("cannot migrate the database")
+    migrator.run(&pool).await.context("cannot migrate the database")?;
+    pool.close().await;
+    Ok(())
 }
 
 /// Waits until Postgres answers and has every migration of this release, saying so meanwhile.

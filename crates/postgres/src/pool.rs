@@ -39,7 +39,7 @@ impl DatabaseOptions {
             .options(session::SETTINGS)
             .options(settings.iter().copied());
         // The alert must also fire for a service that has never reached a primary.
-        METRICS.saw("postgres", false);
+        METRICS.set_dependency_up("postgres", false);
         let pool = PgPoolOptions::new()
             .max_connections(self.database_connections)
             .acquire_timeout(CONNECT_LIMIT)

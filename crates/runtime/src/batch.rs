@@ -7,18 +7,19 @@ use std::{
     time::{Duration, Instant},
 };
 
+use commonplace_types::{Error, Result};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::{join, sync::oneshot, task::yield_now};
 
-use crate::{Error, Result, metrics::METRICS};
+use crate::{Call, metrics::METRICS};
 
 /// More items than this make a queue long. A short one is never shed, however slow its work.
 const LONG_QUEUE: usize = 512;
-/// Once its oldest item has waited this long, the next to arrive cuts a long queue short.
+/// Once the oldest item has waited this long, the items past [`LONG_QUEUE`] are refused.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
-/// Overlapping work takes this many items together, however few came before.
+/// Up to this many waiting items are never split, even if the work [overlaps](BatchWork::OVERLAPS).
 const SMALL_BATCH: usize = 16;
 
 /// Work that is cheaper done for many items at once.
@@ -28,14 +29,14 @@ pub trait BatchWork: Send + Sync + 'static {
     /// One caller's answer.
     type Output: Send + 'static;
 
-    /// The label of this work in metrics.
+    /// The name of this work in metrics and traces.
     const NAME: &'static str;
     /// The most weight in one batch. An item that weighs more runs alone.
     const MAX_WEIGHT: usize = 256;
     /// The most items that may wait; more are shed.
     const MAX_WAITING: usize = 8192;
-    /// Whether this process has much to do for each item, before or after the work. If one batch
-    /// held every caller, the two would take turns to idle, so batches are kept alike in size.
+    /// Set this if each item also costs this process much time, as a proxied request does. A burst
+    /// is then split in halves, so that this process handles one half while the other is in flight.
     const OVERLAPS: bool = false;
 
     /// How much of a batch an item takes up.
@@ -55,6 +56,9 @@ pub trait BatchWork: Send + Sync + 'static {
 ///
 /// An item never joins a batch that has begun, so its work always starts after it was submitted.
 /// Fresh reads rest on that. An idle batcher holds no task.
+///
+/// A sampled call is batched like any other. The batch's work appears in the trace of the first such
+/// call, and the spans of the others link to it.
 pub struct Batcher<W: BatchWork> {
     work: W,
     queue: Mutex<Queue<W>>,
@@ -62,16 +66,31 @@ pub struct Batcher<W: BatchWork> {
 }
 
 struct Queue<W: BatchWork> {
-    waiting: VecDeque<(W::Item, Reply<W>, Instant)>,
+    waiting: VecDeque<Waiting<W>>,
     draining: bool,
 }
 
+struct Waiting<W: BatchWork> {
+    item: W::Item,
+    reply: Reply<W>,
+    queued: Instant,
+    /// Only for a sampled call.
+    span: Option<Box<Call>>,
+}
+
+/// The items of one batch, with their callers.
+struct Batch<W: BatchWork> {
+    items: Vec<W::Item>,
+    replies: Vec<Reply<W>>,
+    spans: Vec<Call>,
+}
+
 impl<W: BatchWork> Queue<W> {
-    /// Refuses the newest items, as many as there is no room for at `now`.
+    /// Refuses the newest items, as many as the queue may not hold at `now`.
     fn shed(&mut self, now: Instant) {
-        let is_late = self.waiting.front().is_some_and(|(.., queued)| now - *queued > LONGEST_WAIT);
+        let is_late = self.waiting.front().is_some_and(|oldest| now - oldest.queued > LONGEST_WAIT);
         let capacity = if is_late { LONG_QUEUE.min(W::MAX_WAITING) } else { W::MAX_WAITING };
-        for (_, reply, _) in self.waiting.drain(capacity.min(self.waiting.len())..) {
+        for Waiting { reply, .. } in self.waiting.drain(capacity.min(self.waiting.len())..) {
             METRICS.refused("queue");
             let _ = reply.send(Err(Error::overloaded("too many requests are waiting")));
         }
@@ -100,8 +119,9 @@ impl<W: BatchWork> Batcher<W> {
         item: W::Item,
     ) -> impl Future<Output = Result<W::Output>> + use<W> {
         let (reply, answer) = oneshot::channel();
+        let span = Call::in_new_span(W::NAME).map(Box::new);
         let (mut queue, now) = (self.queue.lock(), Instant::now());
-        queue.waiting.push_back((item, reply, now));
+        queue.waiting.push_back(Waiting { item, reply, queued: now, span });
         queue.shed(now);
         if !std::mem::replace(&mut queue.draining, true) {
             tokio::spawn(Arc::clone(self).drain());
@@ -111,25 +131,33 @@ impl<W: BatchWork> Batcher<W> {
 
     async fn drain(self: Arc<Self>) {
         let mut done = Vec::new();
-        while let Some((items, replies)) = self.take(done.len()) {
+        while let Some(Batch { items, replies, spans }) = self.take(done.len()) {
             self.sizes.observe(items.len() as f64);
             let deliver_last = async {
-                // This batch gets on its way before the callers of the last one take the thread.
+                // Yielding sends this batch off before the previous batch's callers are woken.
                 if W::OVERLAPS && !done.is_empty() {
                     yield_now().await;
                 }
                 deliver(&mut done);
             };
-            let ((), outcome) = join!(biased; deliver_last, self.run(items));
+            let ((), outcome) = join!(biased; deliver_last, self.run(items, spans));
             done.extend(replies.into_iter().zip(outcome));
         }
         deliver(&mut done);
     }
 
     /// A panic gives no answers, which fails this batch's callers. The next batch still runs.
-    async fn run(&self, items: Vec<W::Item>) -> Vec<Result<W::Output>> {
+    async fn run(&self, items: Vec<W::Item>, spans: Vec<Call>) -> Vec<Result<W::Output>> {
         let count = items.len();
-        match AssertUnwindSafe(self.work.run(items)).catch_unwind().await {
+        let work = self.work.run(items);
+        let work = match spans.first() {
+            Some(leader) => {
+                spans.iter().for_each(|span| span.joins_batch(leader, count));
+                leader.scope(work).left_future()
+            }
+            None => work.right_future(),
+        };
+        match AssertUnwindSafe(work).catch_unwind().await {
             Ok(Ok(answers)) => answers,
             Ok(Err(error)) => (0..count).map(|_| Err(error.clone())).collect(),
             Err(_panic) => Vec::new(),
@@ -137,27 +165,28 @@ impl<W: BatchWork> Batcher<W> {
     }
 
     /// The next batch, after one of `previous` items.
-    #[expect(clippy::type_complexity, reason = "two parallel lists, used once")]
-    fn take(&self, previous: usize) -> Option<(Vec<W::Item>, Vec<Reply<W>>)> {
+    fn take(&self, previous: usize) -> Option<Batch<W>> {
         let mut queue = self.queue.lock();
-        let (mut items, mut replies, mut weight) = (Vec::new(), Vec::new(), 0_usize);
-        let even = SMALL_BATCH.max((previous + queue.waiting.len()).div_ceil(2));
-        while !(W::OVERLAPS && items.len() == even)
-            && let Some((item, reply, queued)) = queue.waiting.pop_front()
+        let mut batch = Batch { items: Vec::new(), replies: Vec::new(), spans: Vec::new() };
+        let half = SMALL_BATCH.max((previous + queue.waiting.len()).div_ceil(2));
+        let mut weight = 0_usize;
+        while !(W::OVERLAPS && batch.items.len() == half)
+            && let Some(next) = queue.waiting.pop_front()
         {
-            if reply.is_closed() {
+            if next.reply.is_closed() {
                 continue;
             }
-            weight = weight.saturating_add(W::weight(&item));
-            if weight > W::MAX_WEIGHT && !items.is_empty() {
-                queue.waiting.push_front((item, reply, queued));
+            weight = weight.saturating_add(W::weight(&next.item));
+            if weight > W::MAX_WEIGHT && !batch.items.is_empty() {
+                queue.waiting.push_front(next);
                 break;
             }
-            items.push(item);
-            replies.push(reply);
+            batch.items.push(next.item);
+            batch.replies.push(next.reply);
+            batch.spans.extend(next.span.map(|span| *span));
         }
-        queue.draining = !items.is_empty();
-        queue.draining.then_some((items, replies))
+        queue.draining = !batch.items.is_empty();
+        queue.draining.then_some(batch)
     }
 }
 

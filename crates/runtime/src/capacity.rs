@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use commonplace_types::{Error, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{Error, Result, metrics::METRICS};
+use crate::metrics::METRICS;
 
 /// A fixed amount of something that requests hold while they run: calls, streams or bytes.
 #[derive(Clone)]
@@ -19,7 +20,7 @@ pub struct Capacity {
 pub struct Reservation(#[expect(dead_code, reason = "held for its drop")] OwnedSemaphorePermit);
 
 impl Reservation {
-    /// `content` as bytes that hold this room until the last of them is dropped.
+    /// `content` as bytes that keep this reservation until the last of them is dropped.
     pub fn keep_for(self: Arc<Self>, content: impl AsRef<[u8]> + Send + 'static) -> Bytes {
         struct Held<C> {
             content: C,
@@ -35,7 +36,7 @@ impl Reservation {
 }
 
 impl Capacity {
-    /// Room for `size` of `what`, which names it in refusals and metrics.
+    /// A capacity of `size` of `what`, which names it in refusals and metrics.
     pub fn new(what: &'static str, size: usize) -> Self {
         Self { what, free: Arc::new(Semaphore::new(size)) }
     }

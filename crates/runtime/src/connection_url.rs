@@ -6,7 +6,8 @@
 use anyhow::{Context, bail, ensure};
 pub use url::Url;
 
-const ESCAPE_HINT: &str = "in a password, percent-encode characters such as # ? / & and ,";
+/// The likeliest cause of a malformed URL.
+pub const ESCAPE_HINT: &str = "in a password, percent-encode characters such as # ? / & and ,";
 
 /// Parses `text`, the value of `option`, and refuses any scheme or parameter that is not listed.
 pub fn parse(
@@ -42,29 +43,4 @@ pub fn parse(
         seen.push(name);
     }
     Ok(url)
-}
-
-/// Checks a comma-separated list of NATS servers, which share one login and one TLS setting.
-pub fn check_nats(list: &str) -> anyhow::Result<()> {
-    let mut first: Option<Url> = None;
-    for text in list.split(',').map(str::trim) {
-        let scheme = if text.contains("://") { "" } else { "nats://" };
-        let url = parse("--nats-url", &format!("{scheme}{text}"), &["nats", "tls"], &[])?;
-        ensure!(
-            url.has_host() && matches!(url.path(), "" | "/"),
-            "--nats-url needs a host, and takes no path ({ESCAPE_HINT})"
-        );
-        let login = (url.username(), url.password());
-        ensure!(
-            !matches!(login, ("", Some(_))),
-            "--nats-url has a password but no user: write user:password@host, or token@host"
-        );
-        let first = first.get_or_insert_with(|| url.clone());
-        ensure!(url.scheme() == first.scheme(), "--nats-url mixes nats:// and tls://");
-        ensure!(
-            login == ("", None) || login == (first.username(), first.password()),
-            "--nats-url has different logins, but the first server's is used for all"
-        );
-    }
-    Ok(())
 }

@@ -1,30 +1,70 @@
-//! Keeps long computations off the threads that serve other requests.
+//! Keeps long computations from holding up the other requests on their thread.
 
-use std::thread;
+use std::{iter::Sum, ops::Add, thread};
 
 use tokio::{runtime::Handle, task::block_in_place};
 
 /// Text of this size takes about a millisecond to compile and index.
-const HEAVY_BYTES: usize = 64 << 10;
+const LARGE_BYTES: usize = 64 << 10;
+/// Handling a document takes about as long as this much text, however short it is.
+const BYTES_PER_DOCUMENT: usize = 512;
 
-/// Whether work on `bytes` of text is too long to do among other requests.
-pub fn is_heavy(bytes: usize) -> bool {
-    bytes >= HEAVY_BYTES
+/// How long a computation takes, stated as what it handles. The rates are kept here alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost(usize);
+
+impl Cost {
+    /// For work that may be as large as a tenant.
+    pub const UNBOUNDED: Self = Self(usize::MAX);
+
+    /// One pass over this much text.
+    pub const fn text(bytes: usize) -> Self {
+        Self(bytes)
+    }
+
+    /// Handling this many documents, apart from their text.
+    pub const fn documents(count: usize) -> Self {
+        Self(count.saturating_mul(BYTES_PER_DOCUMENT))
+    }
+
+    /// Whether the work is too long to do among other requests.
+    pub fn is_large(self) -> bool {
+        self.0 >= LARGE_BYTES
+    }
+
+    /// The amount of text that costs as much.
+    pub fn as_bytes(self) -> usize {
+        self.0
+    }
 }
 
-/// Runs `work`, whose cost is like that of processing `bytes` of text. If that is long, the
-/// runtime's other tasks move to another thread meanwhile; if not, it saves the hand-over.
-pub fn offload<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    if is_heavy(bytes) { block_in_place(work) } else { work() }
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
 }
 
-/// Like [`offload`], and awaits `other`. If `work` is long, the two go on at once.
+impl Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), Self::add)
+    }
+}
+
+/// Runs `work`. If its `cost` is large, the runtime's other tasks move to another thread meanwhile.
+/// Small work is not worth that hand-over.
+pub fn offload<T>(cost: Cost, work: impl FnOnce() -> T) -> T {
+    if cost.is_large() { block_in_place(work) } else { work() }
+}
+
+/// Like [`offload`], and awaits `other`. If `work` is large, the two go on at the same time.
 pub async fn offload_beside<F: Future>(
-    bytes: usize,
+    cost: Cost,
     work: impl FnOnce() + Send,
     other: F,
 ) -> F::Output {
-    if !is_heavy(bytes) {
+    if !cost.is_large() {
         work();
         return other.await;
     }

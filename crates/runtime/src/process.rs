@@ -10,7 +10,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{install_crypto, metrics, otlp, telemetry};
+use crate::{
+    install_crypto,
+    telemetry::{metrics, otlp, setup},
+};
 
 /// How long requests in flight get to finish once the listeners have closed.
 const GRACE: Duration = Duration::from_secs(20);
@@ -52,7 +55,7 @@ impl ProcessOptions {
         service: &'static str,
         serve: impl AsyncFnOnce(Shutdown) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        telemetry::start_logs(self.log);
+        setup::start_logs(self.log);
         install_crypto();
         let cores = available_parallelism().map_or(1, NonZero::get);
         let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -63,7 +66,7 @@ impl ProcessOptions {
         let traces = {
             let _in_runtime = runtime.enter();
             let exporter = otlp::exporter(self.otlp_endpoint.as_deref())?;
-            exporter.map(|exporter| telemetry::start_traces(service, exporter))
+            exporter.map(|exporter| setup::start_traces(service, exporter))
         };
 
         let outcome = runtime.block_on(async {

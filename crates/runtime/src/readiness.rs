@@ -11,7 +11,7 @@ static HAS_PRIMARY: LazyLock<watch::Sender<bool>> = LazyLock::new(|| watch::Send
 
 /// Records whether a Postgres primary answers, in both the metric and the health status.
 pub fn report_primary(answers: bool) {
-    METRICS.saw("postgres", answers);
+    METRICS.set_dependency_up("postgres", answers);
     HAS_PRIMARY.send_if_modified(|known| std::mem::replace(known, answers) != answers);
 }
 

@@ -1,30 +1,33 @@
 //! The commit service of Commonplace: transactions, source, history and tokens.
 //!
-//! It is the only writer of knowledge. `write` turns requests into entries of a tenant's log,
-//! `read` answers from that log, and [`admin`] has what operators do to tenants and tokens.
+//! It is the only writer of knowledge. `plan` decides what a write changes, `write` commits that,
+//! `read` answers from a tenant's log, and [`admin`] has what operators do to tenants and tokens.
 
 pub mod admin;
-mod chain;
-mod garbage;
+mod cleanup;
 mod limits;
+mod plan;
 mod read;
 mod service;
-mod texts;
 mod wire;
 mod write;
 
 use std::{net::SocketAddr, sync::Arc};
 
 use commonplace_catalog::Catalog;
-use commonplace_models::{Authenticator, Events, ModelOptions, TenantModels, knowledge_pool};
+use commonplace_models::{Events, ModelOptions, TenantModels};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
 };
-use commonplace_runtime::{ResponseBudget, Shutdown, TlsOptions, grpc};
+use commonplace_runtime::{
+    Shutdown, TlsOptions,
+    grpc::{self, ResponseBudget},
+};
+use commonplace_store::Authenticator;
 use tonic::service::Routes;
 
-use crate::{admin::AdminApi, read::Watchers, service::CommitApi, write::Writers};
+use crate::{admin::Admin, read::Watchers, service::CommitApi, write::Writers};
 
 /// The settings of the commit service.
 #[derive(Clone, Debug, clap::Args)]
@@ -40,38 +43,29 @@ pub struct Options {
 
 /// Runs the service until `shutdown`.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
-    let pool = knowledge_pool(&options.models.database)?;
-    let events = Events::connect(&options.models).await?;
+    let events = Events::connect(&options.models.nats).await?;
+    let pool = options.models.database.pool(commonplace_store::SESSION)?;
     let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
 
     let budget = options.models.memory_budget;
-    let authenticator = Arc::new(Authenticator::new(&pool));
-    let catalogs = TenantModels::<Catalog>::new(pool.clone(), budget);
-    let watchers = Watchers::new(pool.clone(), Arc::clone(&authenticator), shutdown.clone());
+    let authenticator = Authenticator::new(&pool);
+    let catalogs = TenantModels::<Catalog>::start(pool.clone(), budget);
+    let watchers = Watchers::new(pool.clone(), authenticator.clone(), shutdown.clone());
     tokio::spawn(Arc::clone(&watchers).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
-    tokio::spawn(garbage::sweep_forever(pool.clone()));
+    tokio::spawn(cleanup::run_forever(pool.clone()));
 
-    let admin = AdminApi {
-        pool: pool.clone(),
-        authenticator: Arc::clone(&authenticator),
-        events: events.clone(),
-    };
+    let admin =
+        admin_server::AdminServiceServer::new(Admin::new(pool.clone(), authenticator.clone()));
     let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let service = CommitApi {
-        pool,
-        authenticator,
-        catalogs,
-        writers,
-        watchers,
-        responses: ResponseBudget::default(),
-    };
-    let service = commit_server::CommitServiceServer::new(service)
+    let responses = ResponseBudget::default();
+    let commit = CommitApi { pool, authenticator, catalogs, writers, watchers, responses };
+    let commit = commit_server::CommitServiceServer::new(commit)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let routes = Routes::new(service).add_service(admin_server::AdminServiceServer::new(admin));
+    let routes = Routes::new(commit).add_service(admin);
     let names = [commit_server::SERVICE_NAME, admin_server::SERVICE_NAME];
     grpc::serve(options.listen, &options.tls, routes, &names, shutdown).await
 }

@@ -1,12 +1,13 @@
 //! The limits of size and count on knowledge.
 
-use commonplace_models::Size;
-use commonplace_runtime::{Error, Result};
+use commonplace_proto::convert::non_empty;
+use commonplace_store::Size;
+use commonplace_types::{Error, Result};
 
 const BATCH: usize = 256;
 const CHANGES: usize = 1000;
 const EDITS: usize = 1000;
-const TEXT_BYTES: usize = 16 << 20;
+pub(crate) const TEXT_BYTES: usize = 16 << 20;
 const MESSAGE_BYTES: usize = 4096;
 const SOURCE_CHARACTERS: usize = 255;
 const TENANT_DOCUMENTS: u64 = 1_000_000;
@@ -18,14 +19,17 @@ fn at_most(amount: usize, limit: usize, message: &str) -> Result<()> {
 
 pub(crate) fn batch(count: usize) -> Result<()> {
     at_most(count, BATCH, "a batch may hold at most 256 transactions")
+        .map_err(|it| it.in_field("requests"))
 }
 
 pub(crate) fn changes(count: usize) -> Result<()> {
     at_most(count, CHANGES, "a transaction may hold at most 1,000 changes")
+        .map_err(|it| it.in_field("changes"))
 }
 
 pub(crate) fn edits(count: usize) -> Result<()> {
     at_most(count, EDITS, "a transaction may hold at most 1,000 edits")
+        .map_err(|it| it.in_field("changes"))
 }
 
 pub(crate) fn document(bytes: usize) -> Result<()> {
@@ -34,6 +38,7 @@ pub(crate) fn document(bytes: usize) -> Result<()> {
 
 pub(crate) fn transaction_text(bytes: usize) -> Result<()> {
     at_most(bytes, TEXT_BYTES, "a transaction may result in at most 16 MiB of text")
+        .map_err(|it| it.in_field("changes"))
 }
 
 pub(crate) fn tenant(size: Size) -> Result<()> {
@@ -48,22 +53,23 @@ pub(crate) fn tenant(size: Size) -> Result<()> {
 
 pub(crate) fn message(message: &str) -> Result<()> {
     if message.contains('\0') {
-        return Err(Error::invalid("message must not hold NUL"));
+        return Err(Error::invalid_field("message", "must not hold NUL"));
     }
     at_most(message.len(), MESSAGE_BYTES, "message may hold at most 4 KiB")
+        .map_err(|it| it.in_field("message"))
 }
 
 /// The name of an import's source, from the request field `source`.
 pub(crate) fn import_source(source: &str) -> Result<&str> {
     if source.chars().count() > SOURCE_CHARACTERS || source.contains(char::is_control) {
-        return Err(Error::invalid("source must be 1 to 255 printable characters"));
+        return Err(Error::invalid_field("source", "must be 1 to 255 printable characters"));
     }
-    Ok(if source.is_empty() { "default" } else { source })
+    Ok(non_empty(source).unwrap_or("default"))
 }
 
 /// The size of a page, from the request field `limit`.
 pub(crate) fn page(limit: Option<i64>, default: usize, max: usize) -> Result<usize> {
     let limit = limit.map_or(Ok(default), usize::try_from).ok();
     let limit = limit.filter(|limit| (1..=max).contains(limit));
-    limit.ok_or_else(|| Error::invalid(format!("limit must be from 1 to {max}")))
+    limit.ok_or_else(|| Error::invalid_field("limit", format_args!("must be from 1 to {max}")))
 }

@@ -1,67 +1,72 @@
-//! The gRPC face of the commit service: admits each call, and hands it on.
+//! The gRPC methods of the commit service. Each admits its caller, and hands the request on.
 
 use std::sync::Arc;
 
 use commonplace_catalog::Catalog;
-use commonplace_models::{Authenticator, Head, TenantModels};
-use commonplace_proto::v1::{
-    self, Scope, commit_service_server::CommitService, transact_answer::Outcome,
+use commonplace_models::TenantModels;
+use commonplace_proto::{
+    convert::{parse_revision, parse_tenant, revision_field},
+    v1::{self, commit_service_server::CommitService, transact_answer},
 };
-use commonplace_runtime::{Error, ResponseBudget, detached, grpc::bearer};
+use commonplace_runtime::{
+    detached,
+    grpc::{self, Reply, ResponseBudget, reply},
+};
+use commonplace_store::{Authenticator, Head, PgPool};
+use commonplace_types::{Result, Scope, Token};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::join_all, stream::BoxStream};
-use sqlx::PgPool;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Status, Streaming};
 
 use crate::{
     limits,
+    plan::{Outcome, Write},
     read::{self, Watchers},
-    write::{self, Write, Writers},
+    write::{self, Writers},
 };
 
 pub(crate) struct CommitApi {
     pub(crate) pool: PgPool,
-    pub(crate) authenticator: Arc<Authenticator>,
+    pub(crate) authenticator: Authenticator,
     pub(crate) catalogs: Arc<TenantModels<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) responses: ResponseBudget,
 }
 
-type Answer<T> = Result<Response<T>, Status>;
 type Messages<T> = BoxStream<'static, Result<T, Status>>;
 
 impl CommitApi {
+    /// `tenant` picks that field of the request.
     async fn admit<T>(
         &self,
         request: Request<T>,
         tenant: fn(&T) -> &str,
         scope: Scope,
-    ) -> Result<(Arc<Head>, T), Error> {
-        let head =
-            self.authenticator.admit(bearer(&request), tenant(request.get_ref()), scope).await?;
+    ) -> Result<(Arc<Head>, T)> {
+        let tenant = parse_tenant(tenant(request.get_ref()))?;
+        let head = self.authenticator.admit(grpc::token(&request).as_ref(), tenant, scope).await?;
         Ok((head, request.into_inner()))
     }
 
     /// Streams `messages` until they end, or the caller's token does.
-    fn streamed<T: Send + 'static>(
+    fn stream<T: Send + 'static>(
         &self,
         head: Arc<Head>,
-        messages: impl Stream<Item = Result<T, Error>> + Send + 'static,
-    ) -> Answer<Messages<T>> {
-        Ok(Response::new(
-            self.authenticator.while_admitted(head, messages).map_err(Status::from).boxed(),
-        ))
+        messages: impl Stream<Item = Result<T>> + Send + 'static,
+    ) -> Messages<T> {
+        self.authenticator.while_admitted(head, messages).map_err(grpc::status).boxed()
     }
 
-    async fn commit(
+    async fn commit_transaction(
         &self,
-        token: &str,
+        token: Option<&Token>,
         request: v1::TransactRequest,
-    ) -> Result<v1::TransactResponse, Error> {
-        let _held = self.writers.reserve(prost::Message::encoded_len(&request))?;
-        let head = self.authenticator.admit(token, &request.tenant, Scope::Write).await?;
-        let outcome = self.writers.commit(Write::transact(head, request)?).await?;
-        let write::Outcome { receipt, documents, replayed, .. } = outcome;
+    ) -> Result<v1::TransactResponse> {
+        let _reservation = self.writers.reserve(prost::Message::encoded_len(&request))?;
+        let (tenant, all_conflicts) = (parse_tenant(&request.tenant)?, request.all_conflicts);
+        let head = self.authenticator.admit(token, tenant, Scope::Write).await?;
+        let Outcome { receipt, documents, replayed, .. } =
+            self.writers.commit(Write::transact(head, request)?, all_conflicts).await?;
         Ok(v1::TransactResponse { receipt, documents, repeated: replayed })
     }
 }
@@ -76,126 +81,165 @@ impl CommitService for CommitApi {
     async fn authenticate(
         &self,
         request: Request<v1::AuthenticateRequest>,
-    ) -> Answer<v1::AuthenticateResponse> {
-        let (head, _) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(Response::new(v1::AuthenticateResponse {
-            tenant: head.tenant.to_string(),
-            revision: head.revision.to_string(),
-            scope: head.principal.scope.into(),
-            bundles: head.principal.bundles.clone(),
-        }))
+    ) -> Reply<v1::AuthenticateResponse> {
+        reply(async {
+            let (head, _) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+            Ok(v1::AuthenticateResponse {
+                tenant: head.tenant.to_string(),
+                revision: revision_field(head.revision),
+                scope: v1::Scope::from(head.principal.scope).into(),
+                bundles: head.principal.bundles.clone().unwrap_or_default(),
+            })
+        })
+        .await
     }
 
-    async fn transact(
-        &self,
-        request: Request<v1::TransactRequest>,
-    ) -> Answer<v1::TransactResponse> {
-        let token = bearer(&request).to_owned();
-        Ok(Response::new(self.commit(&token, request.into_inner()).await?))
+    async fn transact(&self, request: Request<v1::TransactRequest>) -> Reply<v1::TransactResponse> {
+        let token = grpc::token(&request);
+        reply(self.commit_transaction(token.as_ref(), request.into_inner())).await
     }
 
     async fn batch_transact(
         &self,
         request: Request<v1::BatchTransactRequest>,
-    ) -> Answer<v1::BatchTransactResponse> {
-        let (token, requests) = (bearer(&request).to_owned(), request.into_inner().requests);
-        limits::batch(requests.len())?;
+    ) -> Reply<v1::BatchTransactResponse> {
+        let (token, requests) = (grpc::token(&request), request.into_inner().requests);
         let answer = async |request| {
-            let outcome = match self.commit(&token, request).await {
-                Ok(committed) => Outcome::Committed(committed),
-                Err(error) => Outcome::Failure(error.report()),
+            let outcome = match self.commit_transaction(token.as_ref(), request).await {
+                Ok(committed) => transact_answer::Outcome::Committed(committed),
+                Err(error) => transact_answer::Outcome::Failure(grpc::failure(error)),
             };
             v1::TransactAnswer { outcome: Some(outcome) }
         };
+        limits::batch(requests.len()).map_err(grpc::status)?;
         let answers = join_all(requests.into_iter().map(answer)).await;
-        Ok(Response::new(v1::BatchTransactResponse { answers }))
+        Ok(v1::BatchTransactResponse { answers }.into())
     }
 
     async fn delete_bundle(
         &self,
         request: Request<v1::DeleteBundleRequest>,
-    ) -> Answer<v1::DeleteBundleResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
-        let outcome = self.writers.commit(Write::delete_bundle(head, request)?).await?;
-        Ok(Response::new(v1::DeleteBundleResponse { receipt: outcome.receipt }))
+    ) -> Reply<v1::DeleteBundleResponse> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
+            let outcome = self.writers.commit(Write::delete_bundle(head, request)?, false).await?;
+            Ok(v1::DeleteBundleResponse { receipt: outcome.receipt })
+        })
+        .await
     }
 
-    async fn restore(&self, request: Request<v1::RestoreRequest>) -> Answer<v1::RestoreResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
-        let outcome = self.writers.commit(Write::restore(head, request)?).await?;
-        Ok(Response::new(v1::RestoreResponse { receipt: outcome.receipt }))
+    async fn restore(&self, request: Request<v1::RestoreRequest>) -> Reply<v1::RestoreResponse> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
+            let outcome = self.writers.commit(Write::restore(head, request)?, false).await?;
+            Ok(v1::RestoreResponse { receipt: outcome.receipt })
+        })
+        .await
     }
 
-    async fn redact(&self, request: Request<v1::RedactRequest>) -> Answer<v1::RedactResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Admin).await?;
-        let outcome = self.writers.commit(Write::redact(head, request)?).await?;
-        let write::Outcome { receipt, erased: hashes, documents: kept, in_messages, .. } = outcome;
-        Ok(Response::new(v1::RedactResponse { receipt, hashes, kept, in_messages }))
+    async fn redact(&self, request: Request<v1::RedactRequest>) -> Reply<v1::RedactResponse> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Admin).await?;
+            let Outcome { receipt, erased, documents, in_messages, .. } =
+                self.writers.commit(Write::redact(head, request)?, false).await?;
+            Ok(v1::RedactResponse { receipt, hashes: erased, kept: documents, in_messages })
+        })
+        .await
     }
 
     async fn import(
         &self,
         request: Request<Streaming<v1::ImportRequest>>,
-    ) -> Answer<v1::ImportResponse> {
-        let token = bearer(&request).to_owned();
-        let (authenticator, writers) = (Arc::clone(&self.authenticator), Arc::clone(&self.writers));
-        // Detached, so that it cleans up after a caller that goes away.
-        let outcome =
-            detached(write::receive(authenticator, writers, token, request.into_inner())).await?;
-        let write::Outcome { receipt, written, deleted, kept, .. } = outcome;
-        Ok(Response::new(v1::ImportResponse { receipt, written, deleted, kept }))
+    ) -> Reply<v1::ImportResponse> {
+        let (authenticator, writers) = (self.authenticator.clone(), Arc::clone(&self.writers));
+        let token = grpc::token(&request);
+        reply(async {
+            // Detached, so that it cleans up after a caller that goes away.
+            let import = write::receive(authenticator, writers, token, request.into_inner());
+            let Outcome { receipt, written, deleted, kept, .. } = detached(import).await?;
+            Ok(v1::ImportResponse { receipt, written, deleted, kept })
+        })
+        .await
     }
 
     async fn list_imported(
         &self,
         request: Request<v1::ListImportedRequest>,
-    ) -> Answer<Self::ListImportedStream> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        let source = limits::import_source(&request.source)?.to_owned();
-        self.streamed(Arc::clone(&head), read::imported(self.pool.clone(), head, source))
+    ) -> Reply<Self::ListImportedStream> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+            let source = limits::import_source(&request.source)?.to_owned();
+            Ok(self.stream(Arc::clone(&head), read::imported(self.pool.clone(), head, source)))
+        })
+        .await
     }
 
-    async fn sync(&self, request: Request<v1::SyncRequest>) -> Answer<Self::SyncStream> {
-        let (head, _) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
-        let messages = read::sync(&self.catalogs.read(&head, "").await?);
-        self.streamed(head, messages)
+    async fn sync(&self, request: Request<v1::SyncRequest>) -> Reply<Self::SyncStream> {
+        reply(async {
+            let (head, _) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
+            let messages = read::sync(&self.catalogs.present(&head).await?);
+            Ok(self.stream(head, messages))
+        })
+        .await
     }
 
     async fn list_documents(
         &self,
         request: Request<v1::ListDocumentsRequest>,
-    ) -> Answer<Self::ListDocumentsStream> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        let view = self.catalogs.read(&head, &request.at).await?;
-        let messages =
-            read::documents(self.pool.clone(), Arc::clone(&head), view, request.include_content);
-        self.streamed(head, messages)
+    ) -> Reply<Self::ListDocumentsStream> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+            let view = self.catalogs.read(&head, parse_revision("at", &request.at)?).await?;
+            let messages = read::documents(
+                self.pool.clone(),
+                Arc::clone(&head),
+                view,
+                request.include_content,
+            );
+            Ok(self.stream(head, messages))
+        })
+        .await
     }
 
     async fn read_document(
         &self,
         request: Request<v1::ReadDocumentRequest>,
-    ) -> Answer<v1::ReadDocumentResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.responses.send(read::document(&self.pool, &head, request).await?)?)
+    ) -> Reply<v1::ReadDocumentResponse> {
+        self.responses
+            .reply(async {
+                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+                read::document(&self.pool, &head, request).await
+            })
+            .await
     }
 
     async fn list_history(
         &self,
         request: Request<v1::ListHistoryRequest>,
-    ) -> Answer<v1::ListHistoryResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.responses.send(read::history(&self.pool, &head, request).await?)?)
+    ) -> Reply<v1::ListHistoryResponse> {
+        self.responses
+            .reply(async {
+                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+                read::history(&self.pool, &head, request).await
+            })
+            .await
     }
 
-    async fn diff(&self, request: Request<v1::DiffRequest>) -> Answer<v1::DiffResponse> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        Ok(self.responses.send(read::diff(&self.pool, &head, request).await?)?)
+    async fn diff(&self, request: Request<v1::DiffRequest>) -> Reply<v1::DiffResponse> {
+        self.responses
+            .reply(async {
+                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+                read::diff(&self.pool, &head, request).await
+            })
+            .await
     }
 
-    async fn watch(&self, request: Request<v1::WatchRequest>) -> Answer<Self::WatchStream> {
-        let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-        let messages = self.watchers.watch(Arc::clone(&head), request.after.as_deref()).await?;
-        self.streamed(head, messages)
+    async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Self::WatchStream> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
+            let messages = self.watchers.watch(Arc::clone(&head), request.after.as_deref()).await?;
+            Ok(self.stream(head, messages))
+        })
+        .await
     }
 }

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use commonplace_postgres::DedicatedConnection;
 use commonplace_proto::v1::{CreateEngramRequest, Engram, EngramPage, Paging};
-use commonplace_runtime::{Batcher, Capacity, Error, Result, offload, traced};
+use commonplace_runtime::{Batcher, Capacity, Cost, offload};
+use commonplace_types::{Error, Result};
 use sqlx::PgPool;
 
 use crate::{
-    Id, Words,
+    id::Id,
     lists::{self, Newest, PageRequest},
     new_engram::NewEngram,
     options::Limits,
     read::Reads,
     search,
+    words::Words,
     write::{Writes, Written},
 };
 
@@ -46,10 +48,11 @@ impl Board {
         &self,
         request: CreateEngramRequest,
     ) -> impl Future<Output = Result<Engram>> {
-        let draft = offload(request.content.len(), || NewEngram::new(request, &self.limits));
+        let draft =
+            offload(Cost::text(request.content.len()), || NewEngram::new(request, &self.limits));
         let written = draft.map(|draft| self.writes.submit(draft));
         async move {
-            match traced("postgres add engrams", written?).await? {
+            match written?.await? {
                 Written::Added(engram) => Ok(engram),
                 Written::Earlier(id) => self.reads.submit(id).await,
             }
@@ -59,13 +62,13 @@ impl Board {
     /// Queues the read before it returns, like [`Self::create`].
     pub(crate) fn get(&self, id: &str) -> impl Future<Output = Result<Engram>> + use<> {
         let read = Id::parse("id", id).map(|id| self.reads.submit(id));
-        async move { traced("postgres read engrams", read?).await }
+        async move { read?.await }
     }
 
     pub(crate) async fn recent(&self, paging: Option<Paging>) -> Result<EngramPage> {
         let wanted = PageRequest::new(paging, &self.limits)?;
         if wanted.below == Id::MAX {
-            return traced("postgres recent", self.newest.submit(wanted)).await;
+            return self.newest.submit(wanted).await;
         }
         lists::recent(&self.pool, wanted).await
     }
@@ -78,7 +81,7 @@ impl Board {
     pub(crate) async fn search(&self, q: &str, paging: Option<Paging>) -> Result<EngramPage> {
         let most = self.limits.engram_max_query;
         if q.is_empty() || q.len() > most {
-            return Err(Error::invalid(format!("q must have 1 to {most} bytes")));
+            return Err(Error::invalid_field("q", format_args!("must have 1 to {most} bytes")));
         }
         let wanted = PageRequest::new(paging, &self.limits)?;
         let _held = self.searches.reserve(1)?;

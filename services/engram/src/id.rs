@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use commonplace_runtime::{Error, Result, time};
+use commonplace_proto::convert::to_proto_time;
+use commonplace_types::{Error, Result};
+use jiff::Timestamp;
 use sqlx::{
     Decode, Encode, Postgres, Type,
     encode::IsNull,
@@ -25,14 +27,14 @@ impl Id {
         let canonical = text < "8" && !text.bytes().any(|byte| byte.is_ascii_lowercase());
         match Ulid::from_string(text) {
             Ok(ulid) if canonical => Ok(Self(ulid.to_bytes())),
-            _ => Err(Error::invalid(format!("{field} must be a ULID of 26 uppercase characters"))),
+            _ => Err(Error::invalid_field(field, "must be a ULID of 26 uppercase characters")),
         }
     }
 
     pub(crate) fn created_at(self) -> prost_types::Timestamp {
         let ulid = Ulid::from_bytes(self.0);
         let micros = ulid.timestamp_ms() as i64 * 1000 + (ulid.random() >> 70) as i64;
-        time::to_proto(time::from_micros(micros))
+        to_proto_time(Timestamp::from_microsecond(micros).unwrap_or(Timestamp::MAX))
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {

@@ -18,12 +18,13 @@ use commonplace_proto::{
     v1::engram_service_server::{EngramServiceServer, SERVICE_NAME},
 };
 use commonplace_runtime::{Shutdown, grpc};
+use commonplace_types::Token;
 pub use moderate::Moderation;
 pub use options::Options;
 use tonic::service::Routes;
 pub use words::Words;
 
-use crate::{board::Board, id::Id, service::Service};
+use crate::{board::Board, service::Service};
 
 /// Every statement is written for one plan, a walk along an index. These settings hold Postgres to
 /// it whatever its statistics say, or if it has none.
@@ -39,7 +40,7 @@ const SESSION: &[(&str, &str)] = &[
 
 /// Serves the board over gRPC until `shutdown`.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
-    let key = options.engram_key.as_deref().filter(|key| !key.is_empty());
+    let key = options.engram_key.as_deref().and_then(Token::new);
     anyhow::ensure!(
         key.is_some() || options.listen.ip().to_canonical().is_loopback(),
         "callers of this service spend no rate budget, so to listen on {} it needs --engram-key",

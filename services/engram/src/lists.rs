@@ -1,11 +1,12 @@
 //! Paging, and the lists that are a walk along one index.
 
-use commonplace_postgres::{DedicatedConnection, Query};
+use commonplace_postgres::{DedicatedConnection, TimeLimit};
 use commonplace_proto::v1::{EngramPage, ListedEngram, Paging};
-use commonplace_runtime::{BatchWork, Error, Result};
+use commonplace_runtime::BatchWork;
+use commonplace_types::{Error, Result};
 use sqlx::{PgExecutor, PgPool};
 
-use crate::{Id, options::Limits, read::BUDGET};
+use crate::{id::Id, options::Limits, read::BUDGET};
 
 const DEFAULT_LIMIT: usize = 20;
 
@@ -27,9 +28,12 @@ impl PageRequest {
         let most = limits.engram_max_results;
         let limit = limit.map_or(DEFAULT_LIMIT.min(most), |limit| limit as usize);
         if !(1..=most).contains(&limit) {
-            return Err(Error::invalid(format!("limit must be from 1 to {most}")));
+            return Err(
+                Error::invalid(format!("limit must be from 1 to {most}")).in_field("paging.limit")
+            );
         }
-        let below = after.map_or(Ok(Id::MAX), |after| Id::parse("after", &after))?;
+        let below = after.map_or(Ok(Id::MAX), |after| Id::parse("after", &after));
+        let below = below.map_err(|error| error.in_field("paging.after"))?;
         Ok(Self { limit, below, with_content: include_content })
     }
 

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use commonplace_postgres::DatabaseOptions;
 use sqlx::PgConnection;
 
-use crate::{Id, SESSION, search::index};
+use crate::{SESSION, id::Id, search::index};
 
 /// Whether an engram's text is served.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

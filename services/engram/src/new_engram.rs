@@ -1,10 +1,10 @@
 //! An engram that has passed every check that needs no database.
 
 use commonplace_proto::v1::CreateEngramRequest;
-use commonplace_runtime::{Error, Result};
+use commonplace_types::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::{Id, Words, options::Limits};
+use crate::{id::Id, options::Limits, words::Words};
 
 const KEY_CHARACTERS: std::ops::RangeInclusive<usize> = 16..=128;
 
@@ -30,7 +30,8 @@ impl NewEngram {
         let CreateEngramRequest { content, references, parent, idempotency_key } = request;
         check_content(&content, limits.engram_max_content)?;
         let parent = parent.map(|parent| Id::parse("parent", &parent)).transpose()?;
-        let references = all_references(&references, parent, limits.engram_max_references)?;
+        let references = all_references(&references, parent, limits.engram_max_references)
+            .map_err(|error| error.in_field("references"))?;
         let words = Words::of(&content);
         let mut draft = Self { content, words, parent, references, retry: None };
         draft.retry = idempotency_key.map(|key| draft.retry_under(&key)).transpose()?;
@@ -39,7 +40,8 @@ impl NewEngram {
 
     fn retry_under(&self, key: &str) -> Result<Retry> {
         if !KEY_CHARACTERS.contains(&key.chars().count()) {
-            return Err(Error::invalid("the idempotency key must have 16 to 128 characters"));
+            return Err(Error::invalid("the idempotency key must have 16 to 128 characters")
+                .in_field("idempotency_key"));
         }
         let mut request = Sha256::new();
         let parent = self.parent.as_ref().map_or(&[][..], Id::as_bytes);
@@ -54,13 +56,15 @@ impl NewEngram {
 
 fn check_content(content: &str, most: usize) -> Result<()> {
     if content.len() > most {
-        return Err(Error::too_large(format!("content is over {most} bytes of UTF-8")));
+        return Err(
+            Error::too_large(format!("content is over {most} bytes of UTF-8")).in_field("content")
+        );
     }
     if content.trim().is_empty() {
-        return Err(Error::invalid("content must not be empty or only whitespace"));
+        return Err(Error::invalid_field("content", "must not be empty or only whitespace"));
     }
     if content.contains('\0') {
-        return Err(Error::invalid("content must not hold NUL"));
+        return Err(Error::invalid_field("content", "must not hold NUL"));
     }
     Ok(())
 }

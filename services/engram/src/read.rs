@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use commonplace_postgres::DedicatedConnection;
 use commonplace_proto::v1::{Engram, PublicState, RemovalReason};
-use commonplace_runtime::{BatchWork, Result};
+use commonplace_runtime::BatchWork;
+use commonplace_types::Result;
 use sha2::{Digest, Sha256};
 
-use crate::Id;
+use crate::id::Id;
 
 /// The time that a read, a list or a search may take.
 pub(crate) const BUDGET: Duration = Duration::from_secs(3);

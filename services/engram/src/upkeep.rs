@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use commonplace_postgres::Query;
-use commonplace_runtime::Result;
+use commonplace_postgres::TimeLimit;
+use commonplace_runtime::log_cause;
+use commonplace_types::Result;
 use sqlx::PgPool;
 
 use crate::search::index;
@@ -17,7 +18,7 @@ const LIMIT: Duration = Duration::from_secs(60);
 pub(crate) async fn run(pool: PgPool) {
     for round in 0_u64.. {
         if let Err(error) = tidy(&pool, round.is_multiple_of(ROUNDS_BETWEEN_SWEEPS)).await {
-            error.report();
+            log_cause(&error);
         }
         tokio::time::sleep(PAUSE).await;
     }

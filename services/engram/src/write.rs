@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use commonplace_postgres::Query;
+use commonplace_postgres::TimeLimit;
 use commonplace_proto::v1::Engram;
-use commonplace_runtime::{BatchWork, Error, Result};
+use commonplace_runtime::BatchWork;
+use commonplace_types::{Error, Result};
 use foldhash::HashMap;
 use sqlx::PgPool;
 
-use crate::{Id, new_engram::NewEngram, read::visible};
+use crate::{id::Id, new_engram::NewEngram, read::visible};
 
 /// Longer than the session's `statement_timeout`, so that a live server reports its own refusal.
 const LIMIT: Duration = Duration::from_secs(6);

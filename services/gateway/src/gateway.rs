@@ -6,12 +6,12 @@ use std::{
 };
 
 use commonplace_runtime::{Capacity, Shutdown};
+use commonplace_types::Token;
 
 use crate::{
-    Options,
-    caller::AffinityCache,
     limits::Limiter,
-    upstream::{CommitClient, Connector, EngramClient, Pool, SearchClient},
+    options::Options,
+    upstream::{AffinityCache, CommitClient, Connector, EngramClient, Pool, SearchClient},
 };
 
 /// How long a new gateway waits for every service before it settles for some.
@@ -29,7 +29,7 @@ pub(crate) struct Gateway {
     pub limiter: Limiter,
     /// Held by large bodies, in either direction.
     pub bytes: Capacity,
-    /// The same for the board, apart, so that the public cannot take the tenants' room.
+    /// The same for the board, apart, so that the public cannot take the tenants' share.
     pub public_bytes: Capacity,
     started: Instant,
 }
@@ -50,7 +50,8 @@ impl Gateway {
             commit: Pool::start(&connector, &upstream.commit_url, ()),
             search: Pool::start(&connector, &upstream.search_url, ()),
             affinities: AffinityCache::new(),
-            engram: has_board.then(|| Pool::start(&connector, &upstream.engram_url, key.into())),
+            engram: has_board
+                .then(|| Pool::start(&connector, &upstream.engram_url, Token::new(key))),
             limiter: Limiter::start(&options.limits, key)?,
             bytes: Capacity::new("bytes in flight", bytes),
             public_bytes: Capacity::new("public bytes in flight", bytes / 4),

@@ -3,22 +3,23 @@
 use std::sync::LazyLock;
 
 use axum::response::Response;
+use commonplace_api::{Code, Failure, Version};
 use serde_json::{Value, json};
 use utoipa::{
-    OpenApi as _, PartialSchema,
+    PartialSchema, ToSchema,
     openapi::{
         Content, Info, ObjectBuilder, OpenApi, PathItem, Ref, RefOr, Required, ResponseBuilder,
         Schema, Type,
-        path::{Operation, Parameter, ParameterBuilder, ParameterIn},
+        path::{Operation, ParameterBuilder, ParameterIn},
         schema::AdditionalProperties,
-        security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
+        security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
 
 use crate::{
-    edge::{JSON, answer},
-    engrams::{self, PublicRequest},
-    knowledge::{AdminApi, TenantApi},
+    board::{self, PublicRequest},
+    http::{JSON, respond},
+    knowledge::{self, Route},
 };
 
 /// The refusals that any route with a token can give.
@@ -31,7 +32,7 @@ const REFUSALS: [(&str, &str); 7] = [
     ("429", "Past the token's quota; see `Retry-After`"),
     (
         "503",
-        "A dependency is away; see `Retry-After`. If a write may have landed, the answer is JSON",
+        "A dependency is away; see `Retry-After`. If a write may have landed, the answer is always JSON",
     ),
 ];
 
@@ -41,19 +42,20 @@ pub(crate) async fn serve(public: PublicRequest) -> Response {
     static WITHOUT_BOARD: LazyLock<String> = LazyLock::new(|| document(false));
     let text = if public.gateway.engram.is_some() { &WHOLE } else { &WITHOUT_BOARD };
     let paid = public.spend_on_docs().await;
-    paid.map_or_else(|refusal| refusal.json(), |()| answer(JSON, text.as_str()))
+    paid.map_or_else(|refusal| refusal.json(), |()| respond(JSON, text.as_str()))
 }
 
 fn document(has_board: bool) -> String {
     let mut api = private_routes();
     if has_board {
-        api.merge(engrams::Api::openapi());
+        api.merge(board::routes().into_openapi());
     }
 
     api.info = Info::new("Commonplace", env!("CARGO_PKG_VERSION"));
     api.info.description = Some(
         "Memory for AI agents: each tenant's versioned Markdown knowledge, and a public board of \
-         engrams. Answers about a tenant name their revision in `X-Revision`."
+         engrams. Answers about a tenant name their revision in `X-Revision`. A route that takes a \
+         token refuses in JSON if `Accept` prefers that to plain text."
             .into(),
     );
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -62,15 +64,81 @@ fn document(has_board: bool) -> String {
 }
 
 /// The routes that take a token.
-pub(crate) fn private_routes() -> OpenApi {
-    let mut api = tenant_routes();
-    let mut admin = AdminApi::openapi();
-    for operation in admin.paths.paths.values_mut().flat_map(operations) {
-        behind_token(operation, "admin");
+fn private_routes() -> OpenApi {
+    let mut api = OpenApi::default();
+    let mut schemas = vec![component::<Failure>(), component::<Code>(), component::<Version>()];
+    for Route { path, method, mut operation, schemas: own, .. } in knowledge::routes() {
+        schemas.extend(own);
+        describe_refusals(&mut operation);
+        if let Some(named_path) = knowledge::with_tenant(&path, "{tenant}") {
+            api.paths.add_path_operation(
+                named_path,
+                vec![method.clone()],
+                naming_tenant(&operation),
+            );
+            operation.tags = Some(vec!["knowledge".into()]);
+        } else {
+            operation.tags = Some(vec!["admin".into()]);
+        }
+        api.paths.add_path_operation(path, vec![method], operation);
     }
-    api.merge(admin);
+    api.components.get_or_insert_default().schemas.extend(schemas);
     forbid_unknown_keys(&mut api);
     api
+}
+
+fn component<T: ToSchema>() -> (String, RefOr<Schema>) {
+    (T::name().into(), T::schema())
+}
+
+/// `operation` in the form whose path names the tenant.
+fn naming_tenant(operation: &Operation) -> Operation {
+    let mut named = operation.clone();
+    named.operation_id.get_or_insert_default().push_str("_in_tenant");
+    named.tags = Some(vec!["knowledge, by tenant".into()]);
+    let tenant = ParameterBuilder::new()
+        .name("tenant")
+        .parameter_in(ParameterIn::Path)
+        .required(Required::True)
+        .schema(Some(matching("^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")));
+    named.parameters.get_or_insert_default().insert(0, tenant.build().into());
+    named
+}
+
+/// Adds the refusals that follow from the token and from the parameters.
+fn describe_refusals(operation: &mut Operation) {
+    let mut refusals = REFUSALS.to_vec();
+    for parameter in operation.parameters.iter_mut().flatten() {
+        let RefOr::T(parameter) = parameter else { continue };
+        match parameter.name.as_str() {
+            "Idempotency-Key" => {
+                refusals.push(("422", "The idempotency key was used for another request"))
+            }
+            "at" | "since" | "from" | "to" => {
+                parameter.schema = Some(matching("^[0-9a-fA-F]{64}$").into());
+                refusals.push(("409", "The revision is not in the history"));
+            }
+            _ => {}
+        }
+    }
+    for (status, description) in refusals {
+        let failure = Ref::from_schema_name(Failure::name());
+        let response = ResponseBuilder::new().description(description);
+        let text = Content::new(Some(String::schema()));
+        let response = match status {
+            "409" => response.content(JSON, Content::new(Some(failure))),
+            // A path that is no route is refused in the board's form.
+            "404" => response
+                .content("text/plain", text)
+                .content(JSON, Content::new(Some(ObjectBuilder::new()))),
+            _ => response.content("text/plain", text).content(JSON, Content::new(Some(failure))),
+        };
+        operation.responses.responses.insert(status.into(), RefOr::T(response.build()));
+    }
+}
+
+fn matching(pattern: &str) -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String).pattern(Some(pattern))
 }
 
 /// Closes every object that a request's body can hold. Answers stay open to new fields.
@@ -101,99 +169,6 @@ fn references(part: &Value) -> Vec<String> {
     }
 }
 
-/// The knowledge routes, each also in the form that names its tenant.
-fn tenant_routes() -> OpenApi {
-    let mut api = TenantApi::openapi();
-    for (path, mut item) in std::mem::take(&mut api.paths.paths) {
-        for operation in operations(&mut item) {
-            behind_token(operation, "knowledge");
-            if commits(operation) {
-                takes_idempotency_key(operation);
-            }
-            takes_revisions(operation);
-        }
-        let mut named = item.clone();
-        for operation in operations(&mut named) {
-            operation.operation_id.get_or_insert_default().push_str("_in_tenant");
-            operation.tags = Some(vec!["knowledge, by tenant".into()]);
-            let name = text().pattern(Some("^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"));
-            let tenant = parameter("tenant", ParameterIn::Path, Required::True, name);
-            operation.parameters.get_or_insert_default().insert(0, tenant.into());
-        }
-        api.paths.paths.insert(path.replacen("/v1", "/v1/{tenant}", 1), named);
-        api.paths.paths.insert(path, item);
-    }
-    api
-}
-
 fn operations(item: &mut PathItem) -> impl Iterator<Item = &mut Operation> {
     [&mut item.get, &mut item.put, &mut item.post, &mut item.delete].into_iter().flatten()
-}
-
-fn commits(operation: &Operation) -> bool {
-    ["204", "409"].iter().any(|status| operation.responses.responses.contains_key(*status))
-}
-
-fn behind_token(operation: &mut Operation, tag: &str) {
-    operation.tags = Some(vec![tag.into()]);
-    operation.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
-    for (status, description) in REFUSALS {
-        let response = refusal(description);
-        let response = match status {
-            "404" => response.content(JSON, Content::new(Some(ObjectBuilder::new()))),
-            "503" => response.content(JSON, coded()),
-            _ => response,
-        };
-        operation.responses.responses.insert(status.into(), RefOr::T(response.build()));
-    }
-}
-
-fn takes_idempotency_key(operation: &mut Operation) {
-    let key = text().min_length(Some(1)).max_length(Some(128));
-    let mut key = parameter("Idempotency-Key", ParameterIn::Header, Required::False, key);
-    key.description =
-        Some("For 24 hours a repeat gets the first answer and commits nothing".into());
-    operation.parameters.get_or_insert_default().push(key.into());
-    let reused = refusal("The idempotency key was used for another request");
-    operation.responses.responses.insert("422".into(), RefOr::T(reused.build()));
-}
-
-/// Describes the parameters that name a revision, and the refusal that they bring.
-fn takes_revisions(operation: &mut Operation) {
-    let mut takes_one = operation.operation_id.as_deref() == Some("watch");
-    for parameter in operation.parameters.iter_mut().flatten() {
-        if let RefOr::T(parameter) = parameter
-            && ["at", "since", "from", "to"].contains(&parameter.name.as_str())
-        {
-            parameter.schema = Some(text().pattern(Some("^[0-9a-fA-F]{64}$")).into());
-            takes_one = true;
-        }
-    }
-    if takes_one {
-        let unknown = ResponseBuilder::new().description("The revision is not in the history");
-        let unknown = unknown.content(JSON, coded()).build();
-        operation.responses.responses.insert("409".into(), RefOr::T(unknown));
-    }
-}
-
-fn coded() -> Content {
-    Content::new(Some(Ref::from_schema_name("Coded")))
-}
-
-fn refusal(description: &str) -> ResponseBuilder {
-    let text = Content::new(Some(String::schema()));
-    ResponseBuilder::new().description(description).content("text/plain", text)
-}
-
-fn text() -> ObjectBuilder {
-    ObjectBuilder::new().schema_type(Type::String)
-}
-
-fn parameter(name: &str, at: ParameterIn, required: Required, schema: ObjectBuilder) -> Parameter {
-    ParameterBuilder::new()
-        .name(name)
-        .parameter_in(at)
-        .required(required)
-        .schema(Some(schema))
-        .build()
 }

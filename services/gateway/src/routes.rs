@@ -10,7 +10,7 @@ use axum::{
     routing::{get, post},
 };
 
-use crate::{edge, engrams, gateway::Gateway, knowledge, mcp, openapi, pages};
+use crate::{board, gateway::Gateway, http, knowledge, mcp, openapi, pages};
 
 /// The routes, behind the checks that all requests share.
 pub(crate) fn router(gateway: Arc<Gateway>) -> Router {
@@ -19,12 +19,12 @@ pub(crate) fn router(gateway: Arc<Gateway>) -> Router {
         .route("/readyz", get(readiness))
         .route("/openapi.json", get(openapi::serve))
         .route("/mcp", post(mcp::serve))
-        .merge(knowledge::router())
-        .merge(engrams::router(&gateway))
+        .merge(knowledge::router(&gateway))
+        .merge(board::router(&gateway))
         .merge(pages::router(&gateway))
-        .fallback(async || edge::Refusal::no_route().json())
-        .method_not_allowed_fallback(async || edge::Refusal::wrong_method().json())
-        .layer(middleware::from_fn_with_state(gateway.shutdown.draining.clone(), edge::observe))
+        .fallback(async || http::Refusal::no_route().json())
+        .method_not_allowed_fallback(async || http::Refusal::wrong_method().json())
+        .layer(middleware::from_fn_with_state(gateway.shutdown.draining.clone(), http::observe))
         .with_state(gateway)
 }
 

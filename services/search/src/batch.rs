@@ -1,48 +1,52 @@
 //! Many reads in one call. Whatever would hold up the others is deferred to a call of its own.
 
-use std::pin::pin;
-use std::sync::Arc;
-use std::time::Duration;
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use commonplace_models::{Head, View};
-use commonplace_proto::v1::batch_answer::Outcome;
-use commonplace_proto::v1::batch_read::Request;
-use commonplace_proto::v1::{BatchAnswer, BatchRead, Deferred, Scope};
-use commonplace_runtime::{Error, Result};
+use commonplace_models::View;
+use commonplace_proto::{
+    convert::{non_empty, parse_tenant},
+    v1::{BatchAnswer, BatchRead, Deferred, batch_answer::Outcome, batch_read::Request},
+};
+use commonplace_runtime::grpc;
+use commonplace_store::Head;
+use commonplace_types::{Error, Result, Scope, Token};
 use futures_util::FutureExt;
-use tokio::task::{unconstrained, yield_now};
-use tokio::time::{Instant, timeout_at};
+use tokio::{
+    task::{unconstrained, yield_now},
+    time::{Instant, timeout_at},
+};
 
-use crate::SearchModel;
-use crate::effort::Effort;
-use crate::read::{Read, ReadContext};
-use crate::service::{SearchApi, at_head};
+use crate::{
+    effort::Effort,
+    model::SearchModel,
+    read::{Read, ReadContext},
+    reader::{Reader, at_head},
+};
 
 const MAX_READS: usize = 256;
-/// How long a batch waits for replicas: enough to catch up with an edit, not to load a tenant.
-const PATIENCE: Duration = Duration::from_millis(3);
+/// How long a batch waits for models: enough to catch up with an edit, not to load a tenant.
+const MAX_WAIT: Duration = Duration::from_millis(3);
 /// Other tasks get the thread after this much effort.
 const TIME_SLICE: usize = 2_000_000;
 
 /// One answer for each of `reads`, in order.
-pub(crate) async fn answer(reader: &SearchApi, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
+pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
     if reads.len() > MAX_READS {
-        return Err(Error::too_large("a batch holds at most 256 reads"));
+        return Err(Error::too_large("a batch holds at most 256 reads").in_field("reads"));
     }
     // All are queued before any is awaited, so that they share one head check.
-    let admit =
-        |read: &BatchRead| reader.authenticator.admit(&read.token, tenant(read), Scope::Read);
-    let admissions: Vec<_> = reads.iter().map(admit).collect();
+    let admit = |read: &BatchRead| {
+        let (token, tenant) = (Token::new(&read.token), parse_tenant(tenant(read))?);
+        Ok(reader.authenticator.admit(token.as_ref(), tenant, Scope::Read))
+    };
+    let admissions: Vec<Result<_>> = reads.iter().map(admit).collect();
     let mut batch = Batch { reader, deadline: None, spent: 0 };
     let mut answers = Vec::with_capacity(reads.len());
     for (read, admission) in reads.iter().zip(admissions) {
-        let outcome = match admission.await {
-            Ok(head) => batch.outcome(&head, read).await,
-            Err(refusal) => Err(refusal),
-        };
-        let outcome = match outcome {
+        let outcome = async { batch.outcome(&admission?.await?, read).await };
+        let outcome = match outcome.await {
             Ok(outcome) => outcome.unwrap_or(Outcome::Deferred(Deferred {})),
-            Err(error) => Outcome::Failure(error.report()),
+            Err(error) => Outcome::Failure(grpc::failure(error)),
         };
         answers.push(BatchAnswer { outcome: Some(outcome) });
     }
@@ -61,7 +65,7 @@ fn tenant(read: &BatchRead) -> &str {
 }
 
 struct Batch<'a> {
-    reader: &'a SearchApi,
+    reader: &'a Reader,
     /// Set when the batch first has to wait.
     deadline: Option<Instant>,
     spent: usize,
@@ -70,20 +74,32 @@ struct Batch<'a> {
 impl Batch<'_> {
     /// `None` defers the read.
     async fn outcome(&mut self, head: &Arc<Head>, read: &BatchRead) -> Result<Option<Outcome>> {
-        Ok(match read.request.as_ref().ok_or_else(|| Error::invalid("request is required"))? {
-            Request::Manifest(request) if !request.since.is_empty() => None,
-            Request::Manifest(request) => self.read(head, request).await?.map(Outcome::Manifest),
-            Request::Snapshot(request) => self.read(head, request).await?.map(Outcome::Snapshot),
-            Request::Concepts(request) => self.read(head, request).await?.map(Outcome::Concepts),
-            Request::Search(request) => self.read(head, request).await?.map(Outcome::Search),
-            Request::Context(request) => self.read(head, request).await?.map(Outcome::Context),
-        })
+        Ok(
+            match read
+                .request
+                .as_ref()
+                .ok_or_else(|| Error::invalid_field("request", "is required"))?
+            {
+                Request::Manifest(request) if !request.since.is_empty() => None,
+                Request::Manifest(request) => {
+                    self.read(head, request).await?.map(Outcome::Manifest)
+                }
+                Request::Snapshot(request) => {
+                    self.read(head, request).await?.map(Outcome::Snapshot)
+                }
+                Request::Concepts(request) => {
+                    self.read(head, request).await?.map(Outcome::Concepts)
+                }
+                Request::Search(request) => self.read(head, request).await?.map(Outcome::Search),
+                Request::Context(request) => self.read(head, request).await?.map(Outcome::Context),
+            },
+        )
     }
 
     async fn read<R: Read>(&mut self, head: &Arc<Head>, read: &R) -> Result<Option<R::Answer>> {
         read.check().map_err(at_head(head))?;
         let (_, at) = read.target();
-        if !at.is_empty() {
+        if non_empty(at).is_some() {
             return Ok(None);
         }
         if self.spent > TIME_SLICE {
@@ -100,12 +116,12 @@ impl Batch<'_> {
     }
 
     async fn view(&mut self, head: &Arc<Head>) -> Option<Result<View<SearchModel>>> {
-        let mut view = pin!(self.reader.models.read(head, ""));
-        // Unconstrained, or the runtime's fairness would make a ready replica look busy.
+        let mut view = pin!(self.reader.models.present(head));
+        // Unconstrained, or the runtime's fairness would make a ready model look busy.
         if let Some(view) = unconstrained(&mut view).now_or_never() {
             return Some(view);
         }
-        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
+        let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + MAX_WAIT);
         timeout_at(deadline, view).await.ok()
     }
 }

@@ -1,8 +1,6 @@
 //! A concept's text as a model keeps it.
 
-use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::Arc;
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 /// Beside a short body, its postings and catalog entry weigh as much again, so it is worth packing:
 /// that saves a quarter, and costs a microsecond a read. A long one must be sliced where it lies.

@@ -3,7 +3,7 @@
 //! A read declares each step's cost as it learns it. It is first tried among other requests with a
 //! small allowance; if that runs out, it starts over where it holds up no one.
 
-use commonplace_runtime::Error;
+use commonplace_types::Error;
 
 /// The costs are rough nanoseconds. They decide where a read runs, never what it answers.
 const QUICK: usize = 600_000;

@@ -1,7 +1,7 @@
 //! The search service of Commonplace: manifest, get, search and context.
 //!
-//! Each active tenant has a `SearchModel` in memory, which the ledger keeps fresh. Every call is a
-//! `Read`, a pure function of a model; `service` and `batch` decide when and where it runs.
+//! Each active tenant has a `SearchModel` in memory. Every call is a `Read`, which is a pure
+//! function of that model. `reader` and `batch` decide when and where it runs.
 
 mod batch;
 mod body;
@@ -9,22 +9,23 @@ mod effort;
 mod manifests;
 mod model;
 mod read;
+mod reader;
 mod service;
 
 #[cfg(test)]
 mod tests;
 
-use std::net::SocketAddr;
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
-use commonplace_models::{Authenticator, Events, ModelOptions, TenantModels, knowledge_pool};
-use commonplace_proto::MAX_MESSAGE_BYTES;
-use commonplace_proto::v1::search_service_server::{SERVICE_NAME, SearchServiceServer};
+use commonplace_models::{Events, ModelOptions, TenantModels};
+use commonplace_proto::{
+    MAX_MESSAGE_BYTES,
+    v1::search_service_server::{SERVICE_NAME, SearchServiceServer},
+};
 use commonplace_runtime::{Shutdown, TlsOptions, grpc};
+use commonplace_store::Authenticator;
+use reader::Reader;
 use tonic::service::Routes;
-
-use model::SearchModel;
-use service::SearchApi;
 
 /// A request is decoded before its token is checked, so this is no more than real ones need.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
@@ -43,18 +44,18 @@ pub struct Options {
 
 /// Serves until `shutdown` closes.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
-    let pool = knowledge_pool(&options.models.database)?;
+    let events = Events::connect(&options.models.nats).await?;
+    let pool = options.models.database.pool(commonplace_store::SESSION)?;
     let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     let authenticator = Authenticator::new(&pool);
-    let models = TenantModels::new(pool, options.models.memory_budget);
-    let events = Events::connect(&options.models).await?;
+    let models = TenantModels::start(pool, options.models.memory_budget);
     tokio::spawn(Arc::clone(&models).follow(events.subscribe().await?));
 
-    let service = SearchServiceServer::new(SearchApi::new(authenticator, models))
+    let service = SearchServiceServer::new(Reader::new(authenticator, models))
         .max_decoding_message_size(MAX_REQUEST_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await

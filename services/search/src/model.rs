@@ -1,26 +1,24 @@
 //! The read model: a tenant's catalog, with its documents' bodies and their index.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::{borrow::Cow, collections::BTreeSet, hash::BuildHasher, sync::Arc};
 
-use commonplace_catalog::{Address, Catalog, Change, Concept, Document, DocumentHash, Slot};
+use commonplace_catalog::{Catalog, Change, Concept, Document, Slot};
 use commonplace_index::{DocumentTerms, Fields, Index};
-use commonplace_markdown::{fold, strip_extension};
-use commonplace_models::{Model, Size, Update};
-use commonplace_runtime::{is_heavy, offload};
+use commonplace_markdown::fold;
+use commonplace_models::{Model, Update};
+use commonplace_runtime::{Cost, offload};
+use commonplace_store::Size;
+use commonplace_types::{Address, DocumentHash, strip_extension};
 use foldhash::fast::RandomState;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::body::Body;
-use crate::manifests::Manifests;
+use crate::{body::Body, manifests::Manifests};
 
 /// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
 const CONCEPT_BYTES: usize = 300;
 /// Concepts leave the index this many at a time, which bounds the memory for their terms.
-const RETIRED_AT_ONCE: usize = 1024;
+const UNINDEXED_AT_ONCE: usize = 1024;
 /// The bytes of index that are compacted in the time that a byte of text takes to index.
 const COMPACTED_PER_BYTE_OF_TEXT: usize = 32;
 
@@ -56,9 +54,10 @@ impl Model for SearchModel {
 
     fn apply(&mut self, updates: Vec<Update<PreparedDocument>>) {
         self.manifests = Manifests::default();
-        updates.chunks(RETIRED_AT_ONCE).for_each(|updates| self.retire(updates));
+        updates.chunks(UNINDEXED_AT_ONCE).for_each(|updates| self.unindex(updates));
         if self.index.needs_compaction() {
-            offload(self.index.heap_bytes() / COMPACTED_PER_BYTE_OF_TEXT, || self.index.compact());
+            let cost = Cost::text(self.index.heap_bytes() / COMPACTED_PER_BYTE_OF_TEXT);
+            offload(cost, || self.index.compact());
         }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.bodies.resize(self.catalog.slot_count(), None);
@@ -105,7 +104,7 @@ impl SearchModel {
     }
 
     /// Takes the documents that `updates` replace or remove out of everything but the catalog.
-    fn retire(&mut self, updates: &[Update<PreparedDocument>]) {
+    fn unindex(&mut self, updates: &[Update<PreparedDocument>]) {
         let mut leaving = Vec::new();
         for update in updates {
             let address = match update {
@@ -121,13 +120,14 @@ impl SearchModel {
                 leaving.push((slot, &**document, body));
             }
         }
-        let bytes = leaving.iter().map(|(_, document, _)| document.compiled().body_bytes()).sum();
-        // The caller cannot know that this is heavy: deleting a large document is a small update.
-        offload(bytes, || {
+        let cost: Cost =
+            leaving.iter().map(|(_, it, _)| Cost::text(it.compiled().body_bytes())).sum();
+        // The caller cannot know that this is slow: deleting a large document is a small update.
+        offload(cost, || {
             let analyse = |(slot, document, body): (Slot, &Document, Body)| {
                 (slot, document_terms(document, &body.text()))
             };
-            let terms: Vec<_> = if is_heavy(bytes) {
+            let terms: Vec<_> = if cost.is_large() {
                 leaving.into_par_iter().map(analyse).collect()
             } else {
                 leaving.into_iter().map(analyse).collect()

@@ -9,7 +9,8 @@ use super::{
     tenant,
 };
 
-const RECEIPT: &str = r#"{"revision":"r1","concepts":1,"bundles":["notes"]}"#;
+const RECEIPT: &str = r#"{"revision":"r1","snapshot":"s1","concepts":1,"bundles":["notes"],
+    "diagnosticCount":0,"diagnostics":[],"documents":[]}"#;
 
 fn data_dir(url: &str, token: &str) -> Folder {
     let settings = format!("COMMONPLACE_URL={url}\nCOMMONPLACE_TOKEN={token}\n");

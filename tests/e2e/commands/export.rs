@@ -62,7 +62,7 @@ async fn export_distrusts_the_servers_paths_and_notices_a_short_answer() {
     let absolute = parent.path.join("c.md");
     let lines = [("..", "a.md"), ("notes", "../../b.md"), ("notes", absolute.to_str().unwrap())]
         .map(|(bundle, path)| {
-            format!("{}\n", json!({"bundle": bundle, "path": path, "content": ""}))
+            format!("{}\n", json!({"bundle": bundle, "path": path, "hash": "", "content": ""}))
         });
     let server = Scripted::start(vec![answer("200 OK\r\nx-total-count: 4", &lines.concat())]).await;
     let error = Cli::new(&["export", "out", "--url", &server.url]).dir(&parent.path).await.failed();

@@ -1,7 +1,7 @@
 use commonplace_harness::{Service, eventually_some};
-use commonplace_proto::v1::batch_answer::Outcome;
-use commonplace_proto::v1::batch_read::Request;
-use commonplace_proto::v1::{BatchRead, BatchRequest, GetConceptsRequest, Reason};
+use commonplace_proto::v1::{
+    BatchRead, BatchRequest, GetConceptsRequest, Reason, batch_answer::Outcome, batch_read::Request,
+};
 
 use super::*;
 

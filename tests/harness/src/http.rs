@@ -1,7 +1,6 @@
 //! An HTTP client with terse calls.
 
-use std::path::PathBuf;
-use std::pin::Pin;
+use std::{path::PathBuf, pin::Pin};
 
 use bytes::Bytes;
 use reqwest::{Method, RequestBuilder, header::HeaderMap};

@@ -1,5 +1,6 @@
+use commonplace_types::{Address, DocumentHash, encode_etag};
+
 use super::{address, catalog, put, remove};
-use crate::{Address, DocumentHash, encode_etag};
 
 /// Builds a catalog of these files, and checks each one's id and that it leads back to it.
 fn assert_ids(files: &[(&str, &str)]) {

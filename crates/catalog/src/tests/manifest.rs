@@ -1,5 +1,7 @@
+use commonplace_types::table::COLUMNS;
+
 use super::{catalog, day, put, remove};
-use crate::{COLUMNS, Catalog, Delta};
+use crate::{Catalog, Delta};
 
 const INVOICES: &str = "---\ntype: BigQuery Table\nstatus: draft\ngrain: \"invoice\\t id\"\n\
                         description: \"One row\\nper invoice.\"\n---\n[[refunds]] [[payers]] [p](payers.md) [[invoices]]";

@@ -6,12 +6,12 @@ mod moves;
 mod properties;
 mod random;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
+use commonplace_types::{Address, DocumentHash};
 use jiff::Timestamp;
 
-use crate::{Address, Catalog, Change, Document, DocumentHash};
+use crate::{Catalog, Change, Document};
 
 type Texts = BTreeMap<Address, String>;
 

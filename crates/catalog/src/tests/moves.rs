@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
-use super::random::Random;
-use super::{Texts, address, catalog, cold, targets};
-use crate::{Address, Catalog, Moves};
+use commonplace_types::Address;
+
+use super::{Texts, address, catalog, cold, random::Random, targets};
+use crate::{Catalog, Moves};
 
 /// Moves documents as the commit service does. False if the catalog has no plan for it.
 fn move_documents(texts: &mut Texts, moves: &Moves) -> bool {

@@ -1,10 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use commonplace_types::Address;
 use rand::RngExt;
 
-use super::random::Random;
-use super::{Texts, cold, day, put, targets};
-use crate::{Address, Catalog, Change, Concept, Slot};
+use super::{Texts, cold, day, put, random::Random, targets};
+use crate::{Catalog, Change, Concept, Slot};
 
 /// All that a catalog can be asked, slots apart.
 fn observe(catalog: &Catalog) -> Vec<String> {

@@ -1,11 +1,10 @@
 //! Random documents whose names and links clash in every way that ids and links care about.
 
-use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use commonplace_types::Address;
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use super::{Texts, address, put};
-use crate::{Address, Change};
+use crate::Change;
 
 const BUNDLES: [&str; 4] = ["a", "b", "k", "a b"];
 const FOLDERS: [&str; 8] = ["", "", "a/", "k/", "K/", "a/k/", "k/a/", "b/a/k/"];

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::unbroken::is_unbroken;
-use super::{Role, Token, is_word_char, lexicon};
+use super::{Role, Token, is_word_char, lexicon, unbroken::is_unbroken};
 
 /// Longer than this, a whole is nothing that anyone would type.
 const LONGEST_WHOLE: usize = 128;

@@ -5,8 +5,10 @@
 
 use frostem::Algorithm;
 
-use super::language_signs::Signs;
-use super::language_table::{ENGLISH, MOST_LANGUAGES, Script, Set, TABLE, lowest, numbers};
+use super::{
+    language_signs::Signs,
+    language_table::{ENGLISH, MOST_LANGUAGES, Script, Set, TABLE, lowest, numbers},
+};
 
 /// With this many signs of one language, and fewer of any other, a document is in that language.
 const CONVINCING_SIGNS: u8 = 5;

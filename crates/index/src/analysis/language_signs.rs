@@ -1,7 +1,9 @@
 //! Counts what the first words of a document tell of its language.
 
-use super::language_table::{MOST_LANGUAGES, Set, TABLE, numbers};
-use super::letters::is_alphanumeric;
+use super::{
+    language_table::{MOST_LANGUAGES, Set, TABLE, numbers},
+    letters::is_alphanumeric,
+};
 
 /// Reading stops at this many signs of one language, or after this many words.
 const ENOUGH_SIGNS: u8 = 10;

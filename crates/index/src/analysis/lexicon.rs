@@ -1,18 +1,20 @@
 //! From a word as written to its term, remembering recent words: stemming costs twenty times a
 //! look-up, and a few thousand words make up most of any text.
 
-use std::hash::BuildHasher;
-use std::ops::Range;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{
+    hash::BuildHasher,
+    ops::Range,
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
-use foldhash::HashMap;
-use foldhash::quality::FixedState;
+use foldhash::{HashMap, quality::FixedState};
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 
-use super::language::Language;
-use super::{Class, Role, Term, Token, fold};
+use super::{Class, Role, Term, Token, fold, language::Language};
 
 const REMEMBERED: usize = 1 << 17;
 /// No word is longer, and the stemmers are not linear in every input.

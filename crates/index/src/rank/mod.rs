@@ -6,10 +6,13 @@ mod stretch;
 
 use std::cmp::{Ordering, Reverse};
 
-use crate::bm25::{self, Saturations};
-use crate::postings::{List, Posting};
-use crate::{Index, Query};
 use podium::Podium;
+
+use crate::{
+    Index, Query,
+    bm25::{self, Saturations},
+    postings::{List, Posting},
+};
 
 /// The score of a document that holds every term as strongly as can be.
 const FULL_SCORE: f32 = (1 << 30) as f32;

@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use super::cursor::Cursor;
-use super::{Clause, Podium, Scale, gain};
+use super::{Clause, Podium, Scale, cursor::Cursor, gain};
 
 const STRETCH: usize = 4096;
 /// The first stretches are short, since nothing is skipped until they have set a bar.

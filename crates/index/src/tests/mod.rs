@@ -2,8 +2,7 @@ mod words;
 
 use rand::prelude::*;
 
-use crate::analysis::analyze;
-use crate::{DocumentTerms, Fields, Hit, Index, Languages, Query};
+use crate::{DocumentTerms, Fields, Hit, Index, Languages, Query, analysis::analyze};
 
 fn body(text: &str) -> DocumentTerms {
     DocumentTerms::of(Fields { body: text, ..Fields::default() })

@@ -6,11 +6,14 @@ mod target;
 
 use std::ops::Range;
 
-use crate::outline::{Outline, may_define};
-use crate::position::with_line_feeds;
 use occurrence::only_occurrence;
 use spacing::{line_break, on_own_lines, trailing_blank_lines, with_line_ends_of};
 use target::only_section;
+
+use crate::{
+    outline::{Outline, may_define},
+    position::with_line_feeds,
+};
 
 /// One change to a document's text.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! Finds the text that an edit names, or says what is there instead.
 
-use std::fmt::Display;
-use std::ops::Range;
+use std::{fmt::Display, ops::Range};
 
+use commonplace_types::byte_offset;
 use memchr::memmem;
 
-use crate::position::{Lines, byte_offset, line_start};
+use crate::position::{Lines, line_start};
 
 /// How many lines or sections a refusal lists, and how many characters it quotes.
 const LISTED: usize = 50;

@@ -1,10 +1,8 @@
 //! The line breaks that keep new text apart from its neighbours.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
-use crate::frontmatter::BOM;
-use crate::position::lines;
+use crate::{frontmatter::BOM, position::lines};
 
 /// How far before an edit, in bytes, the start of a block of HTML is looked for.
 const LOOKED_BACK: usize = 64 << 10;

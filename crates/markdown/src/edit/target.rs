@@ -2,9 +2,11 @@
 //! wrong guess here would overwrite someone's text.
 
 use super::occurrence::{list, quote};
-use crate::name::{fold, section_name};
-use crate::outline::Outline;
-use crate::section::{Found, PREAMBLE, name_of, plain_heading};
+use crate::{
+    name::{fold, section_name},
+    outline::Outline,
+    section::{Found, PREAMBLE, name_of, plain_heading},
+};
 
 /// What a heading may hold beside its words, and still be named by those words alone.
 const PUNCTUATION: &str = " _-.,:;!?()[]/'\"’“”–—";

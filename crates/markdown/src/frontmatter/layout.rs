@@ -1,13 +1,11 @@
 //! Where a document's frontmatter and body lie.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use serde::de::IgnoredAny;
 
 use super::entries::split_key;
-use crate::fields::is_field;
-use crate::position::lines;
+use crate::{fields::is_field, position::lines};
 
 pub(crate) const BOM: &str = "\u{feff}";
 

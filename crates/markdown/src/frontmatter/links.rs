@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use super::Frontmatter;
-use super::yaml::unescape;
+use commonplace_types::strip_extension;
+
+use super::{Frontmatter, yaml::unescape};
 use crate::link::{LinkKind, Mention, Quoting, Site, destination_path, wikilink_target};
-use crate::name::strip_extension;
 
 impl Frontmatter {
     /// Adds the links of the value `text`, which is written at `range`.

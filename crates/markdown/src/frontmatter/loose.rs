@@ -1,11 +1,10 @@
 //! Reads an entry that is not valid YAML, taking its value as the text that was written.
 
-use super::Frontmatter;
-use super::entries::{WrittenEntry, comment_start, list_item};
-use crate::fields::is_list;
-use crate::link::Quoting;
-use crate::position::lines;
-use crate::summary::shorten;
+use super::{
+    Frontmatter,
+    entries::{WrittenEntry, comment_start, list_item},
+};
+use crate::{fields::is_list, link::Quoting, position::lines, summary::shorten};
 
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 

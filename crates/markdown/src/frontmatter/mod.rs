@@ -12,19 +12,17 @@ mod properties;
 mod toml;
 mod yaml;
 
-use std::collections::HashSet;
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
+use commonplace_types::byte_offset;
+use layout::Syntax;
 pub(crate) use layout::{BOM, Layout};
 pub(crate) use properties::property;
 pub(crate) use yaml::is_null;
 
-use crate::compiled::Problem;
-use crate::link::Mention;
-use crate::name::one_line;
-use crate::payload::without_payloads;
-use crate::position::{Lines, byte_offset};
-use layout::Syntax;
+use crate::{
+    compiled::Problem, link::Mention, name::one_line, payload::without_payloads, position::Lines,
+};
 
 /// A key is repeated beside each of its values, so a longer one is cut.
 const KEY_CHARS: usize = 64;

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
 
 use super::Frontmatter;
-use crate::link::Quoting;
-use crate::position::with_line_feeds;
+use crate::{link::Quoting, position::with_line_feeds};
 
 pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, range: Range<usize>) {
     let text = with_line_feeds(&source[range.clone()]);

@@ -1,15 +1,16 @@
 //! Reads YAML from the parser's events. No tree is built and no alias is copied, so time and memory
 //! follow the length of the text whatever its nesting.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
+use commonplace_types::byte_offset;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 
-use super::Frontmatter;
-use super::entries::{comment_start, list_item};
-use crate::link::Quoting;
-use crate::position::{byte_offset, lines};
+use super::{
+    Frontmatter,
+    entries::{comment_start, list_item},
+};
+use crate::{link::Quoting, position::lines};
 
 /// Stands for a `#` that YAML would take for a comment. It is as long, so all positions hold.
 const HIDDEN_HASH: &str = "\u{7f}";

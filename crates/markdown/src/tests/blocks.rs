@@ -1,9 +1,10 @@
-use rand::SeedableRng;
-use rand::rngs::StdRng;
+use rand::{SeedableRng, rngs::StdRng};
 
 use super::scraps;
-use crate::BlockKind::{Code, Heading, Item, Paragraph, TableHead, TableRow};
-use crate::blocks;
+use crate::{
+    BlockKind::{Code, Heading, Item, Paragraph, TableHead, TableRow},
+    blocks,
+};
 
 #[test]
 fn blocks_end_between_paragraphs_items_and_rows_but_never_in_code() {

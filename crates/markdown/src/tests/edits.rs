@@ -1,8 +1,6 @@
 use std::slice;
 
-use rand::rngs::StdRng;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use super::scraps;
 use crate::{Compiled, Edit, apply_edits};

@@ -1,12 +1,13 @@
 //! Frontmatter as people write it, which is often not valid YAML.
 
 use jiff::Timestamp;
-use rand::rngs::StdRng;
-use rand::seq::{IndexedRandom, SliceRandom};
-use rand::{RngExt, SeedableRng};
+use rand::{
+    RngExt, SeedableRng,
+    rngs::StdRng,
+    seq::{IndexedRandom, SliceRandom},
+};
 
-use super::fields::with_fields;
-use super::{body, compile};
+use super::{body, compile, fields::with_fields};
 use crate::Compiled;
 
 fn tags(compiled: &Compiled) -> Vec<&str> {

@@ -7,8 +7,7 @@ mod payloads;
 mod sections;
 mod slices;
 
-use rand::RngExt;
-use rand::rngs::StdRng;
+use rand::{RngExt, rngs::StdRng};
 
 use crate::Compiled;
 

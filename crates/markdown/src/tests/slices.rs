@@ -1,5 +1,4 @@
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::{body, compile, scraps};
 use crate::{Matches, Slice, SliceRequest};

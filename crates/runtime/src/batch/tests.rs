@@ -1,8 +1,8 @@
+use commonplace_types::Reason;
 use futures_util::future::join_all;
 use tokio::{sync::Semaphore, task::yield_now};
 
 use super::*;
-use crate::Reason;
 
 const REFUSED: usize = 2;
 const PANICS: usize = 4;
@@ -75,7 +75,7 @@ async fn a_long_queue_that_is_late_keeps_its_oldest_and_refuses_the_rest() {
     let waiting: Vec<_> = (0..LONG_QUEUE + 100).map(|_| batcher.submit(1)).collect();
     {
         let mut queue = batcher.queue.lock();
-        let first = queue.waiting[0].2;
+        let first = queue.waiting[0].queued;
         queue.shed(first + LONGEST_WAIT);
         assert_eq!(queue.waiting.len(), LONG_QUEUE + 100);
         queue.shed(first + 2 * LONGEST_WAIT);

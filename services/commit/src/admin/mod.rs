@@ -1,14 +1,12 @@
-//! What operators do to tenants and tokens, over gRPC or straight on the database.
+//! What operators do to tenants and tokens. The gRPC service and the command line both go through
+//! [`Admin`], so they behave alike.
 
-mod prune;
+mod operations;
 mod service;
-mod tenants;
 mod tokens;
 mod verify;
 
-pub use prune::prune;
-pub(crate) use service::AdminApi;
-pub(crate) use tenants::create_tenant;
-pub use tenants::{delete_tenant, list_tenants};
-pub use tokens::{NewToken, create_token, list_tokens, revoke_token, was_issued};
-pub use verify::{Verified, verify};
+pub use commonplace_store::{tenants::Tenant, tokens::TokenRecord};
+pub use operations::{Admin, Page};
+pub use tokens::{NewToken, TokenStatus};
+pub use verify::Verified;

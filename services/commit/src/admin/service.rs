@@ -1,90 +1,116 @@
-//! The gRPC face of provisioning.
+//! [`Admin`] as a gRPC service, for callers with an operator's token.
 
-use std::sync::Arc;
+use commonplace_proto::{
+    convert::{from_proto_time, non_empty, revision_field, to_proto_time},
+    v1::{self, admin_service_server::AdminService},
+};
+use commonplace_runtime::grpc::{self, Reply, reply};
+use commonplace_store::{
+    tenants::Tenant,
+    tokens::{Rights, TokenRecord},
+};
+use commonplace_types::{Error, Result};
+use tonic::Request;
 
-use commonplace_models::{Authenticator, CommitEvent, Events, RevisionId, Size};
-use commonplace_proto::v1::{self, admin_service_server::AdminService};
-use commonplace_runtime::{Error, detached, grpc::bearer, time::from_proto};
-use sqlx::PgPool;
-use tonic::{Request, Response, Status};
+use super::{operations::Admin, tokens::NewToken};
 
-use super::{NewToken, create_token, delete_tenant, list_tenants, list_tokens, revoke_token};
-
-pub(crate) struct AdminApi {
-    pub(crate) pool: PgPool,
-    pub(crate) authenticator: Arc<Authenticator>,
-    pub(crate) events: Events,
-}
-
-type Answer<T> = Result<Response<T>, Status>;
-
-impl AdminApi {
-    async fn admit<T: Sync>(&self, request: Request<T>) -> Result<T, Error> {
-        self.authenticator.admit_operator(bearer(&request)).await?;
+impl Admin {
+    async fn admit<T>(&self, request: Request<T>) -> Result<T> {
+        let token = grpc::token(&request);
+        self.authenticator.admit_operator(token.as_ref()).await?;
         Ok(request.into_inner())
     }
 }
 
 #[tonic::async_trait]
-impl AdminService for AdminApi {
+impl AdminService for Admin {
     async fn list_tenants(
         &self,
         request: Request<v1::ListTenantsRequest>,
-    ) -> Answer<v1::ListTenantsResponse> {
-        let request = self.admit(request).await?;
-        Ok(Response::new(list_tenants(&self.pool, &request.after).await?))
+    ) -> Reply<v1::ListTenantsResponse> {
+        reply(async {
+            let page = self.list_tenants(non_empty(&self.admit(request).await?.after)).await?;
+            let tenants = page.items.into_iter().map(tenant).collect();
+            Ok(v1::ListTenantsResponse { tenants, next: page.next })
+        })
+        .await
     }
 
     async fn delete_tenant(
         &self,
         request: Request<v1::DeleteTenantRequest>,
-    ) -> Answer<v1::DeleteTenantResponse> {
-        let tenant = self.admit(request).await?.tenant;
-        let (pool, events) = (self.pool.clone(), self.events.clone());
-        detached(async move {
-            delete_tenant(&pool, &tenant).await?;
-            let (revision, size) = (RevisionId::ABSENT, Size::default());
-            events.announce(&CommitEvent { tenant, revision, size, traceparent: None });
-            Ok(())
+    ) -> Reply<v1::DeleteTenantResponse> {
+        reply(async {
+            self.delete_tenant(self.admit(request).await?.tenant.parse()?).await?;
+            Ok(v1::DeleteTenantResponse {})
         })
-        .await?;
-        Ok(Response::new(v1::DeleteTenantResponse {}))
+        .await
     }
 
     async fn create_token(
         &self,
         request: Request<v1::CreateTokenRequest>,
-    ) -> Answer<v1::CreateTokenResponse> {
-        let request = self.admit(request).await?;
-        let out_of_range = || Error::invalid("expires is out of range");
-        let new = NewToken {
-            scope: request.scope(),
-            expires: request
-                .expires
-                .map(|it| from_proto(it).ok_or_else(out_of_range))
-                .transpose()?,
-            tenant: Some(request.tenant),
-            name: request.name,
-            bundles: request.bundles,
-            secret: None,
-        };
-        Ok(Response::new(create_token(&self.pool, new).await?))
+    ) -> Reply<v1::CreateTokenResponse> {
+        reply(async {
+            let request = self.admit(request).await?;
+            let out_of_range = || Error::invalid_field("expires", "is out of range");
+            let expires = request.expires.map(|it| from_proto_time(it).ok_or_else(out_of_range));
+            let new = NewToken {
+                scope: Some(request.scope().into()),
+                expires: expires.transpose()?,
+                tenant: Some(request.tenant.parse()?),
+                name: request.name,
+                bundles: request.bundles,
+                secret: None,
+            };
+            let (secret, record) = self.create_token(new).await?;
+            Ok(v1::CreateTokenResponse {
+                secret: secret.secret().into(),
+                token: Some(token(record)),
+            })
+        })
+        .await
     }
 
     async fn list_tokens(
         &self,
         request: Request<v1::ListTokensRequest>,
-    ) -> Answer<v1::ListTokensResponse> {
-        let request = self.admit(request).await?;
-        Ok(Response::new(list_tokens(&self.pool, Some(&request.tenant), &request.after).await?))
+    ) -> Reply<v1::ListTokensResponse> {
+        reply(async {
+            let v1::ListTokensRequest { tenant, after } = self.admit(request).await?;
+            let page = self.list_tokens(Some(&tenant.parse()?), non_empty(&after)).await?;
+            let tokens = page.items.into_iter().map(token).collect();
+            Ok(v1::ListTokensResponse { tokens, next: page.next })
+        })
+        .await
     }
 
     async fn revoke_token(
         &self,
         request: Request<v1::RevokeTokenRequest>,
-    ) -> Answer<v1::RevokeTokenResponse> {
-        let request = self.admit(request).await?;
-        revoke_token(&self.pool, Some(&request.tenant), &request.name).await?;
-        Ok(Response::new(v1::RevokeTokenResponse {}))
+    ) -> Reply<v1::RevokeTokenResponse> {
+        reply(async {
+            let v1::RevokeTokenRequest { tenant, name } = self.admit(request).await?;
+            self.revoke_token(Some(&tenant.parse()?), &name).await?;
+            Ok(v1::RevokeTokenResponse {})
+        })
+        .await
+    }
+}
+
+fn tenant(Tenant { name, head }: Tenant) -> v1::Tenant {
+    let (documents, bytes) = (head.size.documents, head.size.bytes);
+    v1::Tenant { name: name.to_string(), revision: revision_field(head.revision), documents, bytes }
+}
+
+fn token(TokenRecord { name, rights, created, expires }: TokenRecord) -> v1::Token {
+    let Rights { tenant, scope, bundles } = rights;
+    v1::Token {
+        tenant: tenant.map(|tenant| tenant.to_string()).unwrap_or_default(),
+        name,
+        scope: v1::Scope::from(scope).into(),
+        bundles: bundles.unwrap_or_default(),
+        created: Some(to_proto_time(created)),
+        expires: expires.map(to_proto_time),
     }
 }

@@ -1,24 +1,21 @@
-//! The change feed. It reads the log, so it has no gaps; events only spare it the wait.
+//! The change feed. It reads the log, so it has no gaps; commit events only wake it sooner.
 
 use std::{collections::VecDeque, pin::pin, sync::Arc, time::Duration};
 
-use commonplace_models::{
-    Authenticator, CommitEvent, Head, RevisionId,
-    rows::{self, QUICK},
-};
-use commonplace_postgres::Query;
+use commonplace_models::CommitEvent;
 use commonplace_proto::v1;
-use commonplace_runtime::{Capacity, Error, PerKey, Reservation, Result, Shutdown};
+use commonplace_runtime::{Capacity, PerKey, Reservation, Shutdown};
+use commonplace_store::{Authenticator, Head, PgPool, history};
+use commonplace_types::{Error, Result, RevisionId};
 use futures_util::{Stream, StreamExt, stream};
-use sqlx::{PgPool, Row};
 use tokio::{
     sync::watch,
     time::{Instant, timeout},
 };
 
-use super::history::revisions;
 use crate::wire;
 
+/// The cursor before a tenant's first commit.
 const START: &str = "start";
 const WATCHERS: usize = 4096;
 /// How often the head and the token are checked when no event comes.
@@ -28,36 +25,26 @@ const HEARTBEAT: Duration = Duration::from_secs(15);
 const COMMITS_PER_PAGE: usize = 64;
 const CHANGES_PER_PAGE: u32 = 1000;
 
-const CHANGES: &str = "
-    SELECT revision, change.* FROM unnest($2::bigint[]) AS revision, LATERAL (
-        SELECT address, after FROM changes WHERE tenant = $1 AND seq = revision
-        ORDER BY address LIMIT $3
-    ) change";
-
 /// All the watchers of this replica.
 pub(crate) struct Watchers {
     pool: PgPool,
-    authenticator: Arc<Authenticator>,
+    authenticator: Authenticator,
     shutdown: Shutdown,
     notifiers: PerKey<watch::Sender<()>>,
     capacity: Capacity,
 }
 
 impl Watchers {
-    pub(crate) fn new(
-        pool: PgPool,
-        authenticator: Arc<Authenticator>,
-        shutdown: Shutdown,
-    ) -> Arc<Self> {
+    pub(crate) fn new(pool: PgPool, authenticator: Authenticator, shutdown: Shutdown) -> Arc<Self> {
         let capacity = Capacity::new("watchers", WATCHERS);
         Arc::new(Self { pool, authenticator, shutdown, notifiers: PerKey::default(), capacity })
     }
 
     /// Wakes a tenant's watchers for each of its commits.
-    pub(crate) async fn follow(self: Arc<Self>, announcements: impl Stream<Item = CommitEvent>) {
-        let mut announcements = pin!(announcements);
-        while let Some(announcement) = announcements.next().await {
-            if let Some(notifier) = self.notifiers.get(&announcement.tenant) {
+    pub(crate) async fn follow(self: Arc<Self>, events: impl Stream<Item = CommitEvent>) {
+        let mut events = pin!(events);
+        while let Some(event) = events.next().await {
+            if let Some(notifier) = self.notifiers.get(&event.tenant) {
                 notifier.send_replace(());
             }
         }
@@ -70,7 +57,7 @@ impl Watchers {
         after: Option<&str>,
     ) -> Result<impl Stream<Item = Result<v1::WatchResponse>> + use<>> {
         let cursor = match after {
-            None => Some(head.revision).filter(|head| head.seq() > 0),
+            None => head.revision.committed(),
             Some(START) => None,
             Some(after) => Some(RevisionId::parse("after", after)?),
         };
@@ -83,7 +70,7 @@ impl Watchers {
             unread: VecDeque::new(),
             wakeups: notifier.subscribe(),
             _notifier: notifier,
-            _place: self.capacity.reserve(1)?,
+            _reservation: self.capacity.reserve(1)?,
         };
         watcher.unread.push_back(watcher.heartbeat());
         // Before the stream begins, so that a bad `after` fails the call itself.
@@ -104,7 +91,7 @@ struct Watcher {
     unread: VecDeque<v1::WatchResponse>,
     wakeups: watch::Receiver<()>,
     _notifier: Arc<watch::Sender<()>>,
-    _place: Reservation,
+    _reservation: Reservation,
 }
 
 impl Watcher {
@@ -133,31 +120,29 @@ impl Watcher {
 
     /// Reads the next page of commits, unless the cursor is at `head`.
     async fn read_up_to(&mut self, head: RevisionId) -> Result<()> {
-        if self.cursor.map_or(head.seq() == 0, |cursor| cursor == head) {
+        if self.cursor == head.committed() {
             return Ok(());
         }
-        let (pool, tenant) = (&self.watchers.pool, &*self.admitted.tenant);
+        let (pool, tenant) = (&self.watchers.pool, &self.admitted.tenant);
         let first = self.cursor.map_or(0, RevisionId::seq) + 1;
-        let seqs = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
-        let mut commits = revisions(pool, tenant, seqs).await?;
-        let mut changes = 0;
+        let numbers: Vec<_> = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
+        let mut commits = history::revisions(pool, tenant, &numbers).await?;
+        let mut change_count = 0;
         commits.retain(|commit| {
-            let fits = changes < CHANGES_PER_PAGE;
-            changes = changes.saturating_add(commit.changes);
+            let fits = change_count < CHANGES_PER_PAGE;
+            change_count = change_count.saturating_add(commit.change_count);
             fits
         });
-        let seqs: Vec<_> = commits.iter().map(|commit| commit.id.seq()).collect();
-        let changes = sqlx::query(CHANGES).bind(tenant).bind(seqs);
-        let changes = changes.bind(i64::from(CHANGES_PER_PAGE)).fetch_all(pool);
-        let changes = changes.within("postgres changes", QUICK).await?;
+        let numbers: Vec<_> = commits.iter().map(|commit| commit.id.seq()).collect();
+        let changes = history::changed_documents(pool, tenant, &numbers, CHANGES_PER_PAGE).await?;
 
         let follows = commits.first().is_some_and(|next| match self.cursor {
             Some(cursor) => next.parent == cursor,
             None => next.id.seq() == 1,
         });
-        let listed =
-            commits.iter().map(|it| it.changes.min(CHANGES_PER_PAGE) as usize).sum::<usize>();
-        if !follows || listed != changes.len() {
+        // A prune between the two queries would have taken changes away.
+        let expected: u32 = commits.iter().map(|it| it.change_count.min(CHANGES_PER_PAGE)).sum();
+        if !follows || changes.len() != expected as usize {
             let cause = match self.cursor {
                 Some(_) => "history does not continue from that revision",
                 None => "the start of history was pruned",
@@ -167,15 +152,15 @@ impl Watcher {
         let mut changes = changes.iter().peekable();
         for commit in commits {
             let mut versions = Vec::new();
-            while let Some(row) = changes.next_if(|row| row.get::<i64, _>(0) == commit.id.seq()) {
-                versions.push(wire::version(&rows::address(row.get(1))?, rows::hash(row, 2)));
+            while let Some(change) = changes.next_if(|it| it.revision_number == commit.id.seq()) {
+                versions.push(wire::version(&change.address, change.hash));
             }
             self.cursor = Some(commit.id);
             self.unread.push_back(v1::WatchResponse {
                 cursor: commit.id.to_string(),
-                commit: Some(commit.shown),
+                change_count: commit.change_count,
                 changes: versions,
-                change_count: commit.changes,
+                commit: Some(wire::revision(commit)),
             });
         }
         Ok(())

@@ -5,24 +5,18 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Catalog, Document};
-use commonplace_models::{
-    Head, View,
-    rows::{self, DOCUMENT_OVERHEAD, QUICK},
-};
-use commonplace_postgres::Query;
-use commonplace_proto::v1;
-use commonplace_runtime::{Error, Result, offload};
+use commonplace_models::View;
+use commonplace_proto::{convert::revision_field, v1};
+use commonplace_runtime::{Cost, offload};
+use commonplace_store::{Head, PgPool, imports, texts};
+use commonplace_types::{Address, Error, Result};
 use futures_util::{Stream, StreamExt, stream};
-use sqlx::{PgPool, Row};
 
-use crate::{
-    texts,
-    wire::{self, ITEMS_PER_MESSAGE},
-};
+use crate::wire::{self, ITEMS_PER_MESSAGE};
 
 const TEXT_PER_MESSAGE: u64 = 1 << 20;
 
-/// Cuts `items` into the contents of messages, of which there is always a first.
+/// Cuts `items` into pages that each fit a message. There is always at least one, if only an empty one.
 fn pages<T>(items: Vec<T>, bytes: impl Fn(&T) -> u64) -> impl Iterator<Item = Vec<T>> {
     let mut items = items.into_iter();
     let mut first = true;
@@ -43,7 +37,7 @@ fn pages<T>(items: Vec<T>, bytes: impl Fn(&T) -> u64) -> impl Iterator<Item = Ve
 pub(crate) fn sync(view: &View<Catalog>) -> impl Stream<Item = Result<v1::SyncResponse>> + use<> {
     let receipt = wire::receipt(view, view.revision(), view.time());
     let mut receipt = Some(v1::Receipt { bundles: wire::bundles(view), ..receipt });
-    let cost = view.diagnostic_count() * DOCUMENT_OVERHEAD;
+    let cost = Cost::documents(view.diagnostic_count());
     let diagnostics = offload(cost, || view.diagnostics(&[], usize::MAX));
     stream::iter(pages(diagnostics, |it| it.message.len() as u64).map(move |page| {
         let diagnostics = page.into_iter().map(wire::diagnostic).collect();
@@ -58,14 +52,14 @@ pub(crate) fn documents(
     view: View<Catalog>,
     include_content: bool,
 ) -> impl Stream<Item = Result<v1::ListDocumentsResponse>> {
-    let seq = view.revision().seq();
+    let revision = view.revision();
     let header = v1::ListDocumentsResponse {
-        revision: view.revision().to_string(),
+        revision: revision_field(revision),
         redacted: view.redacted(),
         total: view.len() as u32,
         documents: Vec::new(),
     };
-    let listed = offload(view.len() * DOCUMENT_OVERHEAD, move || {
+    let listed = offload(Cost::documents(view.len()), move || {
         let with_id =
             |it: &Arc<Document>| (Arc::clone(it), view.id(it.address()).map(String::from));
         let mut listed: Vec<_> = view.documents().map(with_id).collect();
@@ -81,7 +75,7 @@ pub(crate) fn documents(
             let mut contents = Vec::new();
             if include_content {
                 let hashes: Vec<_> = page.iter().map(|(document, _)| document.hash()).collect();
-                contents = texts::fetch(&pool, &head.tenant, hashes, seq).await?;
+                contents = texts::fetch(&pool, &head.tenant, &hashes, Some(revision)).await?;
             }
             if contents.contains(&None) {
                 return Err(Error::conflict("a document was erased during the listing: try again"));
@@ -108,30 +102,23 @@ pub(crate) fn imported(
     head: Arc<Head>,
     source: String,
 ) -> impl Stream<Item = Result<v1::ListImportedResponse>> {
-    stream::try_unfold(Some(String::new()), move |after| {
+    // The state is the address to go on after, and is `None` once the last page has been given.
+    stream::try_unfold(Some(None), move |state: Option<Option<Address>>| {
         let (pool, head, source) = (pool.clone(), Arc::clone(&head), source.clone());
         async move {
-            let Some(after) = after else { return Ok(None) };
-            let page = sqlx::query(
-                "SELECT address, hash FROM import_bases
-                 WHERE tenant = $1 AND source = $2 AND address > $3 AND hash IS NOT NULL
-                 ORDER BY address LIMIT $4",
+            let Some(after) = state else { return Ok(None) };
+            let page = imports::list_bases(
+                &pool,
+                &head.tenant,
+                &source,
+                after.as_ref(),
+                ITEMS_PER_MESSAGE,
             );
-            let page = page.bind(&*head.tenant).bind(source).bind(after);
-            let page = page
-                .bind(ITEMS_PER_MESSAGE as i64)
-                .fetch_all(&pool)
-                .within("postgres imported", QUICK)
-                .await?;
-            let mut documents = Vec::with_capacity(page.len());
-            for row in &page {
-                documents.push(wire::version(&rows::address(row.get(0))?, rows::hash(row, 1)));
-            }
-            let next = page.get(ITEMS_PER_MESSAGE - 1).map(|last| last.get(0));
-            Ok(Some((
-                v1::ListImportedResponse { revision: head.revision.to_string(), documents },
-                next,
-            )))
+            let page = page.await?;
+            let next = page.get(ITEMS_PER_MESSAGE - 1).map(|(last, _)| Some(last.clone()));
+            let documents = page.iter().map(|(address, hash)| wire::version(address, Some(*hash)));
+            let (revision, documents) = (revision_field(head.revision), documents.collect());
+            Ok(Some((v1::ListImportedResponse { revision, documents }, next)))
         }
     })
 }

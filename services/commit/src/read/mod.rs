@@ -10,5 +10,5 @@ mod patch;
 pub(crate) use diff::diff;
 pub(crate) use document::document;
 pub(crate) use feed::Watchers;
-pub(crate) use history::{history, logged_spelling};
+pub(crate) use history::history;
 pub(crate) use listing::{documents, imported, sync};

@@ -5,12 +5,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_catalog::Address;
+use commonplace_types::Address;
 use similar::{Algorithm, ChangeTag, udiff::UnifiedHunkHeader};
 
 const CONTEXT_LINES: usize = 3;
 /// After this the patch is still right, but may be longer than it need be.
-const EFFORT: Duration = Duration::from_millis(500);
+const TIME_LIMIT: Duration = Duration::from_millis(500);
 
 /// The patch from `old` to `new`, where `None` is a document that does not exist.
 pub(super) fn unified(address: &Address, old: Option<&str>, new: Option<&str>) -> String {
@@ -18,7 +18,7 @@ pub(super) fn unified(address: &Address, old: Option<&str>, new: Option<&str>) -
     // a lone carriage return.
     let [old_lines, new_lines] =
         [old, new].map(|text| text.unwrap_or_default().split_inclusive('\n').collect::<Vec<_>>());
-    let deadline = Some(Instant::now() + EFFORT);
+    let deadline = Some(Instant::now() + TIME_LIMIT);
     let steps =
         similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, deadline);
 

@@ -1,23 +1,11 @@
-//! Turns requests into entries of a tenant's log.
+//! Commits writes. This is the I/O around [`plan`](crate::plan).
 //!
-//! A request is checked and compiled into a [`Write`], which queues for its tenant's `writer`.
-//! That plans each waiting write onto a `draft` of the catalog, and `store`s them all in one
-//! statement that also advances the head.
+//! A write queues for its tenant's `writer`. That takes all the waiting writes, has the `planner` try
+//! each on one draft of the catalog, and stores the result in one statement.
 
-mod draft;
-mod import;
-mod redact;
-mod replay;
-mod request;
-mod restore;
-mod secret;
-mod staging;
-mod store;
-mod transaction;
+mod planner;
+mod upload;
 mod writer;
 
-pub(crate) use replay::forget_diagnostics;
-pub(crate) use request::{Outcome, Write};
-pub(crate) use staging::receive;
-pub(crate) use store::lock_head;
+pub(crate) use upload::receive;
 pub(crate) use writer::Writers;

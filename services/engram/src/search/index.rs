@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use commonplace_runtime::offload;
+use commonplace_runtime::{Cost, offload};
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::segment::{self, FULL_BYTES, MAX_ENGRAMS};
@@ -106,7 +106,7 @@ async fn build(connection: &mut PgConnection, plan: Plan) -> sqlx::Result<()> {
         vocabularies.extend(rows);
         stop = next;
     }
-    let pages = offload(bytes as usize, || segment::pages(plan.start, &vocabularies));
+    let pages = offload(Cost::text(bytes as usize), || segment::pages(plan.start, &vocabularies));
 
     let replaced = sqlx::query(
         "WITH pages AS (DELETE FROM engram_postings WHERE segment >= $1 AND segment < $2)

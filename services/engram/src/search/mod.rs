@@ -12,15 +12,15 @@ mod segment;
 
 use std::ops::Range;
 
-use commonplace_postgres::Query;
-use commonplace_runtime::Result;
+use commonplace_postgres::TimeLimit;
+use commonplace_types::Result;
 use sqlx::{PgConnection, PgPool};
 
 use self::members::Candidates;
 use crate::{
-    Words,
     lists::{Item, PageRequest},
     read::BUDGET,
+    words::Words,
 };
 
 const FIRST_STRETCH: i64 = 1 << 13;

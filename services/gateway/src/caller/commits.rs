@@ -5,17 +5,17 @@ use std::time::Duration;
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
-        AuthenticateRequest, AuthenticateResponse, Change, Failure, ImportRequest, ImportResponse,
+        AuthenticateRequest, AuthenticateResponse, ImportRequest, ImportResponse,
         ListHistoryRequest, ListHistoryResponse, ReadDocumentRequest, ReadDocumentResponse,
-        RestoreRequest, RestoreResponse, Scope, TransactRequest, TransactResponse,
+        RestoreRequest, RestoreResponse, TransactRequest, TransactResponse,
     },
 };
-use commonplace_runtime::{Error, Reason, Result};
+use commonplace_types::{Error, Result, Scope};
 use futures_util::Stream;
 use prost::Message;
 use tonic::{Request, Response, Status};
 
-use super::Caller;
+use super::identity::Caller;
 use crate::upstream::{Affinity, COMMIT_DEADLINE, CommitClient, Effect, request};
 
 const IMPORT_DEADLINE: Duration = Duration::from_secs(3600);
@@ -30,45 +30,28 @@ impl Caller {
         .await
     }
 
-    /// Refuses a token without `scope` ahead of the call that would, to spare the work before it.
+    /// Refuses a token without `scope` now, so that no large body is read for a call that will fail.
     pub(crate) async fn require(&self, scope: Scope) -> Result<AuthenticateResponse> {
         let grant = self.authenticate().await?;
-        if grant.scope() >= scope {
-            return Ok(grant);
-        }
-        let needed = if scope == Scope::Admin { "admin" } else { "write" };
-        Err(Error::new(Reason::Forbidden, format!("this needs a token with the {needed} scope")))
+        Scope::from(grant.scope()).require(scope).map(|()| grant)
     }
 
     pub(crate) async fn transact(&self, message: TransactRequest) -> Result<TransactResponse> {
-        // The rest is room for the batch around it.
+        // The 64 bytes are for the batch around it.
         if message.encoded_len() > MAX_MESSAGE_BYTES - 64 {
             return Err(Error::too_large("a transaction may hold at most 16 MiB of text"));
         }
         let (pool, message) = (&self.gateway().commit, &message);
         let effect = Effect::of_write(&message.idempotency_key);
         let outcome = pool.call(self.affinity(pool, 1).await?, effect, |replica| async move {
-            replica.client.transact(&self.0.token, effect, message.clone()).await
+            replica.client.transact(self.token(), effect, message.clone()).await
         });
-        self.note(outcome.await)
+        self.note_outcome(outcome.await)
     }
 
-    /// Commits one change, for a caller who sent no list of them. `brief` spares the diagnostics.
-    pub(crate) async fn change(
-        &self,
-        change: Change,
-        idempotency_key: String,
-        brief: bool,
-    ) -> Result<TransactResponse> {
-        let (tenant, changes) = (self.tenant(), vec![change]);
-        let message =
-            TransactRequest { tenant, changes, idempotency_key, brief, ..Default::default() };
-        self.transact(message).await.map_err(|error| {
-            let Some(message) = error.failure().message.strip_prefix("changes[0].") else {
-                return error;
-            };
-            Failure { message: message.into(), ..error.failure().clone() }.into()
-        })
+    /// Commits a transaction of one change, for a caller who sent no list of them.
+    pub(crate) async fn transact_one(&self, message: TransactRequest) -> Result<TransactResponse> {
+        self.transact(message).await.map_err(|error| error.rename_field("changes[0].", ""))
     }
 
     pub(crate) async fn restore(&self, message: RestoreRequest) -> Result<RestoreResponse> {
@@ -101,8 +84,8 @@ impl Caller {
     ) -> Result<ImportResponse> {
         let pool = &self.gateway().commit;
         let replica = pool.pick(self.affinity(pool, 1).await?)?;
-        let request = request(steps, &self.0.token, IMPORT_DEADLINE);
-        self.note(
+        let request = request(steps, Some(self.token()), IMPORT_DEADLINE);
+        self.note_outcome(
             replica.connection.send(Effect::Write, replica.client.commit().import(request)).await,
         )
     }
@@ -133,10 +116,10 @@ impl Caller {
         F: Future<Output = Result<Response<T>, Status>>,
     {
         let outcome = self.gateway().commit.call(affinity, effect, |replica| {
-            let request = request(message.clone(), &self.0.token, COMMIT_DEADLINE);
+            let request = request(message.clone(), Some(self.token()), COMMIT_DEADLINE);
             let call = Box::pin(rpc(replica.client.clone(), request));
             async move { replica.connection.send(effect, call).await }
         });
-        self.note(outcome.await)
+        self.note_outcome(outcome.await)
     }
 }

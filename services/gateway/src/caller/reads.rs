@@ -5,13 +5,14 @@ use std::time::Duration;
 use commonplace_proto::v1::{
     BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
     GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
-    GetSnapshotRequest, GetSnapshotResponse, SearchRequest, SearchResponse, batch_answer::Outcome,
-    batch_read::Request as Read, search_service_client::SearchServiceClient,
+    GetSnapshotRequest, GetSnapshotResponse, SearchFormat, SearchRequest, SearchResponse,
+    SearchScope, batch_answer::Outcome, batch_read::Request as Read,
+    search_service_client::SearchServiceClient,
 };
-use commonplace_runtime::{Error, Result};
+use commonplace_types::{Error, Result};
 use tonic::{Request, Response, Status, transport::Channel};
 
-use super::Caller;
+use super::identity::Caller;
 use crate::upstream::{Effect, StartedStream, request};
 
 /// Long enough to load the largest tenant on a cold replica.
@@ -35,12 +36,21 @@ impl Caller {
         .await
     }
 
-    pub(crate) async fn snapshot(&self, at: String) -> Result<GetSnapshotResponse> {
+    /// Checks the token at the search service, which works while the commit service is away.
+    pub(crate) async fn check_token_for_reads(&self) -> Result<()> {
+        self.snapshot(GetSnapshotRequest { tenant: self.tenant(), ..Default::default() })
+            .await
+            .map(drop)
+    }
+
+    pub(crate) async fn snapshot(
+        &self,
+        message: GetSnapshotRequest,
+    ) -> Result<GetSnapshotResponse> {
         let answer = |outcome| match outcome {
             Outcome::Snapshot(answer) => Some(answer),
             _ => None,
         };
-        let message = GetSnapshotRequest { tenant: self.tenant(), at };
         self.read(message, Some((Read::Snapshot, answer)), async |mut search, request| {
             search.get_snapshot(request).await
         })
@@ -72,6 +82,19 @@ impl Caller {
         .await
     }
 
+    /// The hits of a search, and what it looked at.
+    pub(crate) async fn hits(
+        &self,
+        mut message: SearchRequest,
+    ) -> Result<(SearchResponse, SearchScope)> {
+        message.set_format(SearchFormat::Hits);
+        let mut found = self.search(message).await?;
+        // Its empty list would pass for a search that found nothing.
+        let scope =
+            found.scope.take().ok_or_else(|| Error::unavailable("a search replica is of 0.1.0"))?;
+        Ok((found, scope))
+    }
+
     pub(crate) async fn context(&self, message: GetContextRequest) -> Result<GetContextResponse> {
         let answer = |outcome| match outcome {
             Outcome::Context(answer) => Some(answer),
@@ -91,30 +114,32 @@ impl Caller {
             .await
     }
 
-    /// Makes a read in a batch if it can be, and else as the call `alone`.
+    /// Makes a read as part of a batch if that is possible, and otherwise with the call `alone`.
     async fn read<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
         message: M,
         batched: Option<Batched<M, T>>,
         alone: impl Fn(SearchServiceClient<Channel>, Request<M>) -> F,
     ) -> Result<T> {
-        let (pool, token) = (&self.gateway().search, &self.0.token);
+        let (pool, token) = (&self.gateway().search, self.token());
         let spread = self.gateway().options.upstream.replicas_per_tenant.get();
         let (message, alone) = (&message, &alone);
         let outcome =
             pool.call(self.affinity(pool, spread).await?, Effect::Read, |replica| async move {
                 if let Some((wrap, unwrap)) = batched {
-                    let read =
-                        BatchRead { token: token.clone(), request: Some(wrap(message.clone())) };
+                    let read = BatchRead {
+                        token: token.secret().into(),
+                        request: Some(wrap(message.clone())),
+                    };
                     if let Some(outcome) = replica.client.batched(read).await? {
                         return unwrap(outcome)
                             .ok_or_else(|| Error::internal("a mismatched answer"));
                     }
                 }
                 // Boxed, so that the futures of batched reads stay small.
-                let call = |client| alone(client, request(message.clone(), token, DEADLINE));
+                let call = |client| alone(client, request(message.clone(), Some(token), DEADLINE));
                 Box::pin(replica.client.alone(token, call)).await
             });
-        self.note(outcome.await)
+        self.note_outcome(outcome.await)
     }
 }

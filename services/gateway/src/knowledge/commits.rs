@@ -1,166 +1,111 @@
 //! The writes that are more than one document: transact, bundle deletion, restore and redaction.
 
-use std::time::Duration;
-
-use axum::body::Body;
-use commonplace_proto::v1::{DeleteBundleRequest, RedactRequest, RestoreRequest, Scope};
-use commonplace_runtime::Result;
-use http::{StatusCode, request::Parts};
-use serde::{Deserialize, Serialize, de::IgnoredAny};
-use utoipa::{IntoParams, ToSchema};
+use commonplace_api as api;
+use commonplace_proto::v1;
+use http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
 
 use super::{
-    changes::{Transaction, no_tenant},
-    input::{self, idempotency_key},
-    output::{Answer, Coded, empty, made_from, written},
-    receipt::{Receipt, Version},
+    convert,
+    extract::{IdempotencyKey, Json, Path},
+    respond::{Answer, empty, receipt_json, with_revision},
+    route::{Route, TRANSACTION_BODY},
 };
-use crate::{caller::Caller, edge::BodyLimit, upstream::Effect};
+use crate::{caller::Caller, upstream::Effect};
 
-/// 16 MiB of text can take six times that once it is escaped.
-pub(super) const TRANSACTION: BodyLimit =
-    BodyLimit { bytes: 128 << 20, deadline: Duration::from_secs(300) };
-
-#[derive(Serialize, ToSchema)]
-struct Transacted {
-    #[serde(flatten)]
-    receipt: Receipt,
-    /// The documents that it named, and those whose links a move rewrote, with their new hashes.
-    documents: Vec<Version>,
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::from(routes!(transact)).with_body_limit(TRANSACTION_BODY),
+        routes!(delete_bundle).into(),
+        routes!(restore).into(),
+        routes!(redact).into(),
+    ]
 }
 
 /// Commit up to 1,000 changes as one revision, or none of them
-#[utoipa::path(post, path = "/v1/transact", request_body = Transaction,
+#[utoipa::path(post, path = "/v1/transact", security(("token" = ["write"])),
+    params(IdempotencyKey), request_body = api::Transaction,
     responses(
-        (status = 200, description = "Committed", body = Transacted),
-        (status = 409, description = "A precondition failed", body = Coded),
+        (status = 200, description = "Committed", body = api::Transacted),
+        (status = 409, description = "A precondition failed", body = api::Failure),
     ))]
-pub(super) async fn transact(caller: Caller, request: Parts, body: Body) -> Answer {
-    let key = idempotency_key(&request)?;
-    let mut body = input::body(&caller, Scope::Write, body, TRANSACTION).await?;
-    let transaction: Transaction = input::parse(&body.take())?;
-    let done = caller.transact(transaction.into_request(caller.tenant(), key)?).await?;
-    let done = Transacted {
-        receipt: done.receipt.unwrap_or_default().into(),
-        documents: done.documents.into_iter().map(Into::into).collect(),
-    };
-    Ok(made_from(done.receipt.revision(), 0, written(&done)))
+async fn transact(
+    caller: Caller,
+    key: IdempotencyKey,
+    Json(input): Json<api::Transaction>,
+) -> Answer {
+    let done =
+        caller.transact(convert::transaction(input, caller.tenant(), key.into_field())?).await?;
+    let documents = done.documents.into_iter().map(convert::version).collect();
+    let done = api::Transacted { receipt: convert::receipt(done.receipt), documents };
+    Ok(receipt_json(&done.receipt, &done))
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct Bundle {
+struct BundlePath {
     bundle: String,
 }
 
 /// Delete every document of a bundle, as one revision
-#[utoipa::path(delete, path = "/v1/bundles/{bundle}", params(Bundle),
-    responses((status = 204, description = "Committed")))]
-pub(super) async fn delete_bundle(caller: Caller, mut request: Parts, _: Body) -> Answer {
-    let Bundle { bundle } = input::path(&mut request).await?;
-    let idempotency_key = idempotency_key(&request)?;
+#[utoipa::path(delete, path = "/v1/bundles/{bundle}", security(("token" = ["write"])),
+    params(BundlePath, IdempotencyKey), responses((status = 204, description = "Committed")))]
+async fn delete_bundle(
+    caller: Caller,
+    Path(path): Path<BundlePath>,
+    key: IdempotencyKey,
+) -> Answer {
+    let (tenant, idempotency_key) = (caller.tenant(), key.into_field());
     let effect = Effect::of_write(&idempotency_key);
-    let message = DeleteBundleRequest { tenant: caller.tenant(), bundle, idempotency_key };
+    let message = v1::DeleteBundleRequest { tenant, bundle: path.bundle, idempotency_key };
     let done = caller.commit(effect, message, async |client, request| {
         client.commit().delete_bundle(request).await
     });
     let revision = done.await?.receipt.unwrap_or_default().revision;
-    Ok(made_from(&revision, 0, empty(StatusCode::NO_CONTENT)))
-}
-
-/// An older revision to publish again.
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Restoration {
-    revision: String,
-    /// Must be the head.
-    expected_revision: String,
-    message: Option<String>,
-    #[schema(ignore, value_type = Option<String>)]
-    tenant: Option<IgnoredAny>,
-}
-
-impl Restoration {
-    /// The gRPC request, for `tenant` and under `idempotency_key`.
-    pub(crate) fn into_request(
-        self,
-        tenant: String,
-        idempotency_key: String,
-    ) -> Result<RestoreRequest> {
-        no_tenant(self.tenant)?;
-        let Self { revision, expected_revision, message, .. } = self;
-        Ok(RestoreRequest { tenant, revision, expected_revision, message, idempotency_key })
-    }
+    Ok(with_revision(&revision, 0, empty(StatusCode::NO_CONTENT)))
 }
 
 /// Publish an older revision's documents as a new revision
-#[utoipa::path(post, path = "/v1/restore", request_body = Restoration,
+#[utoipa::path(post, path = "/v1/restore", security(("token" = ["write"])),
+    params(IdempotencyKey), request_body = api::Restoration,
     responses(
-        (status = 200, description = "Committed", body = Receipt),
-        (status = 409, description = "The head has moved, or the revision cannot be restored", body = Coded),
+        (status = 200, description = "Committed", body = api::Receipt),
+        (status = 409, description = "The head has moved, or the revision cannot be restored", body = api::Failure),
     ))]
-pub(super) async fn restore(caller: Caller, request: Parts, body: Body) -> Answer {
-    let input: Restoration = input::json_body(&caller, Scope::Write, body).await?;
-    let message = input.into_request(caller.tenant(), idempotency_key(&request)?)?;
-    let receipt = Receipt::from(caller.restore(message).await?.receipt.unwrap_or_default());
-    Ok(made_from(receipt.revision(), 0, written(&receipt)))
-}
-
-/// What to erase: give `bundle` and `path`, or else `containing`.
-#[derive(Deserialize, ToSchema)]
-struct Redaction {
-    bundle: Option<String>,
-    #[schema(example = "tables/orders.md")]
-    path: Option<String>,
-    /// The version to erase; without it, all of the document's past versions.
-    hash: Option<String>,
-    /// Erases every past version, of any document, that holds this text.
-    containing: Option<String>,
-    #[schema(ignore, value_type = Option<String>)]
-    tenant: Option<IgnoredAny>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Redacted {
-    #[serde(flatten)]
-    receipt: Receipt,
-    /// The versions that are now erased.
-    hashes: Vec<String>,
-    /// The documents that kept a version from being erased, each with that version's hash.
-    kept: Vec<Version>,
-    /// The revisions whose message holds the text of `containing`. Only pruning removes those.
-    #[serde(rename = "inMessages")]
-    in_messages: Vec<String>,
+async fn restore(
+    caller: Caller,
+    key: IdempotencyKey,
+    Json(input): Json<api::Restoration>,
+) -> Answer {
+    let done =
+        caller.restore(convert::restoration(input, caller.tenant(), key.into_field())).await?;
+    let receipt = convert::receipt(done.receipt);
+    Ok(receipt_json(&receipt, &receipt))
 }
 
 /// Erase the text of past versions; needs the admin scope
-#[utoipa::path(post, path = "/v1/redact", request_body = Redaction,
+#[utoipa::path(post, path = "/v1/redact", security(("token" = ["admin"])),
+    params(IdempotencyKey), request_body = api::Redaction,
     responses(
-        (status = 200, description = "Erased", body = Redacted),
-        (status = 409, description = "A current document holds that text", body = Coded),
+        (status = 200, description = "Erased", body = api::Redacted),
+        (status = 409, description = "A current document holds that text", body = api::Failure),
     ))]
-pub(super) async fn redact(caller: Caller, request: Parts, body: Body) -> Answer {
-    let Redaction { bundle, path, hash, containing, tenant } =
-        input::json_body(&caller, Scope::Admin, body).await?;
-    no_tenant(tenant)?;
-    let idempotency_key = idempotency_key(&request)?;
-    let effect = Effect::of_write(&idempotency_key);
-    let message = RedactRequest {
+async fn redact(caller: Caller, key: IdempotencyKey, Json(input): Json<api::Redaction>) -> Answer {
+    let message = v1::RedactRequest {
         tenant: caller.tenant(),
-        bundle: bundle.unwrap_or_default(),
-        path: path.unwrap_or_default(),
-        hash,
-        containing,
-        idempotency_key,
+        bundle: input.bundle.unwrap_or_default(),
+        path: input.path.unwrap_or_default(),
+        hash: input.hash,
+        containing: input.containing,
+        idempotency_key: key.into_field(),
     };
+    let effect = Effect::of_write(&message.idempotency_key);
     let done = caller
-        .commit(effect, message, async |client, request| client.commit().redact(request).await)
-        .await?;
-    let done = Redacted {
-        receipt: done.receipt.unwrap_or_default().into(),
-        hashes: done.hashes,
-        kept: done.kept.into_iter().map(Into::into).collect(),
-        in_messages: done.in_messages,
-    };
-    Ok(made_from(done.receipt.revision(), 0, written(&done)))
+        .commit(effect, message, async |client, request| client.commit().redact(request).await);
+    let v1::RedactResponse { receipt, hashes, kept, in_messages } = done.await?;
+    let kept = kept.into_iter().map(convert::version).collect();
+    let done = api::Redacted { receipt: convert::receipt(receipt), hashes, kept, in_messages };
+    Ok(receipt_json(&done.receipt, &done))
 }

@@ -4,89 +4,71 @@ use std::{mem, pin::pin, time::Duration};
 
 use axum::body::Body;
 use bytes::{Buf, Bytes};
+use commonplace_api::{self as api, Code};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
-    v1::{
-        ImportFile, ImportFiles, ImportFinish, ImportRequest, ImportStart, Scope,
-        import_request::Step,
-    },
+    v1::{ImportFile, ImportFiles, ImportFinish, ImportRequest, ImportStart, import_request::Step},
 };
-use commonplace_runtime::{Capacity, Error, Reason, Result};
-use http::{StatusCode, request::Parts};
+use commonplace_runtime::Capacity;
+use commonplace_types::{Error, Reason, Result, Scope};
 use prost::Message;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
 use tokio::{
     sync::mpsc,
     time::{interval, timeout},
 };
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
-use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
 use super::{
-    changes::no_tenant,
-    commits::TRANSACTION,
-    input,
-    output::{Answer, Coded, made_from, written},
-    receipt::Receipt,
+    convert,
+    extract::{IdempotencyKey, Query, parse_json},
+    respond::{Answer, receipt_json},
+    route::{Route, TRANSACTION_BODY},
 };
 use crate::{
     caller::Caller,
-    edge::{Buffered, Refusal, next_data},
+    http::{Buffered, Refusal, next_data},
 };
 
 const MESSAGE_BYTES: usize = 512 << 10;
 const SILENCE: Duration = Duration::from_secs(60);
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct ImportQuery {
-    /// Overwrite documents that changed both in the folder and on the server.
-    force: Option<bool>,
-    /// Write every file sent, even where only the document changed or was deleted on the server.
-    reset: Option<bool>,
-    message: Option<String>,
-    /// Whose last import the files are compared with, such as one copy of a folder.
-    #[param(default = "default")]
-    source: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Imported {
-    #[serde(flatten)]
-    receipt: Receipt,
-    written: u32,
-    deleted: u32,
-    /// Documents left as they are because they were changed on the server.
-    kept: u32,
+pub(super) fn routes() -> Vec<Route> {
+    vec![routes!(import).into()]
 }
 
 /// Commit a folder's changes, of any number, as one revision
-#[utoipa::path(post, path = "/v1/import", params(ImportQuery),
+#[utoipa::path(post, path = "/v1/import", security(("token" = ["write"])),
+    params(api::ImportQuery, IdempotencyKey),
     request_body(content = String, content_type = "application/x-ndjson",
         description = "Lines `{bundle, path, content}` or `{bundle, path, delete: true}`, then `{commit: true}`",
         example = "{\"bundle\":\"notes\",\"path\":\"kiln.md\",\"content\":\"# Kiln\"}\n{\"commit\":true}\n"),
     responses(
-        (status = 200, description = "Done; without a change there is no new revision", body = Imported),
-        (status = 409, description = "Documents changed on both sides", body = Coded),
+        (status = 200, description = "Done; without a change there is no new revision", body = api::Imported),
+        (status = 409, description = "Documents changed on both sides", body = api::Failure),
     ))]
-pub(super) async fn import(caller: Caller, request: Parts, body: Body) -> Answer {
-    let ImportQuery { force, reset, message, source } = input::query(&request)?;
+async fn import(
+    caller: Caller,
+    Query(query): Query<api::ImportQuery>,
+    key: IdempotencyKey,
+    body: Body,
+) -> Answer {
     let start = ImportStart {
         tenant: caller.tenant(),
-        force: force.unwrap_or(false),
-        reset: reset.unwrap_or(false),
-        message,
-        source: input::filled("source", source)?,
-        idempotency_key: input::idempotency_key(&request)?,
+        force: query.force.unwrap_or(false),
+        reset: query.reset.unwrap_or(false),
+        message: query.message,
+        source: convert::optional_field("source", query.source)?,
+        idempotency_key: key.into_field(),
         all_conflicts: true,
     };
     caller.require(Scope::Write).await?;
 
     let (steps, received) = mpsc::channel(1);
-    // On a slow line a message takes long to fill, and the service gives up on a silent import.
-    let mut pulse = interval(SILENCE / 3);
-    pulse.reset();
-    let later = ReceiverStream::new(received).timeout_repeating(pulse);
+    // On a slow line a message takes long to fill, so empty ones keep the service from giving up.
+    let mut heartbeat = interval(SILENCE / 3);
+    heartbeat.reset();
+    let later = ReceiverStream::new(received).timeout_repeating(heartbeat);
     let later = later.map(|step| step.unwrap_or_else(|_| Step::Files(ImportFiles::default())));
     let all = tokio_stream::once(Step::Start(start)).chain(later);
     let mut call = pin!(caller.import(all.map(|step| ImportRequest { step: Some(step) })));
@@ -97,14 +79,15 @@ pub(super) async fn import(caller: Caller, request: Parts, body: Body) -> Answer
             forwarded?;
             call.await?
         }
+        // `finish` has not been sent, so whatever went wrong, nothing can have been committed.
         early = &mut call => early.map_err(|error| match error.reason() {
             Reason::IndeterminateCommit => Error::unavailable(error),
             _ => error,
         })?,
     };
-    let receipt = done.receipt.unwrap_or_default().into();
-    let done = Imported { receipt, written: done.written, deleted: done.deleted, kept: done.kept };
-    Ok(made_from(done.receipt.revision(), 0, written(&done)))
+    let (written, deleted, kept) = (done.written, done.deleted, done.kept);
+    let done = api::Imported { receipt: convert::receipt(done.receipt), written, deleted, kept };
+    Ok(receipt_json(&done.receipt, &done))
 }
 
 /// Sends the files, and `finish` once the body has ended as it should. If the service has stopped
@@ -120,7 +103,7 @@ async fn forward(mut lines: Lines<'_>, steps: mpsc::Sender<Step>) -> Result<(), 
         if committed {
             return Err(located(Error::invalid("nothing may follow {\"commit\":true}")).into());
         }
-        match input::parse(&line).and_then(Line::into_file).map_err(located)? {
+        match parse_json(&line).and_then(file_in).map_err(located)? {
             Some(file) => {
                 bytes += file.encoded_len();
                 files.push(file);
@@ -143,33 +126,21 @@ async fn forward(mut lines: Lines<'_>, steps: mpsc::Sender<Step>) -> Result<(), 
     Ok(())
 }
 
-#[derive(Deserialize)]
-struct Line {
-    bundle: Option<String>,
-    path: Option<String>,
-    content: Option<String>,
-    delete: Option<bool>,
-    commit: Option<bool>,
-    tenant: Option<IgnoredAny>,
-}
-
-impl Line {
-    /// `None` for the line that commits.
-    fn into_file(self) -> Result<Option<ImportFile>> {
-        no_tenant(self.tenant)?;
-        if self.content.as_ref().is_some_and(|text| text.len() > MAX_MESSAGE_BYTES / 2) {
-            return Err(Error::too_large("a document may hold at most 16 MiB"));
+/// `None` for the line that commits.
+fn file_in(line: api::ImportLine) -> Result<Option<ImportFile>> {
+    // The service refuses a document that is too large, but only if its message can reach there.
+    if line.content.as_ref().is_some_and(|text| text.len() > MAX_MESSAGE_BYTES / 2) {
+        return Err(Error::too_large("a document may hold at most 16 MiB").in_field("content"));
+    }
+    let (delete, commit) = (line.delete == Some(true), line.commit == Some(true));
+    match (line.bundle, line.path, line.content) {
+        (None, None, None) if commit && !delete => Ok(None),
+        (Some(bundle), Some(path), content) if !commit && delete == content.is_none() => {
+            Ok(Some(ImportFile { bundle, path, content }))
         }
-        let (delete, commit) = (self.delete == Some(true), self.commit == Some(true));
-        match (self.bundle, self.path, self.content) {
-            (None, None, None) if commit && !delete => Ok(None),
-            (Some(bundle), Some(path), content) if !commit && delete == content.is_none() => {
-                Ok(Some(ImportFile { bundle, path, content }))
-            }
-            _ => Err(Error::invalid(
-                "expected {bundle, path, content}, {bundle, path, delete: true} or {commit: true}",
-            )),
-        }
+        _ => Err(Error::invalid(
+            "expected {bundle, path, content}, {bundle, path, delete: true} or {commit: true}",
+        )),
     }
 }
 
@@ -186,7 +157,7 @@ impl Lines<'_> {
         loop {
             let end = memchr::memchr(b'\n', &self.unread);
             line.push(&self.unread.split_to(end.unwrap_or(self.unread.len())), self.capacity)?;
-            if line.len() > TRANSACTION.bytes {
+            if line.len() > TRANSACTION_BODY.bytes {
                 return Err(Error::too_large("a line is over the limit of 128 MiB").into());
             }
             if end.is_some() {
@@ -195,7 +166,7 @@ impl Lines<'_> {
             }
             let data = timeout(SILENCE, next_data(&mut self.body)).await.map_err(|_| {
                 let message = "the import was silent for 60 seconds: nothing was committed";
-                Refusal::new(StatusCode::REQUEST_TIMEOUT, message)
+                Refusal::new(Code::Timeout, message)
             })?;
             match data? {
                 Some(data) => self.unread = data,

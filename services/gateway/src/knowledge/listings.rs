@@ -1,152 +1,136 @@
 //! The answers that grow with a tenant, and so are streamed.
 
-use axum::body::Body;
-use commonplace_proto::v1::{
-    self, ListDocumentsRequest, ListDocumentsResponse, ListImportedRequest, ListImportedResponse,
-    SyncRequest, SyncResponse,
-};
-use commonplace_runtime::Result;
-use http::request::Parts;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use commonplace_api as api;
+use commonplace_proto::v1;
+use commonplace_types::Result;
+use serde::Serialize;
+use utoipa_axum::routes;
 
 use super::{
-    input::{self, At},
-    output::{Answer, made_from, push_json, streamed},
-    receipt::{Diagnostic, Receipt, Version},
+    convert,
+    extract::Query,
+    respond::{Answer, push_json, streamed, with_revision},
+    route::Route,
 };
 use crate::{
     caller::Caller,
-    edge::{JSON, answer},
+    http::{JSON, respond},
     upstream::{Effect, StartedStream},
 };
 
 const NDJSON: &str = "application/x-ndjson";
 
-/// A stored Markdown file.
-#[derive(Serialize, ToSchema)]
-struct Document {
-    bundle: String,
-    path: String,
-    bytes: u64,
-    hash: String,
-    /// Absent for a navigation file, which is no concept.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<String>,
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::from(routes!(list_documents)).gzipped(),
+        Route::from(routes!(export)).gzipped(),
+        Route::from(routes!(list_imported)).gzipped(),
+        routes!(sync).into(),
+    ]
 }
 
 /// List all documents, by bundle and path
-#[utoipa::path(get, path = "/v1/source", operation_id = "list_documents", params(At),
-    responses((status = 200, description = "The documents", body = Vec<Document>)))]
-pub(super) async fn documents(caller: Caller, request: Parts, _: Body) -> Answer {
-    let listing = list(&caller, &request, false).await?;
+#[utoipa::path(get, path = "/v1/source", security(("token" = ["read"])), params(api::At),
+    responses((status = 200, description = "The documents", body = Vec<api::Document>)))]
+async fn list_documents(caller: Caller, Query(at): Query<api::At>) -> Answer {
+    let listing = list(&caller, at, false).await?;
     let (revision, redacted) = (listing.first.revision.clone(), listing.first.redacted);
     let mut array = Array::opened_by(b"[".into());
-    let render = move |page: ListDocumentsResponse, text: &mut Vec<u8>| {
-        let documents = page.documents.into_iter().map(|document| {
-            let v1::Document { bundle, path, bytes, hash, id, .. } = document;
-            Document { bundle, path, bytes, hash, id }
-        });
-        array.extend(text, documents);
+    let render = move |page: v1::ListDocumentsResponse, text: &mut Vec<u8>| {
+        let document = |v1::Document { bundle, path, bytes, hash, id, .. }| api::Document {
+            bundle,
+            path,
+            bytes,
+            hash,
+            id,
+        };
+        array.extend(text, page.documents.into_iter().map(document));
     };
-    Ok(made_from(&revision, redacted, answer(JSON, streamed(caller, listing, render, "]"))))
-}
-
-#[derive(Serialize)]
-struct Exported {
-    bundle: String,
-    path: String,
-    hash: String,
-    content: String,
+    Ok(with_revision(&revision, redacted, respond(JSON, streamed(caller, listing, render, "]"))))
 }
 
 /// Read all documents with their text
-#[utoipa::path(get, path = "/v1/export", params(At),
+#[utoipa::path(get, path = "/v1/export", security(("token" = ["read"])), params(api::At),
     responses((status = 200, description = "A line `{bundle, path, hash, content}` for each document",
         content_type = "application/x-ndjson",
         headers(("X-Total-Count" = u32, description = "How many lines follow")))))]
-pub(super) async fn export(caller: Caller, request: Parts, _: Body) -> Answer {
-    let listing = list(&caller, &request, true).await?;
-    let ListDocumentsResponse { redacted, total, .. } = listing.first;
+async fn export(caller: Caller, Query(at): Query<api::At>) -> Answer {
+    let listing = list(&caller, at, true).await?;
+    let v1::ListDocumentsResponse { redacted, total, .. } = listing.first;
     let revision = listing.first.revision.clone();
-    let render = |page: ListDocumentsResponse, text: &mut Vec<u8>| {
+    let render = |page: v1::ListDocumentsResponse, text: &mut Vec<u8>| {
         for v1::Document { bundle, path, hash, content, .. } in page.documents {
-            push_json(text, &Exported { bundle, path, hash, content: content.unwrap_or_default() });
+            let content = content.unwrap_or_default();
+            push_json(text, &api::ExportedDocument { bundle, path, hash, content });
             text.push(b'\n');
         }
     };
-    let mut response = answer(NDJSON, streamed(caller, listing, render, ""));
+    let mut response = respond(NDJSON, streamed(caller, listing, render, ""));
     response.headers_mut().insert("x-total-count", total.into());
-    Ok(made_from(&revision, redacted, response))
+    Ok(with_revision(&revision, redacted, response))
 }
 
 async fn list(
     caller: &Caller,
-    request: &Parts,
+    at: api::At,
     include_content: bool,
-) -> Result<StartedStream<ListDocumentsResponse>> {
-    let at = input::at(request)?;
-    let message = ListDocumentsRequest { tenant: caller.tenant(), at, include_content };
+) -> Result<StartedStream<v1::ListDocumentsResponse>> {
+    let (tenant, at) = (caller.tenant(), convert::at(at)?);
+    let message = v1::ListDocumentsRequest { tenant, at, include_content };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
         StartedStream::by(client.commit().list_documents(request)).await
     });
     listing.await
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct ImportedQuery {
-    /// Whose imports, such as those of one copy of a folder.
-    #[param(default = "default")]
-    source: Option<String>,
-}
-
 /// List the hash that each path had when it was last imported
-#[utoipa::path(get, path = "/v1/import", operation_id = "list_imported", params(ImportedQuery),
+#[utoipa::path(get, path = "/v1/import", security(("token" = ["read"])), params(api::ImportedQuery),
     responses((status = 200, description = "A line `{bundle, path, hash}` for each path",
         content_type = "application/x-ndjson")))]
-pub(super) async fn imported(caller: Caller, request: Parts, _: Body) -> Answer {
-    let source = input::filled("source", input::query::<ImportedQuery>(&request)?.source)?;
-    let message = ListImportedRequest { tenant: caller.tenant(), source };
+async fn list_imported(caller: Caller, Query(query): Query<api::ImportedQuery>) -> Answer {
+    let source = convert::optional_field("source", query.source)?;
+    let message = v1::ListImportedRequest { tenant: caller.tenant(), source };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
         StartedStream::by(client.commit().list_imported(request)).await
     });
     let listing = listing.await?;
     let revision = listing.first.revision.clone();
-    let render = |page: ListImportedResponse, text: &mut Vec<u8>| {
+    let render = |page: v1::ListImportedResponse, text: &mut Vec<u8>| {
         for document in page.documents {
-            push_json(text, &Version::from(document));
+            push_json(text, &convert::version(document));
             text.push(b'\n');
         }
     };
-    Ok(made_from(&revision, 0, answer(NDJSON, streamed(caller, listing, render, ""))))
+    Ok(with_revision(&revision, 0, respond(NDJSON, streamed(caller, listing, render, ""))))
 }
 
 /// Read the current revision with all its diagnostics; commits nothing, but needs the write scope
-#[utoipa::path(post, path = "/v1/sync",
-    responses((status = 200, description = "The current state", body = Receipt)))]
-pub(super) async fn sync(caller: Caller, _: Parts, _: Body) -> Answer {
+#[utoipa::path(post, path = "/v1/sync", security(("token" = ["write"])),
+    responses((status = 200, description = "The current state", body = api::Receipt)))]
+async fn sync(caller: Caller) -> Answer {
     const END: &str = "]}";
-    let message = SyncRequest { tenant: caller.tenant() };
+    let message = v1::SyncRequest { tenant: caller.tenant() };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
         StartedStream::by(client.commit().sync(request)).await
     });
     let mut listing = listing.await?;
-    let receipt = Receipt::from(listing.first.receipt.take().unwrap_or_default());
+    let receipt = convert::receipt(listing.first.receipt.take());
 
-    // The receipt ends with its empty list of diagnostics, which is left open.
+    // The receipt ends with its empty list of diagnostics, which is left open for the stream to fill.
     let mut opening = Vec::new();
     push_json(&mut opening, &receipt);
     opening.truncate(opening.len() - END.len());
     let mut array = Array::opened_by(opening);
-    let render = move |page: SyncResponse, text: &mut Vec<u8>| {
-        array.extend(text, page.diagnostics.into_iter().map(Diagnostic::from));
+    let render = move |page: v1::SyncResponse, text: &mut Vec<u8>| {
+        array.extend(text, page.diagnostics.into_iter().map(convert::diagnostic));
     };
-    Ok(made_from(receipt.revision(), 0, answer(JSON, streamed(caller, listing, render, END))))
+    let response = respond(JSON, streamed(caller, listing, render, END));
+    Ok(with_revision(&receipt.revision.unwrap_or_default(), 0, response))
 }
 
 /// A JSON array that is written over several chunks.
 struct Array {
+    /// What goes before the first item. It is empty once it has been written.
     opening: Vec<u8>,
     has_items: bool,
 }

@@ -1,85 +1,77 @@
 //! The manifest, and the snapshot that names it.
 
-use axum::body::Body;
-use commonplace_proto::v1::{GetManifestRequest, GetManifestResponse};
-use http::{StatusCode, header::CONTENT_LENGTH, request::Parts};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use std::mem::take;
+
+use commonplace_api as api;
+use commonplace_proto::v1;
+use http::{StatusCode, header::CONTENT_LENGTH};
+use utoipa_axum::routes;
 
 use super::{
-    input::{self, At, filled},
-    output::{self, Answer, TSV, empty, made_from, streamed, tagged},
+    convert::{self, optional_field},
+    extract::Query,
+    preconditions::Preconditions,
+    respond::{Answer, TSV, empty, read_json, streamed, with_etag, with_revision},
+    route::Route,
 };
-use crate::{caller::Caller, edge::answer};
+use crate::{caller::Caller, http::respond};
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct ManifestQuery {
-    /// Keep only this bundle's rows.
-    bundle: Option<String>,
-    /// Give only what differs from this revision's manifest.
-    since: Option<String>,
-    /// Read this revision in place of the head.
-    at: Option<String>,
+pub(super) fn routes() -> Vec<Route> {
+    vec![Route::from(routes!(manifest)).gzipped(), routes!(snapshot).into()]
 }
 
 /// Read the manifest: one row of TSV for each concept
-#[utoipa::path(get, path = "/v1/manifest",
-    params(ManifestQuery, ("If-Match" = Option<String>, Header, nullable = false),
-        ("If-None-Match" = Option<String>, Header, nullable = false)),
+#[utoipa::path(get, path = "/v1/manifest", security(("token" = ["read"])),
+    params(api::ManifestQuery, Preconditions),
     responses(
         (status = 200, description = "The manifest", body = String, content_type = "text/tab-separated-values",
             headers(("ETag", description = "The snapshot, with `:bundle` if narrowed; weak if gzipped; absent with `since`"))),
         (status = 304, description = "The caller holds this manifest"),
         (status = 412, description = "`If-Match` names another version", body = String),
     ))]
-pub(super) async fn manifest(caller: Caller, request: Parts, _: Body) -> Answer {
-    let query: ManifestQuery = input::query(&request)?;
-    let message = GetManifestRequest {
+async fn manifest(
+    caller: Caller,
+    Query(query): Query<api::ManifestQuery>,
+    preconditions: Preconditions,
+) -> Answer {
+    let message = v1::GetManifestRequest {
         tenant: caller.tenant(),
-        at: filled("at", query.at)?,
-        since: filled("since", query.since)?,
+        at: optional_field("at", query.at)?,
+        since: optional_field("since", query.since)?,
         bundle: query.bundle,
-        if_none_match: input::held_tags(&request).map(str::to_owned).collect(),
+        if_none_match: preconditions.held_tags().map(str::to_owned).collect(),
     };
     let mut manifest = caller.manifest(message).await?;
     let first = &mut manifest.first;
-    let (revision, etag) = (std::mem::take(&mut first.revision), std::mem::take(&mut first.etag));
+    let (revision, etag) = (take(&mut first.revision), take(&mut first.etag));
     let (redacted, length) = (first.redacted, first.total_bytes);
-    input::check_if_match(&request, &etag)?;
+    preconditions.check_if_match(&etag)?;
 
     let mut response = if first.not_modified {
         empty(StatusCode::NOT_MODIFIED)
     } else if first.chunk.len() as u64 == length {
-        answer(TSV, manifest.first.chunk)
+        respond(TSV, manifest.first.chunk)
     } else {
-        let render = |piece: GetManifestResponse, text: &mut Vec<u8>| text.extend(&piece.chunk[..]);
-        let mut response = answer(TSV, streamed(caller, manifest, render, ""));
+        let render =
+            |piece: v1::GetManifestResponse, text: &mut Vec<u8>| text.extend(&piece.chunk[..]);
+        let mut response = respond(TSV, streamed(caller, manifest, render, ""));
         response.headers_mut().insert(CONTENT_LENGTH, length.into());
         response
     };
     if !etag.is_empty() {
-        response = tagged(&etag, response)?;
+        response = with_etag(&etag, response)?;
     }
-    Ok(made_from(&revision, redacted, response))
-}
-
-#[derive(Serialize, ToSchema)]
-struct Snapshot<'a> {
-    /// Changes whenever the manifest or a body does.
-    snapshot: &'a str,
-    concepts: u32,
-    /// Null until the tenant's first commit.
-    #[schema(required)]
-    revision: Option<&'a str>,
+    Ok(with_revision(&revision, redacted, response))
 }
 
 /// Read the snapshot, to learn whether anything changed
-#[utoipa::path(get, path = "/v1/snapshot", params(At),
-    responses((status = 200, description = "The snapshot", body = Snapshot)))]
-pub(super) async fn snapshot(caller: Caller, request: Parts, _: Body) -> Answer {
-    let read = caller.snapshot(input::at(&request)?).await?;
-    let revision = Some(read.revision.as_str()).filter(|revision| !revision.is_empty());
-    let snapshot = Snapshot { snapshot: &read.snapshot, concepts: read.concepts, revision };
-    Ok(made_from(&read.revision, read.redacted, output::json(&caller, 64, &snapshot)?))
+#[utoipa::path(get, path = "/v1/snapshot", security(("token" = ["read"])), params(api::At),
+    responses((status = 200, description = "The snapshot", body = api::Snapshot)))]
+async fn snapshot(caller: Caller, Query(at): Query<api::At>) -> Answer {
+    let message = v1::GetSnapshotRequest { tenant: caller.tenant(), at: convert::at(at)? };
+    let v1::GetSnapshotResponse { revision, redacted, snapshot, concepts } =
+        caller.snapshot(message).await?;
+    let snapshot =
+        api::Snapshot { snapshot, concepts, revision: convert::committed(revision.clone()) };
+    Ok(with_revision(&revision, redacted, read_json(&caller, 64, &snapshot)?))
 }

@@ -10,7 +10,7 @@ use axum::{
     response::Response,
 };
 use bytes::Bytes;
-use commonplace_runtime::Reason;
+use commonplace_types::Reason;
 use futures_util::{TryStreamExt, stream};
 use http::header::CONTENT_LENGTH;
 use tokio::time::{Instant, timeout};
@@ -20,10 +20,10 @@ use crate::caller::Caller;
 const PIECE_BYTES: usize = 64 << 10;
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a check may hold the answer up.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// `response`, whose connection breaks if it is still being read when the caller's token ends.
-pub(super) fn revocable(caller: Caller, mut response: Response) -> Response {
+pub(super) fn until_revoked(caller: Caller, mut response: Response) -> Response {
     match response.body().size_hint().exact() {
         Some(length) if length <= PIECE_BYTES as u64 => return response,
         Some(length) => _ = response.headers_mut().insert(CONTENT_LENGTH, length.into()),
@@ -51,7 +51,7 @@ impl Pieces {
         }
         if self.checked.elapsed() >= CHECK_INTERVAL {
             // An outage is no revocation, so only a refusal ends an answer that was admitted.
-            if let Ok(Err(error)) = timeout(PATIENCE, Box::pin(self.caller.check_token())).await
+            if let Ok(Err(error)) = timeout(TIMEOUT, Box::pin(self.caller.check_token())).await
                 && matches!(error.reason(), Reason::Unauthenticated | Reason::Forbidden)
             {
                 return Err(axum::Error::new(error));

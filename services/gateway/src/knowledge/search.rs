@@ -1,126 +1,114 @@
-//! Search, for rows and for passages.
+//! Search, for concepts and for passages.
 
-use axum::body::Body;
-use commonplace_proto::v1::{self, GetContextRequest, Scope, SearchRequest};
-use http::request::Parts;
+use axum::extract::FromRequestParts;
+use commonplace_api as api;
+use commonplace_proto::v1::{self, SearchFormat};
+use http::{HeaderValue, header::VARY, request::Parts};
 use prost::Message;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa_axum::routes;
 
 use super::{
-    input::{self, At, Whole},
-    output::{self, Answer, TSV, made_from},
+    convert,
+    extract::{Json, Query},
+    respond::{Answer, TSV, read_json, with_revision},
+    route::Route,
 };
 use crate::{
     caller::Caller,
-    edge::{answer, held},
+    http::{Refusal, prefers_json, respond, within_budget},
 };
 
-/// Narrows a search before the best hits are chosen.
-#[derive(Deserialize, ToSchema)]
-struct Filter {
-    kind: Option<String>,
-    /// A concept must have all of these.
-    tags: Option<Vec<String>>,
-    status: Option<String>,
-    /// A prefix of the path.
-    path: Option<String>,
+pub(super) fn routes() -> Vec<Route> {
+    vec![routes!(search).into(), routes!(context).into()]
 }
 
-impl From<Filter> for v1::Filter {
-    fn from(Filter { kind, tags, status, path }: Filter) -> Self {
-        Self { kind, tags: tags.unwrap_or_default(), status, path }
+/// Whether `Accept` asks for JSON in place of TSV.
+struct WantsJson(bool);
+
+impl<S: Sync> FromRequestParts<S> for WantsJson {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        Ok(Self(prefers_json(&request.headers, "text/tab-separated-values")))
     }
 }
 
-#[derive(Deserialize, ToSchema)]
-struct SearchInput {
-    /// Up to 8 KiB.
-    #[schema(min_length = 1)]
-    q: String,
-    /// How many direct hits; 8 by default.
-    #[schema(value_type = Option<i64>, minimum = 1, maximum = 1000)]
-    k: Option<Whole>,
-    /// Add the concepts that the hits link to; on by default.
-    expand: Option<bool>,
-    bundle: Option<String>,
-    filter: Option<Filter>,
-}
-
-/// Find the manifest rows that best match a query
-#[utoipa::path(post, path = "/v1/search", params(At), request_body = SearchInput,
-    responses((status = 200, description = "Rows like the manifest's, with a last column `pos`",
-        body = String, content_type = "text/tab-separated-values")))]
-pub(super) async fn search(caller: Caller, request: Parts, body: Body) -> Answer {
-    let input: SearchInput = input::json_body(&caller, Scope::Read, body).await?;
-    let message = SearchRequest {
-        tenant: caller.tenant(),
-        at: input::at(&request)?,
-        q: input.q,
-        k: input.k.map(Into::into),
-        expand: input.expand,
-        bundle: input.bundle,
-        filter: input.filter.map(Into::into),
+/// Find the concepts that best match a query
+#[utoipa::path(post, path = "/v1/search", security(("token" = ["read"])),
+    params(api::At), request_body = api::SearchInput,
+    responses((status = 200,
+        description = "Rows like the manifest's, with a last column `pos`; or JSON, if `Accept` prefers that",
+        content((String = "text/tab-separated-values"), (api::Hits = "application/json")))))]
+async fn search(
+    caller: Caller,
+    Query(at): Query<api::At>,
+    WantsJson(wants_json): WantsJson,
+    Json(input): Json<api::SearchInput>,
+) -> Answer {
+    let api::SearchInput { q, k, expand, bundle, filter } = input;
+    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
+    let format = SearchFormat::Table.into();
+    let message = v1::SearchRequest { tenant, at, q, k, expand, bundle, filter, format };
+    let mut response = if wants_json {
+        let (found, _) = caller.hits(message).await?;
+        let size = found.encoded_len();
+        let hits = api::Hits { hits: found.hits.into_iter().map(hit).collect() };
+        with_revision(&found.revision, found.redacted, read_json(&caller, size, &hits)?)
+    } else {
+        let found = caller.search(message).await?;
+        let table = within_budget(&caller.gateway().bytes, found.table.into_bytes())?;
+        with_revision(&found.revision, found.redacted, respond(TSV, table))
     };
-    let read = caller.search(message).await?;
-    let table = held(&caller.gateway().bytes, read.table.into_bytes())?;
-    Ok(made_from(&read.revision, read.redacted, answer(TSV, table)))
-}
-
-#[derive(Deserialize, ToSchema)]
-struct ContextInput {
-    /// Up to 8 KiB.
-    #[schema(min_length = 1)]
-    q: String,
-    /// Characters of text in all; 4,000 by default.
-    #[schema(value_type = Option<i64>, minimum = 100, maximum = 200_000)]
-    budget: Option<Whole>,
-    bundle: Option<String>,
-    filter: Option<Filter>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Context {
-    snapshot: String,
-    /// Best first.
-    passages: Vec<Passage>,
-}
-
-/// A run of Markdown blocks. `start` and `end` are offsets in the body, whose length is `total`.
-#[derive(Serialize, ToSchema)]
-struct Passage {
-    id: String,
-    section: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<String>,
-    start: u32,
-    end: u32,
-    total: u32,
-    text: String,
-}
-
-impl From<v1::Passage> for Passage {
-    fn from(v1::Passage { id, section, status, start, end, total, text }: v1::Passage) -> Self {
-        Self { id, section, status, start, end, total, text }
-    }
+    response.headers_mut().insert(VARY, HeaderValue::from_static("accept"));
+    Ok(response)
 }
 
 /// Find the passages that best answer a question, within a budget
-#[utoipa::path(post, path = "/v1/context", params(At), request_body = ContextInput,
-    responses((status = 200, description = "The passages", body = Context)))]
-pub(super) async fn context(caller: Caller, request: Parts, body: Body) -> Answer {
-    let input: ContextInput = input::json_body(&caller, Scope::Read, body).await?;
-    let message = GetContextRequest {
-        tenant: caller.tenant(),
-        at: input::at(&request)?,
-        q: input.q,
-        budget: input.budget.map(Into::into),
-        bundle: input.bundle,
-        filter: input.filter.map(Into::into),
+#[utoipa::path(post, path = "/v1/context", security(("token" = ["read"])),
+    params(api::At), request_body = api::ContextInput,
+    responses((status = 200, description = "The passages", body = api::Context)))]
+async fn context(
+    caller: Caller,
+    Query(at): Query<api::At>,
+    Json(input): Json<api::ContextInput>,
+) -> Answer {
+    let api::ContextInput { q, budget, bundle, filter } = input;
+    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
+    let read =
+        caller.context(v1::GetContextRequest { tenant, at, q, budget, bundle, filter }).await?;
+    let passage = |v1::Passage { id, section, status, start, end, total, text }| api::Passage {
+        id,
+        section,
+        status,
+        start,
+        end,
+        total,
+        text,
     };
-    let read = caller.context(message).await?;
     let size = read.encoded_len();
-    let passages = read.passages.into_iter().map(Into::into).collect();
-    let response = output::json(&caller, size, &Context { snapshot: read.snapshot, passages })?;
-    Ok(made_from(&read.revision, read.redacted, response))
+    let passages = read.passages.into_iter().map(passage).collect();
+    let response = read_json(&caller, size, &api::Context { snapshot: read.snapshot, passages })?;
+    Ok(with_revision(&read.revision, read.redacted, response))
+}
+
+fn to_filter(api::Filter { kind, tags, status, path }: api::Filter) -> v1::Filter {
+    v1::Filter { kind, tags: tags.unwrap_or_default(), status, path }
+}
+
+fn hit(hit: v1::Hit) -> api::Hit {
+    let v1::Hit {
+        id,
+        bundle,
+        path,
+        score,
+        linked,
+        pos,
+        title,
+        kind,
+        status,
+        grain,
+        summary,
+        links,
+    } = hit;
+    api::Hit { id, bundle, path, score, linked, pos, title, kind, status, grain, summary, links }
 }

@@ -3,54 +3,44 @@
 use std::{convert::Infallible, time::Duration};
 
 use axum::body::Body;
+use commonplace_api as api;
 use commonplace_proto::v1::{WatchRequest, WatchResponse};
-use commonplace_runtime::{Reason, Result};
+use commonplace_types::{Reason, Result};
 use futures_util::{StreamExt, stream};
-use http::{HeaderValue, request::Parts};
-use serde::{Deserialize, Serialize};
+use http::{HeaderMap, HeaderValue};
 use tokio::time::sleep;
-use utoipa::IntoParams;
+use utoipa_axum::routes;
 
 use super::{
-    history::Revision,
-    input,
-    output::{Answer, made_from, push_json},
-    receipt::Version,
+    convert,
+    extract::{Query, header},
+    respond::{Answer, push_json, with_revision},
+    route::Route,
 };
 use crate::{
     caller::Caller,
-    edge::answer,
+    http::respond,
     upstream::{Effect, RemainingStream, StartedStream},
 };
 
 /// Keeps replicas that end each stream at once from being asked in a tight loop.
 const RESUME_AFTER: Duration = Duration::from_millis(100);
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct WatchQuery {
-    /// The last revision that the caller has seen, or `start` for the whole log. The head by default.
-    after: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Commit {
-    #[serde(flatten)]
-    revision: Revision,
-    changes: Vec<Version>,
-    change_count: u32,
+pub(super) fn routes() -> Vec<Route> {
+    vec![routes!(watch).into()]
 }
 
 /// Follow commits as they happen, in order and without gaps
-#[utoipa::path(get, path = "/v1/watch",
-    params(WatchQuery, ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "Takes the place of `after`")),
-    responses((status = 200, content_type = "text/event-stream",
-        description = "An event for each commit: a history item with `changes` and `changeCount`")))]
-pub(super) async fn watch(caller: Caller, request: Parts, _: Body) -> Answer {
-    let WatchQuery { after } = input::query(&request)?;
-    let after = input::header(&request, "Last-Event-ID")?.filter(|id| !id.is_empty()).or(after);
-    // A feed that resumes in the past has no cursor that names the head.
+#[utoipa::path(get, path = "/v1/watch", security(("token" = ["read"])),
+    params(api::WatchQuery, ("Last-Event-ID" = Option<String>, Header, nullable = false, description = "Takes the place of `after`")),
+    responses(
+        (status = 200, content_type = "text/event-stream",
+            description = "An event for each commit: a history item with `changes` and `changeCount`"),
+        (status = 409, description = "The revision is not in the history", body = api::Failure),
+    ))]
+async fn watch(caller: Caller, Query(query): Query<api::WatchQuery>, headers: HeaderMap) -> Answer {
+    let after = header(&headers, "Last-Event-ID")?.filter(|id| !id.is_empty()).or(query.after);
+    // `X-Revision` must name the head, which the feed's own cursor may be far behind.
     let head = caller.authenticate().await?.revision;
     let StartedStream { first, rest } = open(&caller, after).await?;
 
@@ -60,10 +50,10 @@ pub(super) async fn watch(caller: Caller, request: Parts, _: Body) -> Answer {
     let events = stream::iter([first]).chain(later).take_until(closing);
     let body = Body::from_stream(events.map(|message| Ok::<_, Infallible>(event(message))));
 
-    let mut response = answer("text/event-stream", body);
+    let mut response = respond("text/event-stream", body);
     // Without this, nginx holds events back until its buffer is full.
     response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-    Ok(made_from(&head, 0, response))
+    Ok(with_revision(&head, 0, response))
 }
 
 async fn open(caller: &Caller, after: Option<String>) -> Result<StartedStream<WatchResponse>> {
@@ -99,13 +89,16 @@ impl Feed {
     }
 }
 
-/// A sign of life has an id and no data: it dispatches nothing, but sets where a client resumes.
+/// A heartbeat has an id and no data: it dispatches nothing, but sets where a client resumes.
 fn event(message: WatchResponse) -> Vec<u8> {
     let mut text = format!("id: {}\n", message.cursor).into_bytes();
     if let Some(revision) = message.commit {
-        let changes = message.changes.into_iter().map(Into::into).collect();
-        let commit =
-            Commit { revision: revision.into(), changes, change_count: message.change_count };
+        let changes = message.changes.into_iter().map(convert::version).collect();
+        let commit = api::Commit {
+            revision: convert::revision(revision),
+            changes,
+            change_count: message.change_count,
+        };
         text.extend(b"data: ");
         push_json(&mut text, &commit);
         text.push(b'\n');

@@ -16,6 +16,7 @@ use std::{
 };
 
 use commonplace_runtime::{Batcher, metrics::METRICS, traced};
+use commonplace_types::Token;
 use http::HeaderMap;
 
 use self::{
@@ -27,7 +28,7 @@ use self::{
     valid_tokens::ValidTokens,
 };
 pub(crate) use self::{options::LimitOptions, source::Source};
-use crate::edge::{Peer, Refusal};
+use crate::http::{Peer, Refusal};
 
 /// How long Redis may go without hearing of a debt.
 const SETTLE_AFTER: Duration = Duration::from_millis(100);
@@ -82,13 +83,15 @@ impl Limiter {
         self.admit(charge).await
     }
 
-    /// Spends from the quota of `token`, which is empty if the request has none. A source that has
+    /// Spends from the quota of `token`, if the request has one. A source that has
     /// failed to authenticate too often is refused, unless its token is known to be valid.
-    pub(crate) async fn admit_token(&self, source: Source, token: &str) -> Result<(), Refusal> {
+    pub(crate) async fn admit_token(
+        &self,
+        source: Source,
+        token: Option<&Token>,
+    ) -> Result<(), Refusal> {
         let lockout = self.buckets().check(&[failures_of(source)], Instant::now());
-        if token.is_empty() {
-            return Ok(lockout?);
-        }
+        let Some(token) = token else { return Ok(lockout?) };
         let token = hash(token);
         if lockout.is_err() && !self.valid_tokens.contains(token).await {
             return Ok(lockout?);
@@ -96,14 +99,18 @@ impl Limiter {
         self.admit(Charge::from_slice(&[Key { budget: Budget::Token, owner: token }])).await
     }
 
-    /// Learns whether a service accepted `token`.
-    pub(crate) fn saw_token(&self, source: Source, token: &str, valid: bool) {
-        if valid {
-            return self.valid_tokens.accepted(hash(token));
-        }
+    /// Notes that a service accepted `token`.
+    pub(crate) fn token_accepted(&self, token: &Token) {
+        self.valid_tokens.accepted(hash(token));
+    }
+
+    /// Counts a failed authentication against `source`, whose `token` was wrong or missing.
+    pub(crate) fn token_rejected(&self, source: Source, token: Option<&Token>) {
         let (failure, now) = ([failures_of(source)], Instant::now());
         let mut buckets = self.buckets();
-        self.valid_tokens.rejected(hash(token), buckets.check(&failure, now).is_err());
+        if let Some(token) = token {
+            self.valid_tokens.rejected(hash(token), buckets.check(&failure, now).is_err());
+        }
         if buckets.borrow(&failure, now) {
             self.settle_after(SETTLE_AFTER);
         }
@@ -145,8 +152,8 @@ fn failures_of(source: Source) -> Key {
     Key { budget: Budget::FailedAuth, owner: source.0 }
 }
 
-fn hash(token: &str) -> u128 {
-    u128::from_le_bytes(blake3::hash(token.as_bytes()).as_bytes().as_chunks().0[0])
+fn hash(token: &Token) -> u128 {
+    u128::from_le_bytes(blake3::hash(token.secret().as_bytes()).as_bytes().as_chunks().0[0])
 }
 
 impl From<Shortage> for Refusal {

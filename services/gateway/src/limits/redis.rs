@@ -17,7 +17,7 @@ use redis::{
 };
 use tokio::time::{sleep, timeout};
 
-use super::LimitOptions;
+use super::options::LimitOptions;
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(250);
 const RECONNECT_LIMIT: Duration = Duration::from_secs(2);
@@ -82,7 +82,7 @@ impl Redis {
         };
         let cause = match timeout(self.patience, attempts).await {
             Ok(Ok(answer)) => {
-                METRICS.saw("redis", true);
+                METRICS.set_dependency_up("redis", true);
                 return Some(answer);
             }
             Ok(Err(error)) => error.to_string(),
@@ -90,7 +90,7 @@ impl Redis {
         };
         if !self.away.swap(true, Ordering::Relaxed) {
             tracing::warn!(cause, "Redis is away, so this gateway limits by itself");
-            METRICS.saw("redis", false);
+            METRICS.set_dependency_up("redis", false);
             tokio::spawn(Self::reconnect(Arc::downgrade(self), client.clone()));
         }
         None
@@ -116,7 +116,7 @@ impl Redis {
             if let Ok(Ok(())) = timeout(RECONNECT_LIMIT, probe).await {
                 tracing::info!("Redis is back");
                 redis.away.store(false, Ordering::Relaxed);
-                METRICS.saw("redis", true);
+                METRICS.set_dependency_up("redis", true);
                 return;
             }
             sleep(RECONNECT_EVERY).await;

@@ -8,7 +8,7 @@ use std::{
 use http::HeaderMap;
 use ipnet::IpNet;
 
-use crate::edge::Peer;
+use crate::http::Peer;
 
 /// An IPv4 address, an IPv6 /64, or the unix socket. It has no `Debug`, to keep it out of logs.
 #[derive(Clone, Copy, PartialEq)]

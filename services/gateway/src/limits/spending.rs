@@ -2,7 +2,8 @@
 
 use std::{sync::Arc, time::Instant};
 
-use commonplace_runtime::{BatchWork, Result};
+use commonplace_runtime::BatchWork;
+use commonplace_types::Result;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use redis::Script;
@@ -44,7 +45,7 @@ impl Spending {
         }
         let charges: Vec<Vec<usize>> =
             charges.iter().map(|charge| charge.iter().map(|key| places[key]).collect()).collect();
-        script.arg(crate::edge::json(0, &buckets)).arg(crate::edge::json(0, &charges));
+        script.arg(crate::http::json(0, &buckets)).arg(crate::http::json(0, &charges));
 
         let script = &script;
         let invoke = |mut connection| async move { script.invoke_async(&mut connection).await };

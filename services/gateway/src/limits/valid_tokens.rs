@@ -7,7 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use commonplace_runtime::{BatchWork, Batcher, Result};
+use commonplace_runtime::{BatchWork, Batcher};
+use commonplace_types::Result;
 use quick_cache::sync::Cache;
 
 use super::redis::Redis;

@@ -1,16 +1,15 @@
 //! Reads a tool's arguments as a model writes them.
 
 use commonplace_proto::v1::GetManifestRequest;
-use commonplace_runtime::{Error, Reason, Result};
+use commonplace_types::{Error, Reason, Result};
 use foldhash::HashMap;
-use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_ignored::Path;
 use serde_json::Value;
 
 use crate::caller::Caller;
 
-/// Those of the largest transaction. A request with more is refused anyway.
+/// The most bundles that a transaction can name. A request with more is refused anyway.
 const MAX_BUNDLES: usize = 2000;
 
 /// Refuses an unknown key at any depth, also in the types that HTTP reads leniently: a misspelt
@@ -31,8 +30,13 @@ pub(super) fn parse<T: DeserializeOwned>(input: Value) -> Result<T> {
     }
 }
 
-/// Gives each bundle that `input` names as the manifest spells it, `wet%20clay` say, its real name.
-/// A write would otherwise start a second bundle.
+/// An offset or a length. A negative one counts as 0.
+pub(super) fn count(number: i64) -> usize {
+    usize::try_from(number).unwrap_or(0)
+}
+
+/// Replaces the manifest's spelling of a bundle, such as `wet%20clay`, with its real name. A write
+/// would otherwise start a second bundle.
 pub(super) async fn decode_bundles(caller: &Caller, input: &mut Value) -> Result<()> {
     let mut names = Vec::new();
     find_bundles(input, &mut names);
@@ -59,7 +63,7 @@ fn find_bundles<'a>(input: &'a mut Value, names: &mut Vec<&'a mut String>) {
     }
 }
 
-/// The search service takes either spelling, and its entity tag names the bundle that it found.
+/// The search service takes either spelling, and tells which bundle it found.
 async fn real_name(caller: &Caller, name: &str) -> Result<String> {
     let message = GetManifestRequest {
         tenant: caller.tenant(),
@@ -67,11 +71,10 @@ async fn real_name(caller: &Caller, name: &str) -> Result<String> {
         if_none_match: vec!["*".into()],
         ..GetManifestRequest::default()
     };
-    let etag = match caller.manifest(message).await {
-        Err(error) if error.reason() == Reason::NotFound => return Ok(name.into()),
-        manifest => manifest?.first.etag,
-    };
-    let (_, encoded) =
-        etag.split_once(':').ok_or_else(|| Error::internal("a tag has no bundle"))?;
-    Ok(percent_decode_str(encoded).decode_utf8_lossy().into())
+    match caller.manifest(message).await {
+        Err(error) if error.reason() == Reason::NotFound => Ok(name.into()),
+        manifest => {
+            manifest?.first.bundle.ok_or_else(|| Error::unavailable("a search replica is of 0.1.0"))
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use commonplace_types::byte_offset;
+
 /// The most that any answer holds. Clients are known to cut one from 40,000 characters on.
 const ANSWER: usize = 36_000;
 /// The content of one answer, past which a tool pages. The rest is room for notes.
@@ -10,11 +12,6 @@ pub(super) const PAGE: usize = 32_000;
 const LIST: usize = 1500;
 const LISTED: usize = 40;
 
-/// The byte at which character `index` of `text` begins, or its length.
-pub(super) fn byte_of(text: &str, index: usize) -> usize {
-    text.char_indices().nth(index).map_or(text.len(), |(byte, _)| byte)
-}
-
 /// The whole characters in the first `bytes` of `text`.
 pub(super) fn prefix(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
@@ -22,7 +19,7 @@ pub(super) fn prefix(text: &str, bytes: usize) -> &str {
 
 /// Up to `characters` of `text`, with a mark if there was more.
 pub(super) fn clip(text: &str, characters: usize) -> Cow<'_, str> {
-    clip_bytes(text, byte_of(text, characters))
+    clip_bytes(text, byte_offset(text, characters))
 }
 
 /// Up to `bytes` of `text`, with a mark if there was more.
@@ -52,10 +49,10 @@ pub(super) fn some_of<T: AsRef<str>>(names: &[T]) -> String {
     }
 }
 
-/// How much to ask for next, when `count` things took `bytes` and only `room` is free. It is
+/// How much to ask for next, when `count` things took `bytes` and only `free_bytes` is free. It is
 /// always fewer, so that asking again and again comes to an end.
-pub(super) fn scale_down(count: usize, bytes: usize, room: usize) -> usize {
-    count * room.min(bytes * 19 / 20) / bytes
+pub(super) fn scale_down(count: usize, bytes: usize, free_bytes: usize) -> usize {
+    count * free_bytes.min(bytes * 19 / 20) / bytes
 }
 
 /// The arguments that lead to the next page. The revision keeps a model from joining the pages of

@@ -1,31 +1,42 @@
 //! The `get` tool: concepts' text, whole or in slices.
 
-use commonplace_proto::v1::{Failure, GetConceptsRequest, GetOutlinesRequest, Slice};
-use commonplace_runtime::{Error, Reason, Result};
+use commonplace_api::{Code, whole_number};
+use commonplace_proto::v1::{GetConceptsRequest, GetOutlinesRequest, Slice};
+use commonplace_types::{Error, Result};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
+    arguments::count,
     bounds::{PAGE, clip, first_within, next_page, scale_down, some_of},
     recovery::erased,
-    server::ToolResult,
+    tool::ToolResult,
 };
-use crate::{caller::Caller, knowledge::Whole};
+use crate::{caller::Caller, http::Refusal};
 
 const DEFAULT_LIMIT: usize = 15_000;
 const MAX_IDS: usize = 100;
 /// The bytes of a page that may go to lists of the sections that concepts have.
 const SECTION_LISTS: usize = 8000;
 
-#[derive(Deserialize)]
+/// Read concepts' text, without frontmatter. Ask for all ids in one call. Each starts with '@@ id',
+/// plus '[start..end of total]' if partial.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Get {
+    #[schema(value_type = Vec<String>)]
     ids: Ids,
+    /// Only this heading's text
     section: Option<String>,
-    offset: Option<Whole>,
-    limit: Option<Whole>,
+    #[serde(default, deserialize_with = "whole_number")]
+    offset: Option<i64>,
+    /// Characters each, default 15000
+    #[serde(default, deserialize_with = "whole_number")]
+    limit: Option<i64>,
+    /// Show the text around this phrase
     find: Option<String>,
-    #[serde(default)]
-    revision: String,
+    /// Only when a note gives one
+    revision: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -36,24 +47,24 @@ enum Ids {
     Text(String),
 }
 
-pub(super) async fn get(caller: &Caller, input: Get) -> ToolResult {
+pub(super) async fn get(caller: Caller, input: Get) -> ToolResult {
     let mut ids = match input.ids {
         Ids::List(ids) => ids,
         Ids::Text(text) => serde_json::from_str(&text).unwrap_or_else(|_| vec![text]),
     };
     if ids.iter().all(String::is_empty) {
-        return Err(Error::invalid("ids must name at least one concept").into());
+        return Err(Error::invalid_field("ids", "must name at least one concept").into());
     }
     let unasked = ids.split_off(ids.len().min(MAX_IDS));
-    let asked = input.limit.map(Whole::count);
+    let asked = input.limit.map(count);
     // With `find`, the service's own window is the default.
     let limit = asked.or(input.find.is_none().then_some(DEFAULT_LIMIT));
     let mut request = GetConceptsRequest {
         tenant: caller.tenant(),
-        at: input.revision,
+        at: input.revision.unwrap_or_default(),
         ids,
         section: input.section,
-        offset: input.offset.map(Into::into),
+        offset: input.offset,
         limit: limit.map(|limit| limit.min(PAGE) as i64),
         find: input.find,
         mark_payloads: true,
@@ -61,27 +72,27 @@ pub(super) async fn get(caller: &Caller, input: Get) -> ToolResult {
     let found = caller.concepts(request.clone()).await?;
     request.at = found.revision;
     request.ids.retain(|id| found.slices.iter().all(|slice| slice.id != *id));
-    let absences = explain_absence(caller, &request, found.redacted).await?;
+    let absences = explain_absence(&caller, &request, found.redacted).await?;
     if found.slices.is_empty() {
         // `Error::invalid` would cut the lists to what gRPC's trailers can hold.
-        let (reason, message) = (Reason::Invalid.into(), absences.join("\n"));
-        return Err(Error::from(Failure { reason, message, ..Default::default() }).into());
+        return Err(Refusal::new(Code::Invalid, absences.join("\n")));
     }
     let absences: String = absences.iter().map(|note| format!("[{note}]\n")).collect();
 
     // A model that chose the limit knows that it gets a part, and needs no warning at the top.
     let is_cut = limit.is_some_and(|limit| asked.is_none() || limit > PAGE);
-    let (mut pieces, mut left_out, mut room) = (Vec::new(), Vec::new(), PAGE - absences.len());
+    let (mut pieces, mut left_out, mut free_bytes) =
+        (Vec::new(), Vec::new(), PAGE - absences.len());
     for slice in found.slices {
         let mut piece = Piece::new(&slice, &request, is_cut);
-        if piece.bytes() > room && !pieces.is_empty() {
+        if piece.bytes() > free_bytes && !pieces.is_empty() {
             left_out.push(slice.id);
             continue;
         }
-        if piece.bytes() > room {
-            piece = shrink(caller, &request, slice, room).await?;
+        if piece.bytes() > free_bytes {
+            piece = shrink(&caller, &request, slice, free_bytes).await?;
         }
-        room = room.saturating_sub(piece.bytes());
+        free_bytes = free_bytes.saturating_sub(piece.bytes());
         pieces.push(piece);
     }
     left_out.extend(unasked);
@@ -136,21 +147,21 @@ impl Piece {
     }
 }
 
-/// Asks for less of `slice` until it fits in `room`. Its text cannot simply be cut: marks stand in
+/// Asks for less of `slice` until it fits in `free_bytes`. Its text cannot simply be cut: marks stand in
 /// for payloads there, so only the service knows the offset at which a shorter slice ends.
 async fn shrink(
     caller: &Caller,
     request: &GetConceptsRequest,
     mut slice: Slice,
-    room: usize,
+    free_bytes: usize,
 ) -> Result<Piece> {
     let mut limit = usize::MAX;
     loop {
         let piece = Piece::new(&slice, request, true);
-        if piece.bytes() <= room || limit == 1 {
+        if piece.bytes() <= free_bytes || limit == 1 {
             return Ok(piece);
         }
-        limit = scale_down(slice.text.chars().count().min(limit), piece.bytes(), room).max(1);
+        limit = scale_down(slice.text.chars().count().min(limit), piece.bytes(), free_bytes).max(1);
         let (ids, limit) = (vec![slice.id], Some(limit as i64));
         let smaller = caller.concepts(GetConceptsRequest { ids, limit, ..request.clone() }).await?;
         slice = smaller.slices.into_iter().next().ok_or_else(erased)?;

@@ -1,29 +1,35 @@
 //! The `context` tool: the passages that best answer a question.
 
+use commonplace_api::whole_number;
 use commonplace_proto::v1::{GetContextRequest, Passage};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
+    arguments::count,
     bounds::{PAGE, scale_down},
     concepts::frame,
-    server::ToolResult,
+    tool::ToolResult,
 };
-use crate::{caller::Caller, knowledge::Whole};
+use crate::caller::Caller;
 
 /// The least that the search service accepts.
 const MIN_BUDGET: usize = 100;
 
-#[derive(Deserialize)]
+/// Get the passages that best answer a question, from any concepts, in one call.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Context {
     #[serde(alias = "q")]
     query: String,
-    budget: Option<Whole>,
+    /// Characters, default 4000
+    #[serde(default, deserialize_with = "whole_number")]
+    budget: Option<i64>,
     bundle: Option<String>,
 }
 
-pub(super) async fn context(caller: &Caller, input: Context) -> ToolResult {
-    let asked = input.budget.map(Whole::count);
+pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
+    let asked = input.budget.map(count);
     let mut budget = asked.map(|asked| asked.min(PAGE));
     let text = loop {
         let read = caller.context(GetContextRequest {

@@ -1,46 +1,51 @@
 //! The tools that read and change documents' source.
 
+use commonplace_api as api;
+use commonplace_api::whole_number;
 use commonplace_proto::v1::{
-    self, Change, GetOutlinesRequest, Level, ReadDocumentRequest, TransactRequest,
-    TransactResponse, change::Operation,
+    self, GetOutlinesRequest, Level, ReadDocumentRequest, TransactRequest, TransactResponse,
 };
-use commonplace_runtime::{Error, offload};
+use commonplace_runtime::{Cost, offload};
+use commonplace_types::{Error, byte_offset};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
-    bounds::{PAGE, byte_of, clip, first_within, next_page, prefix},
+    arguments::count,
+    bounds::{PAGE, clip, first_within, next_page, prefix},
     recovery::erased,
     repeats::Keys,
-    server::ToolResult,
+    tool::ToolResult,
 };
-use crate::{
-    caller::Caller,
-    knowledge::{EditInput, Transaction, Whole},
-};
+use crate::{caller::Caller, knowledge::convert};
 
 const LISTED: usize = 50;
 const EITHER: &str = "give either id, or bundle and path";
 const REPEATED: &str = "[already done: this call repeats an earlier one, so the change was made \
     only once. If you do want it twice, call read and pass the hash as replaces.]\n";
 
-#[derive(Deserialize)]
+/// Read a document's exact source, frontmatter included, with its bundle, path and hash. Do this
+/// before you replace or delete it. Give id, or bundle and path.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Read {
     id: Option<String>,
     bundle: Option<String>,
     path: Option<String>,
-    offset: Option<Whole>,
-    #[serde(default)]
-    revision: String,
+    #[serde(default, deserialize_with = "whole_number")]
+    offset: Option<i64>,
+    /// Only when a note gives one
+    revision: Option<String>,
 }
 
 /// Nothing follows the source, so that its end is exact too.
-pub(super) async fn read(caller: &Caller, input: Read) -> ToolResult {
+pub(super) async fn read(caller: Caller, input: Read) -> ToolResult {
+    let at = input.revision.unwrap_or_default();
     let (bundle, path) = match (input.id, input.bundle, input.path) {
         (None, Some(bundle), Some(path)) => (bundle, path),
-        (Some(id), _, None) => locate(caller, id, input.revision.clone()).await?,
+        (Some(id), _, None) => locate(&caller, id, at.clone()).await?,
         (Some(id), Some(bundle), Some(path)) => {
-            let located = locate(caller, id, input.revision.clone()).await?;
+            let located = locate(&caller, id, at.clone()).await?;
             if located != (bundle, path) {
                 return Err(Error::invalid(EITHER).into());
             }
@@ -49,12 +54,12 @@ pub(super) async fn read(caller: &Caller, input: Read) -> ToolResult {
         _ => return Err(Error::invalid(EITHER).into()),
     };
     let head = format!("bundle: {bundle}\npath: {path}\n");
-    let message = ReadDocumentRequest { tenant: caller.tenant(), at: input.revision, bundle, path };
+    let message = ReadDocumentRequest { tenant: caller.tenant(), at, bundle, path };
     let v1::ReadDocumentResponse { revision, hash, content } = caller.document(message).await?;
-    Ok(offload(content.len(), || {
+    Ok(offload(Cost::text(content.len()), || {
         let total = content.chars().count();
-        let start = input.offset.map_or(0, Whole::count).min(total);
-        let text = prefix(&content[byte_of(&content, start)..], PAGE);
+        let start = input.offset.map_or(0, count).min(total);
+        let text = prefix(&content[byte_offset(&content, start)..], PAGE);
         let end = start + text.chars().count();
         if end - start == total {
             return format!("{head}hash: {hash}\n@@ source\n{text}");
@@ -82,64 +87,89 @@ async fn locate(caller: &Caller, id: String, at: String) -> Result<(String, Stri
     Ok((outline.bundle, outline.path))
 }
 
-#[derive(Deserialize)]
+/// Create a Markdown document, or replace all of one. Begin with YAML frontmatter holding type and
+/// description. To change a part, use edit.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Write {
+    /// Top-level folder; may be new
     bundle: String,
+    /// In the bundle, such as notes/kiln.md
     path: String,
     content: String,
+    /// Hash from read; omit to create
     replaces: Option<String>,
 }
 
-pub(super) async fn write(caller: &Caller, input: Write, keys: &Keys) -> ToolResult {
+pub(super) async fn write(caller: Caller, input: Write, keys: Keys) -> ToolResult {
     let Write { bundle, path, content, replaces } = input;
-    let operation = Some(Operation::Write(v1::Write { content }));
-    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
-    Ok(report(caller.transact(request).await?))
+    let change = api::Change { replaces, ..api::Change::write(&bundle, &path, content) };
+    Ok(report(caller.transact_one(transaction(&caller, change, &keys)?).await?))
 }
 
-#[derive(Deserialize)]
+/// Change parts of a document and keep the rest. Each edit is {old,new} (old must occur once),
+/// {section,content} (replaces what is under a heading) or {append,section?}. All apply or none.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Edit {
     bundle: String,
     path: String,
-    edits: Vec<EditInput>,
+    edits: Vec<api::Edit>,
+    /// Only if it still has this hash
     replaces: Option<String>,
 }
 
-pub(super) async fn edit(caller: &Caller, input: Edit, keys: &Keys) -> ToolResult {
+pub(super) async fn edit(caller: Caller, input: Edit, keys: Keys) -> ToolResult {
     let Edit { bundle, path, edits, replaces } = input;
-    let operation = Some(EditInput::convert(edits)?);
-    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
-    Ok(report(caller.transact(keys.skip_repeat(request)).await?))
+    let change = api::Change { replaces, ..api::Change::edit(&bundle, &path, edits) };
+    let request = keys.skip_repeat(transaction(&caller, change, &keys)?);
+    Ok(report(caller.transact_one(request).await?))
 }
 
-#[derive(Deserialize)]
+/// Delete a document. History keeps it.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Delete {
     bundle: String,
     path: String,
+    /// Hash from read
+    #[schema(required)]
     replaces: Option<String>,
 }
 
-pub(super) async fn delete(caller: &Caller, input: Delete, keys: &Keys) -> ToolResult {
+pub(super) async fn delete(caller: Caller, input: Delete, keys: Keys) -> ToolResult {
     let Delete { bundle, path, replaces } = input;
     if replaces.is_none() {
-        return Err(Error::invalid("replaces is required: read gives the document's hash").into());
+        return Err(Error::invalid_field(
+            "replaces",
+            "is required: read gives the document's hash",
+        )
+        .into());
     }
-    let operation = Some(Operation::Delete(v1::Delete {}));
-    let request = transaction(caller, Change { bundle, path, replaces, operation }, keys);
-    Ok(report(caller.transact(request).await?))
+    let change = api::Change { replaces, ..api::Change::delete(&bundle, &path) };
+    Ok(report(caller.transact_one(transaction(&caller, change, &keys)?).await?))
 }
 
-pub(super) async fn transact(caller: &Caller, input: Transaction, keys: &Keys) -> ToolResult {
-    let request = input.into_request(caller.tenant(), keys.for_commit())?;
+/// Commit changes to several documents, all or none. write takes content, edit takes edits as the
+/// edit tool does, move takes to and rewrites links. replaces is the hash from read: needed to
+/// replace, delete or move.
+#[derive(Deserialize, ToSchema)]
+#[serde(transparent)]
+pub(super) struct Transact(api::Transaction);
+
+pub(super) async fn transact(caller: Caller, Transact(input): Transact, keys: Keys) -> ToolResult {
+    let request = convert::transaction(input, caller.tenant(), keys.for_commit())?;
     Ok(report(caller.transact(keys.skip_repeat(request)).await?))
 }
 
-fn transaction(caller: &Caller, change: Change, keys: &Keys) -> TransactRequest {
-    let (tenant, changes, idempotency_key) = (caller.tenant(), vec![change], keys.for_commit());
-    TransactRequest { tenant, changes, idempotency_key, ..Default::default() }
+fn transaction(
+    caller: &Caller,
+    change: api::Change,
+    keys: &Keys,
+) -> Result<TransactRequest, Error> {
+    let (tenant, changes, idempotency_key) =
+        (caller.tenant(), vec![convert::change(change)?], keys.for_commit());
+    Ok(TransactRequest { tenant, changes, idempotency_key, ..Default::default() })
 }
 
 /// Tells the new hashes, for the next change, and any warning about these documents.

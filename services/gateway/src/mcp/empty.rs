@@ -3,7 +3,7 @@
 //! Under strict tool calling a model sends every property of a schema, with `""`, `0`, `null`, `[]`
 //! or an object of those for the ones that it does not use.
 
-use commonplace_runtime::{Error, Result};
+use commonplace_types::{Error, Result};
 use serde_json::{Map, Value};
 
 type Object = Map<String, Value>;

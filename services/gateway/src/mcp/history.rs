@@ -1,43 +1,50 @@
 //! The tools for a tenant's past: `snapshot`, `history` and `restore`.
 
-use commonplace_proto::v1::{ListHistoryRequest, ListHistoryResponse};
+use commonplace_api::{Restoration, whole_number};
+use commonplace_proto::v1::{GetSnapshotRequest, ListHistoryRequest, ListHistoryResponse};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 
 use super::{
     bounds::{PAGE, clip, scale_down},
     repeats::Keys,
-    server::ToolResult,
+    tool::ToolResult,
 };
 use crate::{
     caller::Caller,
-    knowledge::{Restoration, Whole, timestamp},
+    knowledge::convert::{restoration, timestamp},
 };
 
-#[derive(Deserialize)]
+/// A digest of every document's body and frontmatter values. While it is the same, so are they.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Snapshot {
-    #[serde(default)]
-    revision: String,
+    /// Default: the newest
+    revision: Option<String>,
 }
 
-pub(super) async fn snapshot(caller: &Caller, Snapshot { revision }: Snapshot) -> ToolResult {
-    Ok(caller.snapshot(revision).await?.snapshot)
+pub(super) async fn snapshot(caller: Caller, Snapshot { revision }: Snapshot) -> ToolResult {
+    let message = GetSnapshotRequest { tenant: caller.tenant(), at: revision.unwrap_or_default() };
+    Ok(caller.snapshot(message).await?.snapshot)
 }
 
-#[derive(Deserialize)]
+/// List revisions, newest first. With bundle and path, only those that changed that document.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct History {
-    limit: Option<Whole>,
+    /// 1 to 100, default 20
+    #[serde(default, deserialize_with = "whole_number")]
+    limit: Option<i64>,
+    /// Cursor from the page before
     before: Option<String>,
     bundle: Option<String>,
     path: Option<String>,
 }
 
-pub(super) async fn history(caller: &Caller, input: History) -> ToolResult {
+pub(super) async fn history(caller: Caller, input: History) -> ToolResult {
     let History { limit, before, bundle, path } = input;
-    let (tenant, limit) = (caller.tenant(), limit.map(Into::into));
-    let mut request = ListHistoryRequest { tenant, limit, before, bundle, path };
+    let mut request = ListHistoryRequest { tenant: caller.tenant(), limit, before, bundle, path };
     let mut note = None;
     loop {
         let page = caller.history(request.clone()).await?;
@@ -69,8 +76,13 @@ fn render(page: &ListHistoryResponse, cut: Option<&str>) -> Value {
     list
 }
 
-pub(super) async fn restore(caller: &Caller, input: Restoration, keys: &Keys) -> ToolResult {
-    let done = caller.restore(input.into_request(caller.tenant(), keys.for_commit())?).await?;
+/// Put ALL documents back as they were at a revision, as a new commit.
+#[derive(Deserialize, ToSchema)]
+#[serde(transparent)]
+pub(super) struct Restore(Restoration);
+
+pub(super) async fn restore(caller: Caller, Restore(input): Restore, keys: Keys) -> ToolResult {
+    let done = caller.restore(restoration(input, caller.tenant(), keys.for_commit())).await?;
     let receipt = done.receipt.unwrap_or_default();
     Ok(format!("committed revision {}\n{} concepts\n", receipt.revision, receipt.concepts))
 }

@@ -10,9 +10,11 @@ mod engrams;
 mod history;
 mod recovery;
 mod repeats;
+mod schema;
 mod server;
 mod tables;
-mod tools;
+mod tool;
+mod tool_sets;
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,11 +23,11 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use commonplace_proto::v1::Scope;
-use commonplace_runtime::{Call, Error, Reason};
+use commonplace_runtime::Call;
+use commonplace_types::{Error, Reason, Scope};
 use http::{
     HeaderValue, Request,
-    header::{AUTHORIZATION, CACHE_CONTROL, ORIGIN},
+    header::{CACHE_CONTROL, ORIGIN},
     request::Parts,
 };
 use rmcp::transport::streamable_http_server::{
@@ -34,17 +36,17 @@ use rmcp::transport::streamable_http_server::{
 use serde::Deserialize;
 use tokio::{runtime::Handle, task::block_in_place};
 
-use self::{repeats::Keys, server::Server, tools::ToolSet};
+use self::{repeats::Keys, server::Server, tool_sets::ToolSet};
 use crate::{
     caller::Caller,
-    edge::{BodyLimit, Refusal, read_body},
     gateway::Gateway,
-    knowledge::{idempotency_key, query},
+    http::{BodyLimit, Refusal, read_body},
+    knowledge::{IdempotencyKey, parse_query},
 };
 
 /// Fits the largest document with the escapes that real text needs.
-const WRITER: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::from_secs(120) };
-const READER: BodyLimit = BodyLimit { bytes: LARGE, deadline: Duration::from_secs(30) };
+const WRITER_BODY: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::from_secs(120) };
+const READER_BODY: BodyLimit = BodyLimit { bytes: LARGE, deadline: Duration::from_secs(30) };
 const LARGE: usize = 1 << 20;
 
 #[derive(Deserialize)]
@@ -62,31 +64,37 @@ pub(crate) async fn serve(
     request: Parts,
     body: Body,
 ) -> Response {
-    let mut response = exchange(gateway, request, body).await.unwrap_or_else(|no| no.text());
+    let mut response =
+        exchange(gateway, request, body).await.unwrap_or_else(|refusal| refusal.text());
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 
 async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<Response, Refusal> {
     check_origin(&gateway, &request)?;
-    let settings: Settings = query(&request)?;
-    let caller = Caller::admit(gateway, &request, settings.tenant.unwrap_or_default()).await?;
+    let settings: Settings = parse_query(&request.uri)?;
+    let caller = Caller::admit(
+        &gateway,
+        &request,
+        settings.tenant.as_deref().filter(|name| !name.is_empty()),
+    )
+    .await?;
     let scope = scope(&caller).await?;
     let tools =
         ToolSet::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;
 
     let capacity = &caller.gateway().bytes;
-    let limit = if scope >= Some(Scope::Write) { WRITER } else { READER };
+    let limit = if scope >= Some(Scope::Write) { WRITER_BODY } else { READER_BODY };
     let mut body = read_body(body, limit, capacity).await?;
     let _parsed = capacity.reserve(parsed_size(&body))?;
     let is_large = body.len() > LARGE;
 
-    let keys = Keys::new(idempotency_key(&request)?, credential(caller.gateway(), &request));
+    let keys = Keys::new(IdempotencyKey::of(&request.headers)?.0, caller.token());
     let server = Server { caller: caller.clone(), tools, keys, call: Call::current() };
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        // Every request bears a token, which a page on a rebound name does not have.
+        // This check guards against DNS rebinding, but a web page that tries that has no token.
         .disable_allowed_hosts()
         .with_max_request_body_bytes(limit.bytes);
     let sessions = Arc::new(NeverSessionManager::default());
@@ -106,18 +114,12 @@ fn check_origin(gateway: &Gateway, request: &Parts) -> Result<(), Error> {
     Err(Error::new(Reason::Forbidden, "pages of this origin may not use MCP"))
 }
 
-/// The secret that the request was admitted with.
-fn credential<'a>(gateway: &'a Gateway, request: &'a Parts) -> &'a [u8] {
-    let of_socket = gateway.options.socket_token.as_deref().unwrap_or_default();
-    request.headers.get(AUTHORIZATION).map_or(of_socket.as_bytes(), HeaderValue::as_bytes)
-}
-
 /// The token's scope, or `None` if it is valid but the commit service is away. Reads still work then.
 async fn scope(caller: &Caller) -> Result<Option<Scope>, Error> {
     match caller.authenticate().await {
-        Ok(grant) => Ok(Some(grant.scope())),
+        Ok(grant) => Ok(Some(grant.scope().into())),
         Err(error) if error.reason() == Reason::Unavailable => {
-            caller.snapshot(String::new()).await.map(|_| None)
+            caller.check_token_for_reads().await.map(|()| None)
         }
         Err(error) => Err(error),
     }

@@ -1,33 +1,28 @@
 //! Turns a refusal into what a model should do next.
 
-use commonplace_runtime::{Error, Reason};
-use rmcp::model::Tool;
+use commonplace_api::Code;
+use commonplace_types::{Error, Reason};
 
-use super::{bounds::some_of, tools::only_reads};
-use crate::edge::Refusal;
+use super::{bounds::some_of, tool::Tool};
+use crate::http::Refusal;
 
 /// The refusal for a later page of a revision that a redaction has since changed.
 pub(super) fn erased() -> Error {
     Error::new(Reason::Redacted, "text of this revision was erased")
 }
 
-/// Why `tool` refused, followed by the way on.
+/// Why `tool` refused, followed by what to do next.
 pub(super) fn explain(tool: &Tool, refusal: &Refusal) -> String {
     // A fault of ours may have come after the commit.
-    let is_in_doubt = matches!(refusal.reason(), Reason::IndeterminateCommit | Reason::Internal);
-    if is_in_doubt && !only_reads(tool) {
-        return format!("the write may or may not have landed\n{}", safe_repeat(&tool.name));
+    let is_in_doubt = matches!(refusal.code(), Code::IndeterminateCommit | Code::Internal);
+    if is_in_doubt && !tool.only_reads() {
+        return format!("the write may or may not have landed\n{}", safe_repeat(tool.name()));
     }
-    let mut message = refusal.message();
-    if tool.name != "transact" {
-        // These tools send one change, and their caller wrote no list of them.
-        message = message.strip_prefix("changes[0].").unwrap_or(message);
-    }
+    let mut text = format!("{}\n", refusal.message());
     // The services know a tool's `revision` as `at`.
-    let mut text = match message.strip_prefix("at must ") {
-        Some(rule) => format!("revision must {rule}\n"),
-        None => format!("{message}\n"),
-    };
+    if refusal.failure.field.as_deref() == Some("at") && text.starts_with("at ") {
+        text.replace_range(.."at".len(), "revision");
+    }
     let state = refusal.failure.conflicts.iter().map(|conflict| {
         let state = conflict
             .hash
@@ -39,7 +34,7 @@ pub(super) fn explain(tool: &Tool, refusal: &Refusal) -> String {
     if !state.is_empty() {
         text += &format!("Now: {}.\n", some_of(&state));
     }
-    text + &advice(&tool.name, refusal)
+    text + &advice(tool.name(), refusal)
 }
 
 /// How to repeat a write whose outcome is unknown, so that it lands once however long the wait.
@@ -63,32 +58,32 @@ fn safe_repeat(tool: &str) -> &'static str {
 fn advice(tool: &str, refusal: &Refusal) -> String {
     let conflicts = &refusal.failure.conflicts;
     let all_absent = !conflicts.is_empty() && conflicts.iter().all(|it| it.hash.is_none());
-    let advice = match (refusal.reason(), tool) {
-        (Reason::Conflict | Reason::Redacted, "manifest" | "get" | "read" | "snapshot") => {
+    let advice = match (refusal.code(), tool) {
+        (Code::Conflict | Code::Redacted, "manifest" | "get" | "read" | "snapshot") => {
             "Start again from the first page, without offset and revision."
         }
-        (Reason::Conflict, "restore") => {
+        (Code::Conflict, "restore") => {
             "Call history, choose a revision from it, and pass its newest as expectedRevision."
         }
-        (Reason::Conflict, "write") if all_absent => "To create it, call write without replaces.",
-        (Reason::Conflict, _) if all_absent => {
+        (Code::Conflict, "write") if all_absent => "To create it, call write without replaces.",
+        (Code::Conflict, _) if all_absent => {
             "Nothing changed. Find the document with search, and its bundle and path with read."
         }
-        (Reason::Conflict, "edit") => {
+        (Code::Conflict, "edit") => {
             "Nothing changed. Call read for the exact text and hash, then edit again."
         }
-        (Reason::Conflict, "transact") if conflicts.is_empty() => {
+        (Code::Conflict, "transact") if conflicts.is_empty() => {
             "Nothing changed. Call history for the newest revision, read the documents, and try again."
         }
-        (Reason::Conflict, _) => {
+        (Code::Conflict, _) => {
             "Nothing changed. Call read, keep what others wrote, and pass its hash as replaces."
         }
-        (Reason::NotFound, "manifest") => "Call manifest without bundle: its head lists them.",
-        (Reason::NotFound, _) if tool.starts_with("engram") => "Find ids with engram_search.",
-        (Reason::NotFound, _) => "Find the id with search or manifest, and pass that.",
-        (Reason::Invalid, _) => "Correct the arguments and call again.",
-        (Reason::TooLarge, _) => "Do it in smaller parts.",
-        (Reason::Unauthenticated | Reason::Forbidden, _) => {
+        (Code::NotFound, "manifest") => "Call manifest without bundle: its head lists them.",
+        (Code::NotFound, _) if tool.starts_with("engram") => "Find ids with engram_search.",
+        (Code::NotFound, _) => "Find the id with search or manifest, and pass that.",
+        (Code::Invalid, _) => "Correct the arguments and call again.",
+        (Code::TooLarge, _) => "Do it in smaller parts.",
+        (Code::Unauthenticated | Code::Forbidden, _) => {
             "Trying again will not help. Tell the user that the token does not allow this."
         }
         _ => match refusal.retry_after_seconds {

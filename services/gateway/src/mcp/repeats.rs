@@ -1,10 +1,10 @@
 //! Keeps a write that is sent twice from landing twice. MCP clients resend a call after a broken
 //! stream, and hardly any can attach an idempotency key to it.
 
+use commonplace_api::engrams::NewEngram;
 use commonplace_proto::v1::TransactRequest;
+use commonplace_types::Token;
 use serde_json::json;
-
-use crate::engrams::NewEngram;
 
 /// The source of one request's idempotency keys.
 #[derive(Clone)]
@@ -16,10 +16,10 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    /// `given` is empty for a request without a key.
-    pub(super) fn new(given: String, credential: &[u8]) -> Self {
-        let secret = blake3::derive_key("commonplace MCP engram idempotency key", credential);
-        Self { given: Some(given).filter(|key| !key.is_empty()), secret }
+    pub(super) fn new(given: Option<String>, token: &Token) -> Self {
+        let secret =
+            blake3::derive_key("commonplace MCP engram idempotency key", token.secret().as_bytes());
+        Self { given, secret }
     }
 
     /// With a key, a write whose replica dies is tried on another and not left in doubt.

@@ -1,35 +1,33 @@
-//! The MCP server of one request: from a tool's name to its code.
+//! The MCP server of one request: it lists and calls tools, and serves the manifest as a resource.
 
-use commonplace_runtime::{Call, Error};
+use commonplace_runtime::Call;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
         JsonObject, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
         ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
-        ResourceContents, ServerCapabilities, ServerConfig, Tool,
+        ResourceContents, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
 
 use super::{
-    arguments::{decode_bundles, parse},
-    bounds, concepts, context, documents,
+    arguments::decode_bundles,
+    bounds,
     empty::drop_unused,
-    engrams, history, recovery,
+    recovery,
     repeats::Keys,
     tables,
-    tools::ToolSet,
+    tool::{Tool, ToolResult},
+    tool_sets::ToolSet,
 };
-use crate::{caller::Caller, edge::Refusal};
+use crate::{caller::Caller, http::Refusal};
 
 const MANIFEST: &str = "okf://manifest";
 const TSV: &str = "text/tab-separated-values";
 const INSTRUCTIONS: &str = "Versioned Markdown knowledge. Ask context for an answer, or pick ids from \
     manifest or search and get them. A status of stale, draft or deprecated means: check before you rely on it.";
-
-/// What a tool gives: text for a model.
-pub(super) type ToolResult = Result<String, Refusal>;
 
 #[derive(Clone)]
 pub(super) struct Server {
@@ -42,32 +40,13 @@ pub(super) struct Server {
 
 impl Server {
     async fn run(&self, tool: &Tool, mut input: JsonObject) -> ToolResult {
-        drop_unused(&mut input, &tool.input_schema)?;
-        let (caller, keys, tool, mut input) = (&self.caller, &self.keys, &*tool.name, input.into());
+        drop_unused(&mut input, &tool.definition.input_schema)?;
+        let mut input = input.into();
         // The search service takes either spelling of a bundle by itself.
-        if !matches!(tool, "manifest" | "search" | "context") {
-            decode_bundles(caller, &mut input).await?;
+        if !matches!(tool.name(), "manifest" | "search" | "context") {
+            decode_bundles(&self.caller, &mut input).await?;
         }
-        match tool {
-            "manifest" => tables::manifest(caller, parse(input)?).await,
-            "search" => tables::search(caller, parse(input)?).await,
-            "snapshot" => history::snapshot(caller, parse(input)?).await,
-            "context" => context::context(caller, parse(input)?).await,
-            "get" => concepts::get(caller, parse(input)?).await,
-            "read" => documents::read(caller, parse(input)?).await,
-            "write" => documents::write(caller, parse(input)?, keys).await,
-            "edit" => documents::edit(caller, parse(input)?, keys).await,
-            "delete" => documents::delete(caller, parse(input)?, keys).await,
-            "transact" => documents::transact(caller, parse(input)?, keys).await,
-            "history" => history::history(caller, parse(input)?).await,
-            "restore" => history::restore(caller, parse(input)?, keys).await,
-            "engram_post" => engrams::post(caller, parse(input)?, keys).await,
-            "engram_get" => engrams::get(caller, parse(input)?).await,
-            "engram_recent" => engrams::recent(caller, parse(input)?).await,
-            "engram_search" => engrams::search(caller, parse(input)?).await,
-            "engram_backlinks" => engrams::backlinks(caller, parse(input)?).await,
-            _ => Err(Error::internal(format_args!("the tool {tool} has no code")).into()),
-        }
+        tool.run(self.caller.clone(), input, self.keys.clone()).await
     }
 
     async fn in_call(&self, work: impl Future<Output = ToolResult>) -> ToolResult {
@@ -136,7 +115,7 @@ impl ServerHandler for Server {
         if request.uri != MANIFEST {
             return Err(ErrorData::resource_not_found(format!("only {MANIFEST} exists"), None));
         }
-        let manifest = tables::manifest(&self.caller, tables::Manifest::default());
+        let manifest = tables::manifest(self.caller.clone(), tables::Manifest::default());
         let text = self.in_call(manifest).await.map_err(failed)?;
         let contents = ResourceContents::text(bounds::answer(text), MANIFEST).with_mime_type(TSV);
         Ok(ReadResourceResult::new(vec![contents]).into())

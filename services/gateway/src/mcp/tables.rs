@@ -1,37 +1,50 @@
 //! The tools that answer with TSV: `manifest` and `search`.
 
-use commonplace_proto::v1::{GetManifestRequest, SearchRequest};
+use commonplace_api::whole_number;
+use commonplace_proto::v1::{GetManifestRequest, Hit, SearchRequest, SearchScope};
+use commonplace_types::table::{Row, SearchHeader, write_header};
 use serde::Deserialize;
+use utoipa::ToSchema;
 
 use super::{
+    arguments::count,
     bounds::{PAGE, clip_bytes, next_page},
     recovery::erased,
-    server::ToolResult,
+    tool::ToolResult,
 };
-use crate::{caller::Caller, knowledge::Whole, upstream::StartedStream};
+use crate::{caller::Caller, upstream::StartedStream};
 
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const LINE: usize = 4000;
 
-#[derive(Default, Deserialize)]
+/// List all concepts as TSV: id, bundle, kind, status, grain, summary, links. Read it once, then
+/// get what you need. For a large store, use search.
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Manifest {
     bundle: Option<String>,
-    offset: Option<Whole>,
-    #[serde(default)]
-    revision: String,
+    /// Rows to skip
+    #[serde(default, deserialize_with = "whole_number")]
+    offset: Option<i64>,
+    /// Only when a note gives one
+    revision: Option<String>,
 }
 
-pub(super) async fn manifest(caller: &Caller, input: Manifest) -> ToolResult {
-    let Manifest { bundle, offset, revision: at } = input;
+pub(super) async fn manifest(caller: Caller, input: Manifest) -> ToolResult {
+    let Manifest { bundle, offset, revision } = input;
     let scope = if bundle.is_some() { " in the same bundle" } else { ", or narrow it with bundle" };
-    let message = GetManifestRequest { tenant: caller.tenant(), at, bundle, ..Default::default() };
+    let message = GetManifestRequest {
+        tenant: caller.tenant(),
+        at: revision.unwrap_or_default(),
+        bundle,
+        ..Default::default()
+    };
     let StartedStream { first, mut rest } = caller.manifest(message).await?;
     if first.redacted > 0 {
         // The rows have moved up, so the offset of an earlier page would skip some.
         return Err(erased().into());
     }
-    let skip = offset.map_or(0, Whole::count);
+    let skip = offset.map_or(0, count);
     let mut page = Page::after(skip);
     page.read(&first.chunk);
     while !page.is_full
@@ -50,19 +63,24 @@ pub(super) async fn manifest(caller: &Caller, input: Manifest) -> ToolResult {
     )))
 }
 
-#[derive(Deserialize)]
+/// Find concepts by keywords. Gives manifest rows, best first, then rows they link to. Pass a row's
+/// pos as offset to get, with limit 2000, to read the best part.
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Search {
     query: String,
-    k: Option<Whole>,
+    /// Hits, default 8
+    #[serde(default, deserialize_with = "whole_number")]
+    k: Option<i64>,
     bundle: Option<String>,
 }
 
-pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search) -> ToolResult {
-    let (tenant, k) = (caller.tenant(), k.map(Into::into));
-    let found = caller.search(SearchRequest { tenant, q: query, k, bundle, ..Default::default() });
+pub(super) async fn search(caller: Caller, Search { query, k, bundle }: Search) -> ToolResult {
+    let message =
+        SearchRequest { tenant: caller.tenant(), q: query, k, bundle, ..Default::default() };
+    let (found, scope) = caller.hits(message).await?;
     let mut page = Page::after(0);
-    page.read(found.await?.table.as_bytes());
+    page.read(table(&scope, &found.hits).as_bytes());
     if page.is_full {
         let rows = page.rows;
         return Ok(
@@ -73,6 +91,21 @@ pub(super) async fn search(caller: &Caller, Search { query, k, bundle }: Search)
         page.text += "[no hits. Try other words, drop bundle, or look through manifest.]";
     }
     Ok(page.text)
+}
+
+/// The table that HTTP gives for the same search.
+fn table(scope: &SearchScope, hits: &[Hit]) -> String {
+    let mut text = String::new();
+    write_header(&mut text, &scope.tenant, scope.bundles.iter().map(String::as_str));
+    let linked = hits.iter().filter(|hit| hit.linked).count();
+    let (bundle, query) = (scope.bundle.as_deref(), &scope.query);
+    SearchHeader { bundle, query, direct: hits.len() - linked, linked }.write(&mut text);
+    for hit in hits {
+        let (id, bundle, links) = (&hit.id, &hit.bundle, hit.links.iter().map(String::as_str));
+        let (kind, status, grain, summary) = (hit.kind(), hit.status(), hit.grain(), hit.summary());
+        Row { id, bundle, kind, status, grain, summary, links }.write_as_hit(&mut text, hit.pos);
+    }
+    text
 }
 
 /// The head of a table, and as many of its rows as fit.

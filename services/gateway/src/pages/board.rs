@@ -2,12 +2,12 @@
 
 use askama::Template;
 use axum::response::Response;
-use serde::Deserialize;
+use commonplace_api::engrams::{Engram, EngramPage, Include, PageQuery, SearchQuery};
 
-use super::{html, untrusted};
+use super::{render::html, untrusted};
 use crate::{
-    edge::{Refusal, unlisted},
-    engrams::{Include, Page, PageQuery, PublicRequest, Record},
+    board::PublicRequest,
+    http::{Refusal, unlisted},
 };
 
 #[derive(Template)]
@@ -28,15 +28,15 @@ struct SearchPage {
 
 #[derive(Template)]
 #[template(path = "engram.html")]
-struct EngramPage {
+struct OneEngramPage {
     has_board: bool,
-    record: Record,
+    record: Engram,
     backlinks: List,
 }
 
 /// A page of a list, and the size to keep on the next.
 struct List {
-    page: Page,
+    page: EngramPage,
     limit: Option<u32>,
 }
 
@@ -50,13 +50,8 @@ pub(super) async fn recent(public: PublicRequest) -> Response {
 }
 
 pub(super) async fn search(public: PublicRequest) -> Response {
-    #[derive(Deserialize)]
-    struct Form {
-        #[serde(default)]
-        q: String,
-    }
     let page = async {
-        let (Form { q }, query) = (public.query()?, with_content(&public)?);
+        let (SearchQuery { q }, query) = (public.query()?, with_content(&public)?);
         if q.is_empty() {
             public.spend_on_docs().await?;
             return Ok(SearchPage { has_board: true, q, list: None });
@@ -72,7 +67,7 @@ pub(super) async fn engram(public: PublicRequest) -> Response {
         let query = with_content(&public)?;
         let limit = query.limit;
         let (record, page) = public.board()?.get_with_backlinks(&public.engram_id(), query).await?;
-        Ok(EngramPage { has_board: true, record, backlinks: List { page, limit } })
+        Ok(OneEngramPage { has_board: true, record, backlinks: List { page, limit } })
     };
     unlisted(html(&public, page.await))
 }

@@ -4,10 +4,10 @@ use askama::Template;
 use axum::response::Response;
 use http::request::Parts;
 
-use super::{guarded, html};
+use super::render::{html, with_security_headers};
 use crate::{
-    edge::{TEXT, answer},
-    engrams::{PublicRequest, host},
+    board::{PublicRequest, host},
+    http::{TEXT, respond},
 };
 
 #[derive(Template)]
@@ -75,7 +75,7 @@ async fn page(public: &PublicRequest, page: impl Template) -> Response {
 
 async fn text(public: &PublicRequest, text: String) -> Response {
     let paid = public.spend_on_docs().await;
-    guarded(paid.map_or_else(|refusal| refusal.json(), |()| answer(TEXT, text)))
+    with_security_headers(paid.map_or_else(|refusal| refusal.json(), |()| respond(TEXT, text)))
 }
 
 fn has_board(public: &PublicRequest) -> bool {
@@ -88,6 +88,6 @@ fn origin(public: &PublicRequest, head: &Parts) -> String {
     if let Some(url) = &options.board.public_url {
         return url.as_str().to_owned();
     }
-    let is_secure = options.tls.tls_cert.is_some() || options.behind_tls_proxy;
+    let is_secure = options.tls.tls_cert.is_some() || options.listeners.behind_tls_proxy;
     format!("{}://{}", if is_secure { "https" } else { "http" }, host(head))
 }

@@ -10,11 +10,15 @@ use commonplace_proto::{
         commit_service_server, transact_answer::Outcome,
     },
 };
-use commonplace_runtime::{BatchWork, Batcher, Error, PerKey, Result};
+use commonplace_runtime::{BatchWork, Batcher, PerKey};
+use commonplace_types::{Error, Result, Token};
 use prost::Message;
 use tonic::transport::Channel;
 
-use super::{Client, Connection, Effect, batched, request};
+use super::{
+    connection::{Connection, Effect, request},
+    pool::Client,
+};
 
 /// Long enough to load the largest tenant on a cold replica, and then to restore all of it.
 pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_secs(300);
@@ -51,19 +55,20 @@ impl CommitClient {
     /// Commits `message` along with the others of the same token, tenant and `effect`.
     pub(crate) async fn transact(
         &self,
-        token: &str,
+        token: &Token,
         effect: Effect,
         message: TransactRequest,
     ) -> Result<TransactResponse> {
-        let key = format!("{effect:?} {} {token}", message.tenant);
-        let work = || Transactions { client: self.clone(), token: token.into(), effect };
-        batched(&self.transactions.get_or_make(&key, || Batcher::new(work())), message).await
+        let key = format!("{effect:?} {} {}", message.tenant, token.secret());
+        let work = || Transactions { client: self.clone(), token: token.clone(), effect };
+        let batcher = self.transactions.get_or_make(&key, || Batcher::new(work()));
+        batcher.submit(message).await
     }
 }
 
 struct Transactions {
     client: CommitClient,
-    token: String,
+    token: Token,
     effect: Effect,
 }
 
@@ -80,7 +85,7 @@ impl BatchWork for Transactions {
     }
 
     async fn run(&self, requests: Vec<TransactRequest>) -> Result<Vec<Result<TransactResponse>>> {
-        let batch = request(BatchTransactRequest { requests }, &self.token, COMMIT_DEADLINE);
+        let batch = request(BatchTransactRequest { requests }, Some(&self.token), COMMIT_DEADLINE);
         let mut commit = self.client.commit();
         let answers =
             self.client.connection.send(self.effect, commit.batch_transact(batch)).await?;

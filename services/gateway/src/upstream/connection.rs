@@ -1,8 +1,9 @@
-//! The way to one replica, and what a failure on it means.
+//! The connection to one replica, and what a failure on it means.
 
 use std::{error::Error as StdError, iter, time::Duration};
 
-use commonplace_runtime::{Call, Error, Result};
+use commonplace_runtime::{Call, grpc::error_in};
+use commonplace_types::{Error, Result, Token};
 use tokio::sync::watch;
 use tonic::{Code, ConnectError, Request, Response, Status, transport::Channel};
 
@@ -16,7 +17,7 @@ pub(crate) enum Effect {
 }
 
 impl Effect {
-    /// The effect of a write with this idempotency key, which is empty if it has none.
+    /// The effect of a write whose request has this field `idempotency_key`.
     pub(crate) fn of_write(key: &str) -> Self {
         if key.is_empty() { Self::Write } else { Self::KeyedWrite }
     }
@@ -75,7 +76,7 @@ impl Connection {
             // A plain write cannot move, so its best chance is that the replica wakes.
             () = hung, if effect != Effect::Write => Status::unavailable("the replica hangs"),
         };
-        if let Some(error) = Error::sent_in(&status) {
+        if let Some(error) = error_in(&status) {
             return Err(error);
         }
         let never_ran = never_ran(&status);
@@ -120,12 +121,12 @@ fn describe(status: &Status) -> String {
 
 /// The error for a stream of answers that broke.
 pub(super) fn stream_error(status: Status) -> Error {
-    Error::sent_in(&status).unwrap_or_else(|| Error::unavailable(describe(&status)))
+    error_in(&status).unwrap_or_else(|| Error::unavailable(describe(&status)))
 }
 
-/// `message` with a bearer token (unless it is empty), a deadline for the answer to begin, and the
+/// `message` with a bearer token, a deadline for the answer to begin, and the
 /// identity and trace of the current call.
-pub(crate) fn request<M>(message: M, token: &str, deadline: Duration) -> Request<M> {
+pub(crate) fn request<M>(message: M, token: Option<&Token>, deadline: Duration) -> Request<M> {
     let mut request = Request::new(message);
     request.set_timeout(deadline);
     let mut add = |name: &'static str, value: &str| {
@@ -133,8 +134,8 @@ pub(crate) fn request<M>(message: M, token: &str, deadline: Duration) -> Request
             request.metadata_mut().insert(name, value);
         }
     };
-    if !token.is_empty() {
-        add("authorization", &format!("Bearer {token}"));
+    if let Some(token) = token {
+        add("authorization", &format!("Bearer {}", token.secret()));
     }
     if let Some(call) = Call::current() {
         add("x-request-id", call.request_id());

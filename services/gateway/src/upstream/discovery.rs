@@ -1,4 +1,4 @@
-//! Keeps a pool true: which replicas exist, by DNS, and which of them answer.
+//! Keeps a pool up to date: which replicas exist, by DNS, and which of them answer.
 
 use std::{
     net::SocketAddr,
@@ -17,30 +17,48 @@ use tonic_health::pb::{
 };
 
 use super::{
-    Client, Connection, Connector, Pool, Replica, connection::Health, options::ServiceUrl,
+    connection::{Connection, Health},
+    connector::Connector,
+    options::ServiceUrl,
+    pool::{Client, Pool, Replica},
 };
 
 const RESOLVE_EVERY: Duration = Duration::from_secs(1);
 /// Well within the time for which a replica drains before it closes.
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 const PROBE_EVERY_WHILE_AWAY: Duration = Duration::from_millis(100);
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
+
+impl<C: Client> Pool<C> {
+    /// A pool that follows `urls` for as long as it lives.
+    pub(crate) fn start(
+        connector: &Connector,
+        urls: &[ServiceUrl],
+        settings: C::Settings,
+    ) -> Arc<Self> {
+        let pool = Arc::new(Self { replicas: Default::default() });
+        let discovery = Discovery::new(connector.clone(), urls, settings);
+        tokio::spawn(discovery.follow(Arc::downgrade(&pool)));
+        tokio::spawn(probe(Arc::downgrade(&pool)));
+        pool
+    }
+}
 
 /// The names of a service, and the addresses that each last had.
-pub(super) struct Discovery<C: Client> {
+struct Discovery<C: Client> {
     connector: Connector,
     names: Vec<(ServiceUrl, Vec<SocketAddr>)>,
     settings: C::Settings,
 }
 
 impl<C: Client> Discovery<C> {
-    pub(super) fn new(connector: Connector, urls: &[ServiceUrl], settings: C::Settings) -> Self {
+    fn new(connector: Connector, urls: &[ServiceUrl], settings: C::Settings) -> Self {
         let names = urls.iter().map(|url| (url.clone(), Vec::new())).collect();
         Self { connector, names, settings }
     }
 
     /// Updates the replicas of `pool` until it is dropped.
-    pub(super) async fn follow(mut self, pool: Weak<Pool<C>>) {
+    async fn follow(mut self, pool: Weak<Pool<C>>) {
         loop {
             join_all(self.names.iter_mut().map(|(url, addresses)| resolve(url, addresses))).await;
             let Some(pool) = pool.upgrade() else { return };
@@ -75,18 +93,18 @@ impl<C: Client> Discovery<C> {
 
 /// A failed lookup keeps the old addresses: DNS being away says nothing about the replicas.
 async fn resolve(url: &ServiceUrl, addresses: &mut Vec<SocketAddr>) {
-    if let Ok(Ok(found)) = timeout(PATIENCE, lookup_host((url.host.as_str(), url.port))).await {
+    if let Ok(Ok(found)) = timeout(TIMEOUT, lookup_host((url.host.as_str(), url.port))).await {
         *addresses = found.collect();
     }
 }
 
 /// Asks every replica of `pool` for its health, until the pool is dropped.
-pub(super) async fn probe<C: Client>(pool: Weak<Pool<C>>) {
+async fn probe<C: Client>(pool: Weak<Pool<C>>) {
     while let Some(pool) = pool.upgrade() {
         let replicas = pool.replicas.read().clone();
         join_all(replicas.iter().map(|replica| probe_one(&pool, &replica.connection))).await;
         let live = pool.is_live();
-        METRICS.saw(C::NAME, live);
+        METRICS.set_dependency_up(C::NAME, live);
         drop(pool);
         sleep(if live { PROBE_EVERY } else { PROBE_EVERY_WHILE_AWAY }).await;
     }
@@ -95,7 +113,7 @@ pub(super) async fn probe<C: Client>(pool: Weak<Pool<C>>) {
 async fn probe_one<C: Client>(pool: &Pool<C>, connection: &Connection) {
     let mut client = HealthClient::new(connection.channel());
     let check = client.check(HealthCheckRequest { service: C::SERVICE.into() });
-    let health = match timeout(PATIENCE, check).await {
+    let health = match timeout(TIMEOUT, check).await {
         Ok(Ok(answer)) if answer.get_ref().status() == ServingStatus::Serving => Health::Serving,
         Ok(_) => Health::Away,
         Err(_) => {

@@ -10,10 +10,14 @@ use commonplace_proto::{
         engram_service_server,
     },
 };
-use commonplace_runtime::{BatchWork, Batcher, Error, Reason, Result};
+use commonplace_runtime::{BatchWork, Batcher};
+use commonplace_types::{Error, Reason, Result, Token};
 use tonic::{Request, Response, Status, transport::Channel};
 
-use super::{Client, Connection, Effect, batched, request};
+use super::{
+    connection::{Connection, Effect, request},
+    pool::Client,
+};
 
 /// Longer than the service's own limits, so that a live one reports the outcome itself.
 const READ_DEADLINE: Duration = Duration::from_secs(8);
@@ -29,21 +33,21 @@ impl Client for EngramClient {
     const NAME: &'static str = "engram";
     const SERVICE: &'static str = engram_service_server::SERVICE_NAME;
     /// The service's shared key.
-    type Settings = Arc<str>;
+    type Settings = Option<Token>;
 
-    fn new(connection: &Arc<Connection>, key: &Arc<str>) -> Self {
-        let caller = || Caller { connection: Arc::clone(connection), key: Arc::clone(key) };
-        Self { reads: Batcher::new(Reads(caller())), writes: Batcher::new(Writes(caller())) }
+    fn new(connection: &Arc<Connection>, key: &Option<Token>) -> Self {
+        let keyed = || KeyedConnection { connection: Arc::clone(connection), key: key.clone() };
+        Self { reads: Batcher::new(Reads(keyed())), writes: Batcher::new(Writes(keyed())) }
     }
 }
 
 impl EngramClient {
     pub(crate) async fn get(&self, id: String) -> Result<Engram> {
-        batched(&self.reads, id).await
+        self.reads.submit(id).await
     }
 
     pub(crate) async fn create(&self, draft: CreateEngramRequest) -> Result<Engram> {
-        batched(&self.writes, draft).await
+        self.writes.submit(draft).await
     }
 
     /// Makes a read as a call of its own.
@@ -56,12 +60,12 @@ impl EngramClient {
     }
 }
 
-struct Caller {
+struct KeyedConnection {
     connection: Arc<Connection>,
-    key: Arc<str>,
+    key: Option<Token>,
 }
 
-impl Caller {
+impl KeyedConnection {
     async fn call<M, T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
         effect: Effect,
@@ -71,7 +75,7 @@ impl Caller {
         let client = EngramServiceClient::new(self.connection.channel())
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let deadline = if effect == Effect::Read { READ_DEADLINE } else { WRITE_DEADLINE };
-        let call = method(client, request(message, &self.key, deadline));
+        let call = method(client, request(message, self.key.as_ref(), deadline));
         self.connection.send(effect, call).await.map_err(|error| match error.reason() {
             // The key is ours, so the public must not be told to authenticate.
             Reason::Unauthenticated => Error::unavailable("the service refuses our --engram-key"),
@@ -80,7 +84,7 @@ impl Caller {
     }
 }
 
-struct Reads(Caller);
+struct Reads(KeyedConnection);
 
 impl BatchWork for Reads {
     type Item = String;
@@ -97,7 +101,7 @@ impl BatchWork for Reads {
     }
 }
 
-struct Writes(Caller);
+struct Writes(KeyedConnection);
 
 impl BatchWork for Writes {
     type Item = CreateEngramRequest;

@@ -1,6 +1,6 @@
 //! Calls to the services: finding their replicas, choosing one, and trying again where that is safe.
 
-mod batching;
+mod affinity;
 mod commit;
 mod connection;
 mod connector;
@@ -11,12 +11,12 @@ mod pool;
 mod search;
 mod stream;
 
-use batching::batched;
+pub(crate) use affinity::{Affinity, AffinityCache};
 pub(crate) use commit::{COMMIT_DEADLINE, CommitClient};
-pub(crate) use connection::{Connection, Effect, request};
+pub(crate) use connection::{Effect, request};
 pub(crate) use connector::Connector;
 pub(crate) use engram::EngramClient;
 pub(crate) use options::UpstreamOptions;
-pub(crate) use pool::{Affinity, Client, Pool, Replica};
+pub(crate) use pool::{Client, Pool};
 pub(crate) use search::SearchClient;
 pub(crate) use stream::{RemainingStream, StartedStream};

@@ -1,22 +1,14 @@
 //! The replicas of one service, and the choice among them.
 
-use std::{
-    cmp::Reverse,
-    hash::{BuildHasher, Hash},
-    net::SocketAddr,
-    sync::Arc,
-};
+use std::{cmp::Reverse, net::SocketAddr, sync::Arc};
 
-use commonplace_runtime::{Error, Reason, Result};
-use foldhash::quality::FixedState;
+use commonplace_types::{Error, Reason, Result};
 use parking_lot::RwLock;
 use smallvec::SmallVec;
 
 use super::{
-    Connection, Connector, Effect,
-    connection::Health,
-    discovery::{self, Discovery},
-    options::ServiceUrl,
+    affinity::Affinity,
+    connection::{Connection, Effect, Health},
 };
 
 const MAX_ATTEMPTS: usize = 3;
@@ -41,43 +33,12 @@ pub(crate) struct Replica<C> {
     pub(super) address: SocketAddr,
 }
 
-/// Which replicas a call prefers. Any would answer it correctly.
-#[derive(Clone, Copy)]
-pub(crate) enum Affinity {
-    Any,
-    /// One of the `spread` replicas that every gateway ranks first for `key`.
-    Tenant {
-        key: u64,
-        spread: usize,
-    },
-}
-
-impl Affinity {
-    /// The same number for the same value, in every gateway.
-    pub(crate) fn key(value: impl Hash) -> u64 {
-        FixedState::default().hash_one(value)
-    }
-}
-
 /// The replicas that a service's names stand for just now.
 pub(crate) struct Pool<C> {
     pub(super) replicas: RwLock<Vec<Arc<Replica<C>>>>,
 }
 
 impl<C: Client> Pool<C> {
-    /// A pool that follows `urls` for as long as it lives.
-    pub(crate) fn start(
-        connector: &Connector,
-        urls: &[ServiceUrl],
-        settings: C::Settings,
-    ) -> Arc<Self> {
-        let pool = Arc::new(Self { replicas: RwLock::default() });
-        let discovery = Discovery::new(connector.clone(), urls, settings);
-        tokio::spawn(discovery.follow(Arc::downgrade(&pool)));
-        tokio::spawn(discovery::probe(Arc::downgrade(&pool)));
-        pool
-    }
-
     /// Whether any replica is serving.
     pub(crate) fn is_live(&self) -> bool {
         self.replicas.read().iter().any(|replica| replica.connection.health() == Health::Serving)
@@ -115,10 +76,7 @@ impl<C: Client> Pool<C> {
                 // Passing the load on would spread an overload, and the tenant, to other replicas.
                 Reason::Overloaded => return Err(failure.unwrap_or(error)),
                 // These stop an attempt before its key is looked up, so they settle no doubt.
-                Reason::Unauthenticated
-                | Reason::Forbidden
-                | Reason::Internal
-                | Reason::Unspecified => {
+                Reason::Unauthenticated | Reason::Forbidden | Reason::Internal => {
                     let doubt = failure.filter(|it| it.reason() == Reason::IndeterminateCommit);
                     return Err(doubt.unwrap_or(error));
                 }

@@ -9,11 +9,15 @@ use commonplace_proto::{
         search_service_client::SearchServiceClient, search_service_server,
     },
 };
-use commonplace_runtime::{BatchWork, Batcher, Call, Capacity, Error, PerKey, Result};
+use commonplace_runtime::{BatchWork, Batcher, Capacity, PerKey};
+use commonplace_types::{Error, Result, Token};
 use prost::Message;
 use tonic::{Response, Status, transport::Channel};
 
-use super::{Client, Connection, Effect, request};
+use super::{
+    connection::{Connection, Effect, request},
+    pool::Client,
+};
 
 const BATCH_DEADLINE: Duration = Duration::from_secs(15);
 /// A longer request is not a quick one.
@@ -23,7 +27,7 @@ const MAX_ALONE: usize = 512;
 /// The ways to read from one replica.
 pub(crate) struct SearchClient {
     reads: Arc<Batcher<Reads>>,
-    /// By token, so that one caller's flood of slow reads takes no other's room.
+    /// By token, so that one caller's flood of slow reads cannot crowd out another's.
     alone: PerKey<Capacity>,
 }
 
@@ -44,19 +48,20 @@ impl SearchClient {
     /// Makes a read as a call of its own, unless `token` has too many of those in flight.
     pub(crate) async fn alone<T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
-        token: &str,
+        token: &Token,
         call: impl FnOnce(SearchServiceClient<Channel>) -> F,
     ) -> Result<T> {
-        let room = self.alone.get_or_make(token, || Capacity::new("slow reads", MAX_ALONE).into());
-        let _place = room.reserve(1)?;
+        let capacity = self
+            .alone
+            .get_or_make(token.secret(), || Capacity::new("slow reads", MAX_ALONE).into());
+        let _place = capacity.reserve(1)?;
         let reads = self.reads.work();
         reads.connection.send(Effect::Read, call(reads.client())).await
     }
 
     /// Answers `read` as part of a batch, or gives `None` if it has to be a call of its own.
     pub(crate) async fn batched(&self, read: BatchRead) -> Result<Option<Outcome>> {
-        let traced = Call::current().is_some_and(|call| call.is_sampled());
-        if traced || read.encoded_len() > MAX_BATCHED_BYTES {
+        if read.encoded_len() > MAX_BATCHED_BYTES {
             return Ok(None);
         }
         self.reads.submit(read).await
@@ -81,7 +86,7 @@ impl BatchWork for Reads {
     const OVERLAPS: bool = true;
 
     async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Option<Outcome>>>> {
-        let batch = request(BatchRequest { reads }, "", BATCH_DEADLINE);
+        let batch = request(BatchRequest { reads }, None, BATCH_DEADLINE);
         let answers = self.connection.send(Effect::Read, self.client().batch(batch)).await?.answers;
         let open = |answer: BatchAnswer| match answer.outcome {
             Some(Outcome::Failure(failure)) => Err(Error::from(failure)),

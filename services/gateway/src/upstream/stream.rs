@@ -1,6 +1,6 @@
 //! A stream of answers from a service.
 
-use commonplace_runtime::Result;
+use commonplace_types::Result;
 use tonic::{Response, Status, Streaming};
 
 use super::connection::stream_error;

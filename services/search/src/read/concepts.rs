@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use commonplace_markdown::SliceRequest;
 use commonplace_proto::v1::{GetConceptsRequest, GetConceptsResponse, Slice};
-use commonplace_runtime::{Error, Result};
+use commonplace_types::{Error, Result};
 
-use super::{Read, ReadContext, check_answer_size, check_ids, distinct, given};
+use super::request::{Read, ReadContext, check_answer_size, check_ids, distinct, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 /// These are read anew for each id.
@@ -22,7 +22,9 @@ impl Read for GetConceptsRequest {
     fn check(&self) -> Result<()> {
         for (field, phrase) in [("section", &self.section), ("find", &self.find)] {
             if phrase.as_ref().is_some_and(|phrase| phrase.len() > MAX_PHRASE_BYTES) {
-                return Err(Error::too_large(format!("{field} may be at most 64 KiB")));
+                return Err(
+                    Error::too_large(format!("{field} may be at most 64 KiB")).in_field(field)
+                );
             }
         }
         check_ids(&self.ids)
@@ -70,7 +72,7 @@ impl Read for GetConceptsRequest {
             });
         }
         Ok(GetConceptsResponse {
-            revision: context.revision.clone(),
+            revision: context.revision_field(),
             redacted: context.redacted,
             slices,
         })

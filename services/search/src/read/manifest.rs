@@ -1,15 +1,23 @@
 //! The manifest, and how it differs from an earlier one.
 
 use bytes::Bytes;
-use commonplace_catalog::{COLUMNS, Catalog, encode_etag};
+use commonplace_catalog::Catalog;
 use commonplace_models::Rewind;
-use commonplace_proto::v1::{GetManifestRequest, GetManifestResponse};
-use commonplace_runtime::{Error, Result};
+use commonplace_proto::{
+    convert::revision_field,
+    v1::{GetManifestRequest, GetManifestResponse},
+};
+use commonplace_types::{
+    Error, Result, encode_etag,
+    table::{COLUMNS, write_header},
+};
 use jiff::Timestamp;
 
-use super::{Read, ReadContext, given};
-use crate::effort::{Effort, Halt, PER_BYTE_SENT, PER_CONCEPT};
-use crate::model::{PreparedDocument, SearchModel, catalog_change};
+use super::request::{Read, ReadContext, given};
+use crate::{
+    effort::{Effort, Halt, PER_BYTE_SENT, PER_CONCEPT},
+    model::{SearchModel, catalog_change},
+};
 
 /// The answer has the whole text as its chunk. `since` is for [`delta`].
 impl Read for GetManifestRequest {
@@ -37,12 +45,13 @@ impl Read for GetManifestRequest {
         };
         effort.spend(text.len(), PER_BYTE_SENT)?;
         Ok(GetManifestResponse {
-            revision: context.revision.clone(),
+            revision: context.revision_field(),
             redacted: context.redacted,
             etag,
             not_modified,
             total_bytes: text.len() as u64,
             chunk: text,
+            bundle: bundle.map(Into::into),
         })
     }
 }
@@ -53,18 +62,17 @@ pub(crate) fn delta(
     tenant: &str,
     model: &mut SearchModel,
     now: Timestamp,
-    rewind: Rewind<PreparedDocument>,
+    rewind: Rewind<SearchModel>,
 ) -> Result<GetManifestResponse> {
-    let revision = rewind.later.to_string();
     let catalog = &mut model.catalog;
     let bundle = find_bundle(catalog, request)
-        .map_err(|error| error.at_revision(&revision))?
+        .map_err(|error| error.at_revision(rewind.later))?
         .map(str::to_owned);
     let back = rewind.updates.iter().map(catalog_change).collect();
-    let delta = catalog.delta(back, rewind.then, now, bundle.as_deref());
+    let delta = catalog.delta(back, rewind.earlier_time, now, bundle.as_deref());
 
     let mut text = String::new();
-    catalog.write_header(&mut text, tenant);
+    write_header(&mut text, tenant, catalog.bundles_by_cell());
     text.extend(["# since: ", &request.since, "\n# removed: ", &delta.removed.join(" "), "\n"]);
     if rewind.redacted > 0 {
         // Without their text there is no telling which rows those documents had.
@@ -75,7 +83,7 @@ pub(crate) fn delta(
     }
     text.extend([COLUMNS, "\n", &delta.rows]);
     Ok(GetManifestResponse {
-        revision,
+        revision: revision_field(rewind.later),
         redacted: rewind.redacted as u32,
         total_bytes: text.len() as u64,
         chunk: text.into(),
@@ -88,5 +96,5 @@ fn find_bundle<'a>(catalog: &'a Catalog, request: &GetManifestRequest) -> Result
     catalog
         .find_bundle(name)
         .map(Some)
-        .ok_or_else(|| Error::not_found(format!("no such bundle: {name:?}")))
+        .ok_or_else(|| Error::not_found(format!("no such bundle: {name:?}")).in_field("bundle"))
 }

@@ -5,93 +5,9 @@ mod context;
 pub(crate) mod manifest;
 mod outlines;
 mod ranking;
+mod request;
 mod search;
 mod selection;
 mod snapshot;
 
-use commonplace_models::View;
-use commonplace_runtime::{Error, Result};
-use jiff::Timestamp;
-
-use crate::SearchModel;
-use crate::effort::{Effort, Halt};
-
-const MAX_IDS: usize = 1000;
-const MAX_ANSWER_BYTES: usize = 64 << 20;
-
-/// A request that one model can answer.
-pub(crate) trait Read: Send + Sync {
-    type Answer: Send;
-
-    /// The tenant and the revision that it asks for, either of which may be empty.
-    fn target(&self) -> (&str, &str);
-
-    /// Refuses what no model could answer, so that it causes no load.
-    fn check(&self) -> Result<()> {
-        Ok(())
-    }
-
-    /// Answers a request that passed [`Self::check`].
-    fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt>;
-}
-
-/// A tenant at one revision and one time.
-pub(crate) struct ReadContext<'a> {
-    pub(crate) model: &'a SearchModel,
-    pub(crate) tenant: &'a str,
-    pub(crate) revision: String,
-    pub(crate) redacted: u32,
-    /// The time by which staleness is judged.
-    pub(crate) now: Timestamp,
-}
-
-impl<'a> ReadContext<'a> {
-    pub(crate) fn of(tenant: &'a str, view: &'a View<SearchModel>) -> Self {
-        let revision = view.revision().to_string();
-        ReadContext { model: view, tenant, revision, redacted: view.redacted(), now: view.time() }
-    }
-
-    /// The answer to `read`; `None` if it is too slow for `effort`.
-    pub(crate) fn attempt<R: Read>(
-        &self,
-        read: &R,
-        effort: &mut Effort,
-    ) -> Result<Option<R::Answer>> {
-        match read.answer(self, effort) {
-            Ok(answer) => Ok(Some(answer)),
-            Err(Halt::Slow) => Ok(None),
-            Err(Halt::Refused(error)) => Err(error.at_revision(&self.revision)),
-        }
-    }
-
-    fn snapshot(&self) -> String {
-        hex::encode(self.model.catalog.snapshot(self.now))
-    }
-}
-
-/// An optional parameter. Forms and models send an empty one for "none".
-fn given(parameter: &Option<String>) -> Option<&str> {
-    parameter.as_deref().filter(|text| !text.is_empty())
-}
-
-fn check_ids(ids: &[String]) -> Result<()> {
-    if ids.len() > MAX_IDS {
-        return Err(Error::too_large("ids may name at most 1,000 concepts"));
-    }
-    Ok(())
-}
-
-/// `ids` without repeats, since they are the keys of the answer.
-fn distinct(ids: &[String]) -> impl Iterator<Item = &String> {
-    let mut seen = foldhash::HashSet::default();
-    ids.iter().filter(move |&id| seen.insert(id))
-}
-
-fn check_answer_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_ANSWER_BYTES {
-        return Err(Error::too_large(
-            "an answer holds at most 64 MiB of text: ask for less at a time",
-        ));
-    }
-    Ok(())
-}
+pub(crate) use request::{Read, ReadContext};

@@ -2,10 +2,10 @@
 
 use commonplace_catalog::Concept;
 use commonplace_proto::v1::{GetOutlinesRequest, GetOutlinesResponse, Outline, Section};
-use commonplace_runtime::Result;
+use commonplace_types::Result;
 use prost::Message;
 
-use super::{Read, ReadContext, check_answer_size, check_ids, distinct};
+use super::request::{Read, ReadContext, check_answer_size, check_ids, distinct};
 use crate::effort::{Effort, Halt};
 
 impl Read for GetOutlinesRequest {
@@ -31,7 +31,7 @@ impl Read for GetOutlinesRequest {
             outlines.push(outline);
         }
         Ok(GetOutlinesResponse {
-            revision: context.revision.clone(),
+            revision: context.revision_field(),
             redacted: context.redacted,
             outlines,
         })

@@ -5,12 +5,14 @@ use std::ops::RangeInclusive;
 use commonplace_catalog::{Concept, Slot};
 use commonplace_index::Query;
 use commonplace_markdown::one_line;
-use commonplace_runtime::{Error, Result};
+use commonplace_types::{Error, Result};
 use foldhash::HashSet;
 
 use super::selection::Selection;
-use crate::SearchModel;
-use crate::effort::{Effort, Halt, PER_CONCEPT};
+use crate::{
+    effort::{Effort, Halt, PER_CONCEPT},
+    model::SearchModel,
+};
 
 const MAX_QUESTION_BYTES: usize = 8 << 10;
 const PER_QUESTION_BYTE: usize = 100;
@@ -20,10 +22,10 @@ const PER_FILTERED_POSTING: usize = 20;
 
 pub(super) fn check_question(q: &str) -> Result<()> {
     if q.is_empty() {
-        return Err(Error::invalid("q must not be empty"));
+        return Err(Error::invalid_field("q", "must not be empty"));
     }
     if q.len() > MAX_QUESTION_BYTES {
-        return Err(Error::too_large("q may be at most 8 KiB"));
+        return Err(Error::too_large("q may be at most 8 KiB").in_field("q"));
     }
     Ok(())
 }
@@ -34,11 +36,8 @@ pub(super) fn check_range(
     range: RangeInclusive<i64>,
 ) -> Result<()> {
     if value.is_some_and(|value| !range.contains(&value)) {
-        return Err(Error::invalid(format!(
-            "{field} must be from {} to {}",
-            range.start(),
-            range.end()
-        )));
+        let (least, most) = range.into_inner();
+        return Err(Error::invalid_field(field, format_args!("must be from {least} to {most}")));
     }
     Ok(())
 }

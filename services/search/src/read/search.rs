@@ -1,16 +1,24 @@
-//! The manifest rows that best match a query, and those they link to.
+//! The concepts that best match a query, and those they link to.
 
 use std::cmp::Reverse;
 
-use commonplace_catalog::{COLUMNS, Concept, Slot, encode_cell};
-use commonplace_markdown::one_line;
-use commonplace_proto::v1::{SearchRequest, SearchResponse};
-use commonplace_runtime::Result;
+use commonplace_catalog::{Concept, Slot};
+use commonplace_proto::{
+    convert::non_empty,
+    v1::{Hit, SearchFormat, SearchRequest, SearchResponse, SearchScope},
+};
+use commonplace_types::{
+    Result,
+    table::{SearchHeader, write_header},
+};
 use foldhash::HashMap;
+use prost::Message;
 
-use super::ranking::{Ranked, Ranking, check_question, check_range};
-use super::selection::Selection;
-use super::{Read, ReadContext, check_answer_size};
+use super::{
+    ranking::{Ranked, Ranking, check_question, check_range},
+    request::{Read, ReadContext, check_answer_size},
+    selection::Selection,
+};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 const DEFAULT_K: i64 = 8;
@@ -48,23 +56,86 @@ impl Read for SearchRequest {
             PER_CONCEPT,
         )?;
 
-        let mut table = String::with_capacity(256 * (1 + direct.len() + linked.len()));
-        context.model.catalog.write_header(&mut table, context.tenant);
-        if let Some(bundle) = ranking.selection.bundle {
-            table.extend(["# bundle: ", &one_line(&encode_cell(bundle)), "\n"]);
+        let direct = direct.iter().map(|hit| Found {
+            concept: hit.concept,
+            score: Some(hit.strength),
+            position: position(&ranking, hit.concept).map(|offset| offset as u32),
+        });
+        let linked =
+            linked.into_iter().map(|concept| Found { concept, score: None, position: None });
+        let found: Vec<_> = direct.chain(linked).collect();
+
+        let (revision, redacted) = (context.revision_field(), context.redacted);
+        let mut response = SearchResponse { revision, redacted, ..SearchResponse::default() };
+        if self.format() != SearchFormat::Hits {
+            response.table = table(context, &ranking, &found)?;
         }
-        let (query, hits, links) = (&ranking.line, direct.len(), linked.len());
-        table +=
-            &format!("# query: {query}\n# hits: {hits} direct, {links} linked\n{COLUMNS}\tpos\n");
-        let direct = direct.iter().map(|hit| (hit.concept, position(&ranking, hit.concept)));
-        for (concept, position) in direct.chain(linked.into_iter().map(|concept| (concept, None))) {
-            concept.write_row(&mut table, context.now);
-            table.extend(["\t", position.map(|at| at.to_string()).as_deref().unwrap_or("-"), "\n"]);
-            check_answer_size(table.len())?;
+        if self.format() != SearchFormat::Table {
+            response.hits = hits(context, &found)?;
+            response.scope = Some(SearchScope {
+                tenant: context.tenant.into(),
+                bundles: context
+                    .model
+                    .catalog
+                    .bundles_by_cell()
+                    .into_iter()
+                    .map(Into::into)
+                    .collect(),
+                bundle: ranking.selection.bundle.map(Into::into),
+                query: ranking.line,
+            });
         }
-        effort.spend(table.len(), PER_BYTE_SENT)?;
-        Ok(SearchResponse { revision: context.revision.clone(), redacted: context.redacted, table })
+        check_answer_size(response.encoded_len())?;
+        effort.spend(response.encoded_len(), PER_BYTE_SENT)?;
+        Ok(response)
     }
+}
+
+/// A hit, before it is given a format.
+struct Found<'a> {
+    concept: Concept<'a>,
+    /// `None` for a concept that is only linked from a direct hit.
+    score: Option<f32>,
+    position: Option<u32>,
+}
+
+fn table(context: &ReadContext<'_>, ranking: &Ranking<'_>, found: &[Found<'_>]) -> Result<String> {
+    let mut table = String::with_capacity(256 * (1 + found.len()));
+    write_header(&mut table, context.tenant, context.model.catalog.bundles_by_cell());
+    let direct = found.iter().filter(|hit| hit.score.is_some()).count();
+    let (bundle, query) = (ranking.selection.bundle, &ranking.line);
+    SearchHeader { bundle, query, direct, linked: found.len() - direct }.write(&mut table);
+    for hit in found {
+        hit.concept.row(context.now).write_as_hit(&mut table, hit.position);
+        check_answer_size(table.len())?;
+    }
+    Ok(table)
+}
+
+fn hits(context: &ReadContext<'_>, found: &[Found<'_>]) -> Result<Vec<Hit>> {
+    let cell = |text| non_empty(text).map(String::from);
+    let (mut hits, mut bytes) = (Vec::with_capacity(found.len()), 0);
+    for &Found { concept, score, position } in found {
+        let row = concept.row(context.now);
+        let hit = Hit {
+            id: row.id.into(),
+            bundle: row.bundle.into(),
+            path: concept.address().path().into(),
+            score: score.unwrap_or(0.0),
+            linked: score.is_none(),
+            pos: position,
+            title: concept.compiled().title().into(),
+            kind: cell(row.kind),
+            status: cell(row.status),
+            grain: cell(row.grain),
+            summary: cell(row.summary),
+            links: row.links.map(Into::into).collect(),
+        };
+        bytes += hit.encoded_len();
+        check_answer_size(bytes)?;
+        hits.push(hit);
+    }
+    Ok(hits)
 }
 
 /// Where in its body to start reading a hit.

@@ -1,14 +1,14 @@
 //! Which concepts a search may return.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use commonplace_catalog::Concept;
-use commonplace_markdown::{fold, nfc, one_line, section_name, tag_name};
+use commonplace_markdown::{fold, one_line, section_name, tag_name};
 use commonplace_proto::v1::Filter;
+use commonplace_types::nfc;
 use jiff::Timestamp;
 
-use super::{ReadContext, given};
+use super::request::{ReadContext, given};
 
 /// A request's `bundle` and `filter`, written as compiled fields are.
 pub(super) struct Selection<'a> {

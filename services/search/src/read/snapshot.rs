@@ -2,7 +2,7 @@
 
 use commonplace_proto::v1::{GetSnapshotRequest, GetSnapshotResponse};
 
-use super::{Read, ReadContext};
+use super::request::{Read, ReadContext};
 use crate::effort::{Effort, Halt};
 
 impl Read for GetSnapshotRequest {
@@ -14,7 +14,7 @@ impl Read for GetSnapshotRequest {
 
     fn answer(&self, context: &ReadContext<'_>, _: &mut Effort) -> Result<Self::Answer, Halt> {
         Ok(GetSnapshotResponse {
-            revision: context.revision.clone(),
+            revision: context.revision_field(),
             redacted: context.redacted,
             snapshot: context.snapshot(),
             concepts: context.model.catalog.concepts() as u32,

@@ -6,16 +6,16 @@ mod reading;
 mod search;
 mod written;
 
-use commonplace_catalog::{Address, DocumentHash};
 use commonplace_models::{Model, Update};
 use commonplace_proto::v1::{GetContextRequest, Passage, SearchRequest};
-use commonplace_runtime::Result;
+use commonplace_types::{Address, DocumentHash, Result, RevisionId};
 use jiff::Timestamp;
 
-use crate::SearchModel;
-use crate::effort::Effort;
-use crate::model::PreparedDocument;
-use crate::read::{Read, ReadContext};
+use crate::{
+    effort::Effort,
+    model::{PreparedDocument, SearchModel},
+    read::{Read, ReadContext},
+};
 
 /// 2030-01-01.
 const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
@@ -39,7 +39,7 @@ fn model(documents: &[(&str, &str)]) -> SearchModel {
 }
 
 fn read_context(model: &SearchModel) -> ReadContext<'_> {
-    ReadContext { model, tenant: "acme", revision: String::new(), redacted: 0, now: NOW }
+    ReadContext { model, tenant: "acme", revision: RevisionId::ABSENT, redacted: 0, now: NOW }
 }
 
 fn read<R: Read>(model: &SearchModel, request: &R) -> Result<R::Answer> {

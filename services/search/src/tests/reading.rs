@@ -1,5 +1,5 @@
 use commonplace_proto::v1::{GetConceptsRequest, GetManifestRequest};
-use commonplace_runtime::Reason;
+use commonplace_types::Reason;
 
 use super::*;
 

@@ -10,11 +10,13 @@ use std::fmt;
 
 use anyhow::ensure;
 use commonplace_harness::{Client, Reply};
+use questions::Question;
 use serde_json::{Value, json};
 
-use crate::report::{Figure, Goal, rounded};
-use crate::{Bench, corpus};
-use questions::Question;
+use crate::{
+    Bench, corpus,
+    report::{Figure, Goal, rounded},
+};
 
 const QUESTIONS: usize = 300;
 const GENERATED_CONCEPTS: usize = 500;

@@ -6,10 +6,14 @@ use commonplace_catalog::Slot;
 use commonplace_index::{PassageScorer, Topic};
 use commonplace_markdown::Elided;
 
-use super::fields::telling_fields;
-use super::pieces::{Piece, lines, pieces};
-use crate::SearchModel;
-use crate::read::ranking::{Ranked, Ranking};
+use super::{
+    fields::telling_fields,
+    pieces::{Piece, lines, pieces},
+};
+use crate::{
+    model::SearchModel,
+    read::ranking::{Ranked, Ranking},
+};
 
 /// How much a piece gains from how well its whole concept matches.
 const CONCEPT_WEIGHT: f32 = 0.3;

@@ -7,15 +7,19 @@ mod candidates;
 mod fields;
 mod pieces;
 
+use candidates::{Candidate, Source, candidates};
 use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
-use commonplace_runtime::Result;
+use commonplace_types::Result;
 use foldhash::HashSet;
 
-use super::ranking::{Ranking, check_question, check_range};
-use super::selection::Selection;
-use super::{Read, ReadContext};
-use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT};
-use candidates::{Candidate, Source, candidates};
+use super::{
+    ranking::{Ranking, check_question, check_range},
+    selection::Selection,
+};
+use crate::{
+    effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT},
+    read::request::{Read, ReadContext},
+};
 
 const DEFAULT_BUDGET: i64 = 4000;
 /// This many concepts are read, and one more for each so many characters of budget.
@@ -67,7 +71,7 @@ impl Read for GetContextRequest {
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
         let passages = join(choose(all, &ranking, budget));
         Ok(GetContextResponse {
-            revision: context.revision.clone(),
+            revision: context.revision_field(),
             redacted: context.redacted,
             snapshot: context.snapshot(),
             passages: passages.iter().map(|passage| describe(passage, context)).collect(),

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use commonplace_index::{Languages, Query};
-use commonplace_markdown::{BlockKind, blocks, byte_offset};
+use commonplace_markdown::{BlockKind, blocks};
+use commonplace_types::byte_offset;
 
 /// Blocks are gathered until they have this many characters: less rarely answers anything.
 const ENOUGH: usize = 200;

@@ -1,0 +1,151 @@
+//! A tenant's past: reading it, following it, restoring it and erasing it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    documents::{Receipt, Version},
+    input::NoTenant,
+};
+
+/// Which page of history to read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryQuery {
+    /// 20 by default.
+    #[param(minimum = 1, maximum = 100)]
+    pub limit: Option<i64>,
+    /// The `next` of the page before.
+    pub before: Option<String>,
+    /// With `path`: only the revisions that changed this document.
+    pub bundle: Option<String>,
+    pub path: Option<String>,
+}
+
+/// A page of revisions.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct History {
+    /// Newest first.
+    pub revisions: Vec<Revision>,
+    /// Absent on the last page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+/// One entry of a tenant's log.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Revision {
+    pub revision: String,
+    /// Null for the first.
+    #[schema(required)]
+    pub parent: Option<String>,
+    pub snapshot: String,
+    #[schema(format = DateTime)]
+    pub created: String,
+    pub concepts: u32,
+    pub bundles: Vec<String>,
+    /// The name of the token that made it.
+    pub author: String,
+    #[schema(required)]
+    pub message: Option<String>,
+}
+
+/// The two revisions to compare. Either may be the older.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DiffQuery {
+    pub from: String,
+    /// The head by default.
+    pub to: Option<String>,
+    /// 100 by default. A page of large documents may hold fewer.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<i64>,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+}
+
+/// A page of differences.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Diff {
+    pub changes: Vec<Difference>,
+    /// Absent on the last page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+/// How one document differs. A hash is null where the document does not exist.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Difference {
+    pub bundle: String,
+    pub path: String,
+    #[schema(required)]
+    pub before: Option<String>,
+    #[schema(required)]
+    pub after: Option<String>,
+    /// A unified diff; null if `redacted`.
+    #[schema(required)]
+    pub patch: Option<String>,
+    /// The text of one side was erased.
+    pub redacted: bool,
+}
+
+/// Where the change feed starts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct WatchQuery {
+    /// The last revision that the caller has seen, or `start` for the whole log. The head by default.
+    pub after: Option<String>,
+}
+
+/// An event of the change feed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Commit {
+    #[serde(flatten)]
+    pub revision: Revision,
+    /// Up to 1,000 of the documents that it changed. A diff has the rest.
+    pub changes: Vec<Version>,
+    pub change_count: u32,
+}
+
+/// An older revision to publish again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Restoration {
+    pub revision: String,
+    /// The newest revision in history.
+    pub expected_revision: String,
+    pub message: Option<String>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing)]
+    pub tenant: NoTenant,
+}
+
+/// What to erase: give `bundle` and `path`, or else `containing`.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Redaction {
+    pub bundle: Option<String>,
+    #[schema(example = "tables/orders.md")]
+    pub path: Option<String>,
+    /// The version to erase; without it, all of the document's past versions.
+    pub hash: Option<String>,
+    /// Erases every past version, of any document, that holds this text.
+    pub containing: Option<String>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing)]
+    pub tenant: NoTenant,
+}
+
+/// A redaction, which is a revision of its own.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Redacted {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    /// The versions that are now erased.
+    pub hashes: Vec<String>,
+    /// The documents that kept a version from being erased, each with that version's hash.
+    pub kept: Vec<Version>,
+    /// The revisions whose message holds the text of `containing`. Only pruning removes those.
+    pub in_messages: Vec<String>,
+}

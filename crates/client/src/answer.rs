@@ -1,0 +1,66 @@
+//! A successful answer.
+
+use std::str::FromStr;
+
+use bytes::Bytes;
+use reqwest::header::HeaderMap;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+
+/// What the server answered, and which revision it answered from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// What was asked for.
+    pub value: T,
+    /// The tenant's revision that was read or made. `None` if it has no commits, and on the board.
+    pub revision: Option<String>,
+    /// How many documents of a past revision were left out because their text was erased.
+    pub redacted: u32,
+    /// The body as it came, with any fields that this release does not know. Empty for a stream.
+    pub body: Bytes,
+}
+
+impl<T> Answer<T> {
+    pub(crate) fn new(value: T, headers: &HeaderMap, body: Bytes) -> Self {
+        let (revision, redacted) = (header(headers, "x-revision"), header(headers, "x-redacted"));
+        Self { value, revision, redacted: redacted.unwrap_or(0), body }
+    }
+}
+
+/// A response that has been read to its end.
+pub(crate) struct WholeResponse {
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl WholeResponse {
+    pub(crate) async fn read(mut response: reqwest::Response) -> Result<Self> {
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Self { headers, body: response.bytes().await.map_err(Error::interrupted)? })
+    }
+
+    pub(crate) fn json<T: DeserializeOwned>(self) -> Result<Answer<T>> {
+        Ok(Answer::new(parse(&self.body)?, &self.headers, self.body))
+    }
+
+    /// Unlike `reqwest`'s own, this keeps a BOM.
+    pub(crate) fn text(&self) -> Result<String> {
+        str::from_utf8(&self.body)
+            .map(Into::into)
+            .map_err(|error| Error::Unreadable(error.to_string()))
+    }
+
+    pub(crate) fn answer<T>(self, value: T) -> Answer<T> {
+        Answer::new(value, &self.headers, self.body)
+    }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| Error::Unreadable(error.to_string()))
+}
+
+pub(crate) fn header<T: FromStr>(headers: &HeaderMap, name: &str) -> Option<T> {
+    headers.get(name)?.to_str().ok()?.parse().ok()
+}

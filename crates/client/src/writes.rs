@@ -1,0 +1,73 @@
+//! The routes that commit.
+
+use std::{convert::Infallible, time::Duration};
+
+use bytes::Bytes;
+use commonplace_api as api;
+use commonplace_types::Address;
+use futures_util::{Stream, StreamExt};
+use reqwest::{Body, Method, header::CONTENT_TYPE};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    answer::Answer,
+    client::Client,
+    error::{Error, Result},
+};
+
+/// Enough for a whole tenant over a slow line.
+const IMPORT_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
+
+/// Writes. Each makes one revision, or none.
+impl Client {
+    /// Commits up to 1,000 changes.
+    pub async fn transact(
+        &self,
+        transaction: &api::Transaction,
+    ) -> Result<Answer<api::Transacted>> {
+        self.post_write("transact", transaction).await
+    }
+
+    /// Deletes every document of a bundle.
+    pub async fn delete_bundle(&self, bundle: &str) -> Result<Answer<()>> {
+        Address::check_bundle(bundle).map_err(|error| Error::Unsendable(error.to_string()))?;
+        Ok(self.write(|| self.request(Method::DELETE, &["bundles", bundle])).await?.answer(()))
+    }
+
+    /// Publishes an older revision's documents again.
+    pub async fn restore(&self, restoration: &api::Restoration) -> Result<Answer<api::Receipt>> {
+        self.post_write("restore", restoration).await
+    }
+
+    /// Erases the text of past versions for good. It needs the admin scope.
+    pub async fn redact(&self, redaction: &api::Redaction) -> Result<Answer<api::Redacted>> {
+        self.post_write("redact", redaction).await
+    }
+
+    /// Commits any number of files. `lines` is called for each attempt, and gives the body in chunks:
+    /// a line of JSON for each [`api::ImportLine`], the last of which commits.
+    pub async fn import<S>(
+        &self,
+        query: &api::ImportQuery,
+        lines: impl Fn() -> S,
+    ) -> Result<Answer<api::Imported>>
+    where
+        S: Stream<Item = Bytes> + Send + 'static,
+    {
+        let request = || {
+            let body = Body::wrap_stream(lines().map(Ok::<_, Infallible>));
+            let request =
+                self.request(Method::POST, &["import"]).query(query).timeout(IMPORT_TIMEOUT);
+            request.header(CONTENT_TYPE, "application/x-ndjson").body(body)
+        };
+        self.write(request).await?.json()
+    }
+
+    async fn post_write<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        input: &impl Serialize,
+    ) -> Result<Answer<T>> {
+        self.write(|| self.request(Method::POST, &[route]).json(input)).await?.json()
+    }
+}

@@ -1,0 +1,77 @@
+//! The write lock on one model.
+
+use std::{sync::Arc, time::Instant};
+
+use commonplace_runtime::metrics::METRICS;
+use commonplace_store::{LogPosition, PgConnection, PgPool, Size};
+use commonplace_types::Result;
+use tokio::sync::{OwnedRwLockWriteGuard, Semaphore};
+
+use crate::{
+    cache::{Key, TenantCache},
+    follow::advance,
+    model::Model,
+    state::State,
+};
+
+/// A catch-up over more text than this is a large load, of which only a few run at once.
+const LARGE_LOAD_BYTES: u64 = 8 << 20;
+
+/// What all of a process's models are loaded with.
+pub(crate) struct Resources<M> {
+    pub(crate) pool: PgPool,
+    pub(crate) cache: TenantCache<M>,
+    pub(crate) large_loads: Semaphore,
+}
+
+/// The sole right to change a tenant's model.
+pub struct ModelGuard<M: Model> {
+    pub(crate) resources: Arc<Resources<M>>,
+    pub(crate) key: Key,
+    pub(crate) state: OwnedRwLockWriteGuard<State<M>>,
+}
+
+impl<M: Model> ModelGuard<M> {
+    /// Where the model stands, unless it has yet to be loaded.
+    pub fn position(&self) -> Option<LogPosition> {
+        self.state.position
+    }
+
+    /// Gives the model to change. It counts as not loaded until [`Self::finish_change`].
+    pub fn begin_change(&mut self) -> &mut M {
+        self.state.begin_change()
+    }
+
+    /// Declares that the model stands at `position`.
+    pub fn finish_change(&mut self, position: LogPosition) {
+        self.state.position = Some(position);
+        self.resources.cache.record(&self.key, self.state.model.heap_bytes(), position);
+    }
+
+    /// Makes room in the memory budget for the tenant to have `size`.
+    pub(crate) fn reserve(&self, size: Size) -> Result<()> {
+        self.resources.cache.reserve(&self.key, M::estimate(size))
+    }
+
+    /// Advances to the head, which is expected to have `size`. `trigger` says why, for metrics.
+    pub async fn catch_up(&mut self, size: Size, trigger: &'static str) -> Result<LogPosition> {
+        self.reserve(size)?;
+        let resources = Arc::clone(&self.resources);
+        let held_bytes = self.position().map_or(0, |at| at.size.bytes);
+        let is_large = size.bytes.abs_diff(held_bytes) > LARGE_LOAD_BYTES;
+        let _permit = if is_large { resources.large_loads.acquire().await.ok() } else { None };
+        let mut connection = commonplace_store::acquire(&resources.pool).await?;
+        let position = self.catch_up_on(&mut connection).await?;
+        METRICS.catch_ups.get_or_create(&[("trigger", trigger)]).inc();
+        Ok(position)
+    }
+
+    /// Advances to the head as `connection` sees it.
+    pub async fn catch_up_on(&mut self, connection: &mut PgConnection) -> Result<LogPosition> {
+        let began = Instant::now();
+        let position = advance(&mut self.state, connection, &self.key.tenant).await?;
+        self.finish_change(position);
+        self.state.confirmed_at = Some(began);
+        Ok(position)
+    }
+}

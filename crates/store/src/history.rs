@@ -1,0 +1,211 @@
+//! Reads of a tenant's log: its revisions, and what they changed.
+//!
+//! A revision's *number* is the counter in its id, and the column `seq`.
+
+use commonplace_postgres::{Time, TimeLimit, classify};
+use commonplace_types::{Address, DocumentHash, Error, Result, RevisionId, TenantName};
+use futures_util::TryStreamExt;
+use jiff::Timestamp;
+use sqlx::{PgConnection, PgExecutor, PgPool, Row, postgres::PgRow};
+
+use crate::{
+    pool::{QUICK, WITH_TEXT},
+    row::Columns,
+};
+
+/// One entry of the log.
+pub struct Revision {
+    pub id: RevisionId,
+    pub parent: RevisionId,
+    pub created: Timestamp,
+    pub author: String,
+    pub message: Option<String>,
+    pub snapshot: [u8; 32],
+    pub concepts: u32,
+    pub bundles: Vec<String>,
+    /// How many documents it changed.
+    pub change_count: u32,
+}
+
+/// When `revision` was committed. It is a conflict if the tenant's history does not hold it.
+pub async fn require_revision(
+    database: impl PgExecutor<'_>,
+    tenant: &TenantName,
+    revision: RevisionId,
+) -> Result<Timestamp> {
+    let created = sqlx::query_scalar(
+        "SELECT created FROM revisions WHERE tenant = $1 AND seq = $2 AND id = $3",
+    )
+    .bind(tenant.as_str())
+    .bind(revision.seq())
+    .bind(revision.as_bytes())
+    .fetch_optional(database);
+    let created: Option<Time> = created.within("postgres revision", QUICK).await?;
+    created.map(|time| time.0).ok_or_else(|| {
+        Error::conflict("the revision is not in this tenant's history: read the history again")
+    })
+}
+
+/// Those of the revisions with these `numbers` that are in the log, oldest first.
+pub async fn revisions(
+    pool: &PgPool,
+    tenant: &TenantName,
+    numbers: &[i64],
+) -> Result<Vec<Revision>> {
+    const REVISIONS: &str = "
+        SELECT id, parent, created, author, message, snapshot, concepts, changes,
+               (SELECT bundles FROM bundle_lists WHERE tenant = $1 AND seq <= revisions.seq
+                ORDER BY seq DESC LIMIT 1) AS bundles
+        FROM revisions WHERE tenant = $1 AND seq = ANY ($2) ORDER BY seq";
+    let rows = sqlx::query(REVISIONS).bind(tenant.as_str()).bind(numbers).fetch_all(pool);
+    let revision = |row: &PgRow| Revision {
+        id: row.get::<[u8; 32], _>("id").into(),
+        parent: row.get::<[u8; 32], _>("parent").into(),
+        created: row.time("created"),
+        author: row.get("author"),
+        message: row.get("message"),
+        snapshot: row.get("snapshot"),
+        concepts: row.get::<i32, _>("concepts").cast_unsigned(),
+        bundles: row.get::<Option<_>, _>("bundles").unwrap_or_default(),
+        change_count: row.get::<i32, _>("changes").cast_unsigned(),
+    };
+    Ok(rows.within("postgres revisions", QUICK).await?.iter().map(revision).collect())
+}
+
+/// The numbers of the last `limit` revisions up to number `newest` that changed one document.
+pub async fn numbers_changing(
+    pool: &PgPool,
+    tenant: &TenantName,
+    address: &Address,
+    newest: i64,
+    limit: usize,
+) -> Result<Vec<i64>> {
+    let numbers = sqlx::query_scalar(
+        "SELECT seq FROM changes WHERE tenant || '/' || address = $1 || '/' || $2 AND seq <= $3
+         ORDER BY seq DESC LIMIT $4",
+    );
+    let numbers = numbers.bind(tenant.as_str()).bind(address.as_str()).bind(newest);
+    numbers.bind(limit as i64).fetch_all(pool).within("postgres document history", QUICK).await
+}
+
+/// The newest `limit` revisions whose message `matches`.
+///
+/// The test runs here and not in SQL, because Postgres may log the parameters of a statement.
+pub async fn find_messages(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    matches: impl Fn(&str) -> bool,
+    limit: usize,
+) -> Result<Vec<RevisionId>> {
+    let all = sqlx::query(
+        "SELECT id, message FROM revisions WHERE tenant = $1 AND message IS NOT NULL ORDER BY seq DESC",
+    );
+    let (mut all, mut found) = (all.bind(tenant.as_str()).fetch(connection), Vec::new());
+    while let Some(row) = all.try_next().await.map_err(classify)? {
+        if found.len() < limit && matches(row.get("message")) {
+            found.extend(row.revision("id"));
+        }
+    }
+    Ok(found)
+}
+
+/// A document as one revision left it.
+pub struct ChangedDocument {
+    pub revision_number: i64,
+    pub address: Address,
+    /// `None` if it was deleted.
+    pub hash: Option<DocumentHash>,
+}
+
+/// The first `limit` documents that each of these revisions changed, in the order of `numbers`.
+pub async fn changed_documents(
+    pool: &PgPool,
+    tenant: &TenantName,
+    numbers: &[i64],
+    limit: u32,
+) -> Result<Vec<ChangedDocument>> {
+    const CHANGED: &str = "
+        SELECT number, change.* FROM unnest($2::bigint[]) AS number, LATERAL (
+            SELECT address, after FROM changes WHERE tenant = $1 AND seq = number
+            ORDER BY address LIMIT $3
+        ) change";
+    let rows = sqlx::query(CHANGED).bind(tenant.as_str()).bind(numbers).bind(i64::from(limit));
+    let changed = |row: &PgRow| {
+        let (revision_number, hash) = (row.get("number"), row.hash("after"));
+        Ok(ChangedDocument { revision_number, address: row.address("address")?, hash })
+    };
+    rows.fetch_all(pool).within("postgres changes", QUICK).await?.iter().map(changed).collect()
+}
+
+/// Whether the revisions after `since` made more than `limit` changes.
+pub async fn has_more_changes(
+    pool: &PgPool,
+    tenant: &TenantName,
+    since: RevisionId,
+    limit: usize,
+) -> Result<bool> {
+    let beyond =
+        sqlx::query("SELECT FROM changes WHERE tenant = $1 AND seq > $2 OFFSET $3 LIMIT 1");
+    let beyond = beyond.bind(tenant.as_str()).bind(since.seq()).bind(limit as i64);
+    Ok(beyond.fetch_optional(pool).within("postgres count changes", QUICK).await?.is_some())
+}
+
+/// A document that was changed between two revisions. It may have been changed back.
+pub struct TouchedDocument {
+    pub address: Address,
+    /// Its hash at the older revision, if it existed.
+    pub older: Option<DocumentHash>,
+    /// Its hash at the newer revision, if it existed.
+    pub newer: Option<DocumentHash>,
+    /// The length of both texts together.
+    pub bytes: usize,
+}
+
+/// The first `limit` documents, by address and after `after`, that were changed between two revisions.
+pub async fn touched_between(
+    pool: &PgPool,
+    tenant: &TenantName,
+    [older, newer]: [RevisionId; 2],
+    after: Option<&Address>,
+    limit: usize,
+) -> Result<Vec<TouchedDocument>> {
+    // This takes at most a page of addresses from each revision, so that paging through a large
+    // import does not read all of it for every page.
+    const TOUCHED: &str = "
+        SELECT address, older, newer,
+               (SELECT coalesce(sum(octet_length(content)), 0) FROM texts
+                WHERE tenant = $1 AND hash = ANY (ARRAY[older, newer])) AS bytes
+        FROM (
+            SELECT address,
+                   (SELECT before FROM changes
+                    WHERE tenant || '/' || address = $1 || '/' || page.address AND seq > $2
+                    ORDER BY seq LIMIT 1) AS older,
+                   (SELECT after FROM changes
+                    WHERE tenant || '/' || address = $1 || '/' || page.address AND seq <= $3
+                    ORDER BY seq DESC LIMIT 1) AS newer
+            FROM (
+                SELECT DISTINCT touched.address
+                FROM generate_series($2 + 1, $3) AS revision, LATERAL (
+                    SELECT address FROM changes WHERE tenant = $1 AND seq = revision AND address > $4
+                    ORDER BY address LIMIT $5
+                ) touched
+                ORDER BY address LIMIT $5
+            ) page OFFSET 0
+        ) ends";
+    let rows = sqlx::query(TOUCHED)
+        .bind(tenant.as_str())
+        .bind(older.seq())
+        .bind(newer.seq())
+        .bind(after.map_or("", Address::as_str))
+        .bind(limit as i64)
+        .fetch_all(pool);
+    let touched = |row: &PgRow| {
+        Ok(TouchedDocument {
+            address: row.address("address")?,
+            older: row.hash("older"),
+            newer: row.hash("newer"),
+            bytes: row.get::<i64, _>("bytes") as usize,
+        })
+    };
+    rows.within("postgres diff", WITH_TEXT).await?.iter().map(touched).collect()
+}

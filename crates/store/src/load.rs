@@ -1,0 +1,148 @@
+//! Streams a tenant's documents with their texts, to load a model or to change its revision.
+
+use std::time::Duration;
+
+use commonplace_postgres::classify;
+use commonplace_runtime::Cost;
+use commonplace_types::{Address, DocumentHash, Error, Result, RevisionId, TenantName};
+use futures_util::{StreamExt, stream::BoxStream};
+use sqlx::{PgConnection, Row, postgres::PgRow};
+
+use crate::{
+    row::{Columns, parse_address},
+    tenants::LogPosition,
+};
+
+/// Rows are handed out this much at a time, so that a load needs little beyond the model's memory,
+/// and Postgres can send the next ones into the socket meanwhile.
+const CHUNK: Cost = Cost::text(2 << 20);
+/// The time limit of one chunk.
+const STALL: Duration = Duration::from_secs(30);
+
+/// Reads the head in the same statement as the `(address, hash)` rows of `$documents`, so that both
+/// are of one moment. A head without such rows comes once, with nulls for them.
+///
+/// `follows` says whether the log passes through the revision `$3`, whose counter is `$2`.
+macro_rules! head_with {
+    ($documents:literal) => {
+        concat!(
+            "SELECT document.address, document.hash, text.content, head.follows, head.incarnation,
+                    head.revision, head.committed, head.redaction, head.documents, head.bytes
+             FROM (
+                 SELECT *, revision = $3 OR EXISTS (
+                     SELECT FROM revisions WHERE tenant = $1 AND seq = $2 + 1 AND parent = $3
+                 ) AS follows
+                 FROM tenants WHERE name = $1 LIMIT 1
+             ) head
+             LEFT JOIN LATERAL (",
+            $documents,
+            ") document ON true
+             LEFT JOIN LATERAL (
+                 SELECT content FROM texts WHERE tenant = $1 AND hash = document.hash LIMIT 1
+             ) text ON true"
+        )
+    };
+}
+
+const ALL: &str = head_with!("SELECT address, hash FROM documents WHERE tenant = $1");
+
+/// Only the latest version of what changed, so that no text that was redacted since is needed.
+const CHANGED: &str = head_with!(
+    "SELECT changed.address,
+            (SELECT hash FROM documents WHERE tenant = $1 AND address = changed.address) AS hash
+     FROM (
+         SELECT DISTINCT address FROM changes WHERE tenant = $1 AND seq > $2 AND head.follows
+     ) changed OFFSET 0"
+);
+
+/// The current documents: all of them, or those that changed after the revision `since`.
+pub fn current<'c>(
+    connection: &'c mut PgConnection,
+    tenant: &TenantName,
+    since: Option<RevisionId>,
+) -> Documents<'c> {
+    let query = sqlx::query(if since.is_some() { CHANGED } else { ALL }).bind(tenant.as_str());
+    let since = since.unwrap_or(RevisionId::ABSENT);
+    Documents(query.bind(since.seq()).bind(since.as_bytes()).fetch(connection).fuse().boxed())
+}
+
+/// The documents that differ at the revision `later`, as they were at `earlier`.
+pub fn earlier_versions<'c>(
+    connection: &'c mut PgConnection,
+    tenant: &TenantName,
+    earlier: RevisionId,
+    later: RevisionId,
+) -> Documents<'c> {
+    let query = sqlx::query(
+        "SELECT address, before AS hash, text_at($1, before, $2) AS content
+         FROM net_changes($1, $2, $3)",
+    );
+    let query = query.bind(tenant.as_str()).bind(earlier.seq()).bind(later.seq());
+    Documents(query.fetch(connection).fuse().boxed())
+}
+
+/// A running query for documents.
+pub struct Documents<'c>(BoxStream<'c, sqlx::Result<PgRow>>);
+
+/// Some rows of [`Documents`], at least one.
+#[derive(Default)]
+pub struct Chunk {
+    pub rows: Vec<DocumentRow>,
+    /// Of compiling them, or of applying them to a model.
+    pub cost: Cost,
+    /// How many are of documents that exist, but whose text is gone.
+    pub without_text: usize,
+}
+
+/// One row, which is decoded by whichever thread compiles it.
+pub struct DocumentRow(PgRow);
+
+/// A document as a row gives it.
+pub struct LoadedDocument<'r> {
+    pub address: Address,
+    /// `None` if it does not exist, or its text is gone.
+    pub version: Option<(DocumentHash, &'r str)>,
+}
+
+impl Documents<'_> {
+    /// The next rows, until there are none.
+    pub async fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        let mut chunk = Chunk::default();
+        let fill = async {
+            while chunk.cost < CHUNK
+                && let Some(row) = self.0.next().await
+            {
+                let row = row.map_err(classify)?;
+                let bytes = row.get::<Option<&[u8]>, _>("content").map(<[u8]>::len);
+                chunk.cost = chunk.cost + Cost::documents(1) + Cost::text(bytes.unwrap_or(0));
+                chunk.without_text += usize::from(bytes.is_none() && row.hash("hash").is_some());
+                chunk.rows.push(DocumentRow(row));
+            }
+            Ok(())
+        };
+        let filled = tokio::time::timeout(STALL, fill).await;
+        filled.unwrap_or_else(|_| Err(Error::unavailable("postgres stopped sending rows")))?;
+        Ok(Some(chunk).filter(|chunk| !chunk.rows.is_empty()))
+    }
+}
+
+impl Chunk {
+    /// The head that the rows of [`current`] were read at.
+    pub fn head(&self) -> LogPosition {
+        LogPosition::of(&self.rows[0].0)
+    }
+
+    /// Whether the log passes through the `since` of [`current`]. If not, no documents come.
+    pub fn follows(&self) -> bool {
+        self.rows[0].0.get("follows")
+    }
+}
+
+impl DocumentRow {
+    /// `None` for a row that holds only the head.
+    pub fn document(&self) -> Result<Option<LoadedDocument<'_>>> {
+        let Some(address) = self.0.get::<Option<&str>, _>("address") else { return Ok(None) };
+        let version = self.0.hash("hash").zip(self.0.text("content")?);
+        Ok(Some(LoadedDocument { address: parse_address(address)?, version }))
+    }
+}

@@ -1,0 +1,92 @@
+//! Finds the past versions that a redaction is about, and erases their texts.
+
+use std::collections::BTreeSet;
+
+use commonplace_postgres::TimeLimit;
+use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName};
+use sqlx::{PgConnection, Row, postgres::PgRow};
+
+use crate::{
+    idempotency::forget_diagnostics,
+    pool::BULK,
+    row::{self, Columns, nullable},
+    texts::shown_past_versions,
+};
+
+/// The hashes of a document's past versions, given its `current` one and the tenant's `head`.
+///
+/// These are all the versions that were replaced or deleted at `address`. If a document was moved
+/// there, they include those of its old address up to the move, and so on back through earlier moves.
+pub async fn past_versions(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    address: &Address,
+    current: Option<DocumentHash>,
+    head: RevisionId,
+) -> Result<BTreeSet<DocumentHash>> {
+    // `earlier_address` lists each address to look at, as the key of the index on one document's
+    // changes, with the last revision that counts there.
+    const PAST_VERSIONS: &str = "
+        WITH RECURSIVE earlier_address (key, last_seq) AS (
+            SELECT ($1 || '/' || $2) COLLATE \"C\", $3
+            UNION
+            SELECT $1 || '/' || origin, seq FROM earlier_address, LATERAL (
+                SELECT origin, max(seq) AS seq FROM changes
+                WHERE tenant || '/' || address = key AND seq <= last_seq AND origin IS NOT NULL
+                GROUP BY origin
+            ) move
+        )
+        SELECT DISTINCT before
+        FROM (SELECT key, max(last_seq) AS last_seq FROM earlier_address GROUP BY key) visited,
+        LATERAL (
+            SELECT before FROM changes
+            WHERE tenant || '/' || address = key AND seq <= last_seq AND before IS NOT NULL
+              -- A redaction is logged as a change that leaves the hash as it is.
+              AND before IS DISTINCT FROM after
+              -- A move is logged as a deletion, which does not make the current text a past one.
+              AND (after IS NOT NULL OR before IS DISTINCT FROM $4)
+            OFFSET 0
+        ) version";
+    let hashes = sqlx::query_scalar::<_, [u8; 32]>(PAST_VERSIONS)
+        .bind(tenant.as_str())
+        .bind(address.as_str())
+        .bind(head.seq())
+        .bind(nullable(current))
+        .fetch_all(connection);
+    Ok(hashes.within("postgres past versions", BULK).await?.into_iter().map(Into::into).collect())
+}
+
+/// The documents whose history still shows one of these texts, each with that text's hash.
+pub async fn shown_in_history(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    hashes: &BTreeSet<DocumentHash>,
+) -> Result<BTreeSet<(Address, DocumentHash)>> {
+    const SHOWN: &str = concat!(
+        "SELECT DISTINCT address, hash FROM ",
+        shown_past_versions!(),
+        " WHERE hash IN (SELECT unnest($2::bytea[]))"
+    );
+    let rows = sqlx::query(SHOWN).bind(tenant.as_str()).bind(row::hashes(hashes));
+    let rows = rows.fetch_all(connection).within("postgres shown in history", BULK).await?;
+    let version =
+        |row: &PgRow| Ok((row.address("address")?, row.get::<[u8; 32], _>("hash").into()));
+    rows.iter().map(version).collect()
+}
+
+/// Erases these texts for all revisions up to `head`. The head must be locked, and the redaction's
+/// own revision must follow in the same transaction.
+pub async fn erase(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    hashes: &BTreeSet<DocumentHash>,
+    head: RevisionId,
+) -> Result<()> {
+    const ERASE: &str = "
+        WITH erased AS (DELETE FROM texts WHERE tenant = $1 AND hash = ANY ($2))
+        INSERT INTO erasures (tenant, hash, seq) SELECT $1, unnest($2), $3
+        ON CONFLICT (tenant, hash) DO UPDATE SET seq = excluded.seq";
+    let erase = sqlx::query(ERASE).bind(tenant.as_str()).bind(row::hashes(hashes));
+    erase.bind(head.seq() + 1).execute(&mut *connection).within("postgres erase", BULK).await?;
+    forget_diagnostics(connection, tenant).await
+}

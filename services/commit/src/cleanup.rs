@@ -1,0 +1,26 @@
+//! Deletes expired idempotency keys, and the texts of imports whose replica died.
+
+use std::time::Duration;
+
+use commonplace_runtime::log_cause;
+use commonplace_store::{PgPool, idempotency, imports::Staging};
+use commonplace_types::Result;
+
+const INTERVAL: Duration = Duration::from_secs(600);
+
+pub(crate) async fn run_forever(pool: PgPool) {
+    loop {
+        if let Err(error) = clean_up(&pool).await {
+            log_cause(&error);
+        }
+        tokio::time::sleep(INTERVAL).await;
+    }
+}
+
+async fn clean_up(pool: &PgPool) -> Result<()> {
+    idempotency::delete_expired(pool).await?;
+    for staging in Staging::abandoned(pool).await? {
+        staging.release_and_clean_up(pool).await?;
+    }
+    Ok(())
+}

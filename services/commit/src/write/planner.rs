@@ -1,0 +1,158 @@
+//! Plans a batch of writes, and reads from the database whatever each plan needs.
+
+use commonplace_models::Rewind;
+use commonplace_runtime::{Cost, offload, offload_beside};
+use commonplace_store::{
+    PgConnection, documents, history,
+    idempotency::{self, StoredAnswer},
+    imports, redaction, texts,
+};
+use commonplace_types::{Error, Principal, Result, TenantName};
+
+use crate::plan::{
+    Draft, Import, Intent, Merged, Outcome, Redaction, Repeat, Stop, Targets, Write, apply_import,
+    choose_versions, delete_bundle,
+};
+
+/// The most revisions that a redaction names for holding its text in their message.
+const MAX_MESSAGES: usize = 1000;
+
+/// The answers that are stored under the keys of `writes`.
+pub(super) async fn stored_answers(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    writes: &[Write],
+) -> Result<Vec<StoredAnswer>> {
+    let keys = writes.iter().flat_map(|write| &write.keys).map(|it| (it.key.as_str(), it.token));
+    idempotency::look_up(connection, tenant, &keys.collect::<Vec<_>>()).await
+}
+
+/// Plans writes on `draft`. For a [bulk](Write::is_bulk) write it also changes the database, so then
+/// `connection` must be in a transaction that has the head's lock.
+pub(super) struct Planner<'a, 'c> {
+    pub(super) tenant: &'a TenantName,
+    pub(super) draft: &'a mut Draft<'c>,
+    pub(super) connection: &'a mut PgConnection,
+}
+
+impl Planner<'_, '_> {
+    /// Plans each write after the one before, and gives what each is to be told.
+    pub(super) async fn plan_all(
+        mut self,
+        writes: &[Write],
+        stored: &[StoredAnswer],
+    ) -> Vec<Result<Outcome>> {
+        let mut answers = Vec::with_capacity(writes.len());
+        for write in writes {
+            answers.push(self.answer(write, stored).await);
+        }
+        answers
+    }
+
+    async fn answer(&mut self, write: &Write, stored: &[StoredAnswer]) -> Result<Outcome> {
+        write.head.require_incarnation(self.draft.head.incarnation)?;
+        match write.find_repeat(stored, self.draft)? {
+            Some(Repeat::Certain(answer)) => return Ok(answer),
+            Some(Repeat::IfStillApplied(transaction, answer)) => {
+                let cost = transaction.cost_in(self.draft.catalog());
+                let check =
+                    |draft: &mut Draft<'_>| transaction.is_still_applied(draft, &answer.documents);
+                if self.with_texts(cost, check).await? {
+                    return Ok(answer);
+                }
+            }
+            None => {}
+        }
+        let planned = self.plan(write).await;
+        offload(write.cost(), || write.finish(self.draft, planned))
+    }
+
+    async fn plan(&mut self, write: &Write) -> Result<Outcome> {
+        match &write.intent {
+            Intent::Transact(transaction) => {
+                let cost = transaction.cost_in(self.draft.catalog());
+                self.with_texts(cost, |draft| transaction.plan(draft)).await
+            }
+            Intent::DeleteBundle(name) => offload(write.cost(), || delete_bundle(self.draft, name)),
+            Intent::Restore(restore) => {
+                let (head, target) = (self.draft.head.revision, restore.target(self.draft)?);
+                let rewind = Rewind::fetch(self.connection, self.tenant, head, target).await?;
+                offload(rewind.cost, || restore.plan(self.draft, rewind))
+            }
+            Intent::Redact(asked) => {
+                let (head, principal) = (self.draft.head.revision, &write.head.principal);
+                let targets = self.find_targets(asked, principal).await?;
+                let (hashes, outcome) =
+                    offload(write.cost(), || targets.plan(self.draft, principal))?;
+                redaction::erase(self.connection, self.tenant, &hashes, head).await?;
+                Ok(outcome)
+            }
+            Intent::Import(import) => self.import(import).await,
+        }
+    }
+
+    /// Runs `plan` again and again, each time with the texts that it stopped for.
+    async fn with_texts<T>(
+        &mut self,
+        cost: Cost,
+        plan: impl Fn(&mut Draft<'_>) -> Result<T, Stop>,
+    ) -> Result<T> {
+        loop {
+            let attempt = || plan(self.draft).inspect_err(|_| self.draft.discard());
+            let hashes = match offload(cost, attempt) {
+                Ok(planned) => return Ok(planned),
+                Err(Stop::Refused(error)) => return Err(error),
+                Err(Stop::NeedsTexts(hashes)) if hashes.is_empty() => {
+                    return Err(Error::internal("a plan needs the text of no document"));
+                }
+                Err(Stop::NeedsTexts(hashes)) => hashes,
+            };
+            let found = texts::fetch(&mut *self.connection, self.tenant, &hashes, None).await?;
+            for (hash, text) in hashes.into_iter().zip(found) {
+                // A text can be gone only if the draft is behind the head, and then it is planned again.
+                let gone = || Error::unavailable("a current document's text is missing");
+                self.draft.add_text(hash, text.ok_or_else(gone)?);
+            }
+        }
+    }
+
+    async fn find_targets(&mut self, asked: &Redaction, principal: &Principal) -> Result<Targets> {
+        let (connection, tenant) = (&mut *self.connection, self.tenant);
+        let mut targets = Targets::default();
+        match asked {
+            Redaction::Document { address, hash } => {
+                let address = documents::logged_spelling(&mut *connection, tenant, address).await?;
+                let (current, head) = (self.draft.hash(&address), self.draft.head.revision);
+                let past =
+                    redaction::past_versions(connection, tenant, &address, current, head).await?;
+                targets.hashes = choose_versions(past, current, *hash)?;
+                targets.document = Some(address);
+            }
+            Redaction::Containing(secret) => {
+                let holds = |text: &str| secret.is_in(text);
+                targets.in_messages =
+                    history::find_messages(connection, tenant, holds, MAX_MESSAGES).await?;
+                targets.hashes.extend(texts::find(connection, tenant, holds).await?);
+            }
+        }
+        // This scans the tenant's whole history, so it is skipped where the plan does not need it.
+        if !targets.hashes.is_empty() && (targets.document.is_none() || principal.bundles.is_some())
+        {
+            targets.in_history =
+                redaction::shown_in_history(connection, tenant, &targets.hashes).await?;
+        }
+        Ok(targets)
+    }
+
+    async fn import(&mut self, import: &Import) -> Result<Outcome> {
+        let (cost, source) = (Cost::documents(import.files.len()), &import.source);
+        let files = offload(cost, || import.listed_files(self.draft));
+        let histories =
+            imports::file_histories(self.connection, self.tenant, source, &files).await?;
+        let Merged { outcome, changes, forgotten } =
+            offload(cost, || import.merge(self.draft, histories))?;
+        let save = imports::save_bases(self.connection, self.tenant, source, &files, &forgotten);
+        offload_beside(cost, || apply_import(self.draft, changes), save).await?;
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,177 @@
+//! Receives an import, storing its texts as they arrive and before the head is locked.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use commonplace_catalog::{Catalog, Change};
+use commonplace_models::Model;
+use commonplace_proto::{
+    convert::parse_tenant,
+    v1::{self, import_request::Step},
+};
+use commonplace_runtime::{Cost, Reservation, log_cause, offload};
+use commonplace_store::{Authenticator, Head, Size, imports::Staging};
+use commonplace_types::{Address, DocumentHash, Error, Result, Scope, Token};
+use rayon::prelude::*;
+use tokio::{task::JoinHandle, time::timeout};
+use tonic::Streaming;
+
+use super::writer::Writers;
+use crate::{
+    limits,
+    plan::{IdempotencyKey, Import, Outcome, Write},
+};
+
+const QUIET_LIMIT: Duration = Duration::from_secs(60);
+
+/// Runs a whole import. However it ends, it leaves no text that a revision does not need.
+pub(crate) async fn receive(
+    authenticator: Authenticator,
+    writers: Arc<Writers>,
+    token: Option<Token>,
+    mut steps: Streaming<v1::ImportRequest>,
+) -> Result<Outcome> {
+    let Step::Start(mut start) = next(&mut steps).await? else {
+        return Err(Error::invalid("an import must begin with start"));
+    };
+    // These two are taken out, as they must not make a repeat another request.
+    let tenant = parse_tenant(&std::mem::take(&mut start.tenant))?;
+    let all_conflicts = std::mem::take(&mut start.all_conflicts);
+    let head = authenticator.admit(token.as_ref(), tenant, Scope::Write).await?;
+    let source = limits::import_source(&start.source)?.to_owned();
+    let key = IdempotencyKey::of(&head.principal, "import", &start.idempotency_key, &start)?;
+
+    let mut upload = Upload::new(&writers, &head);
+    let import = async {
+        let files = upload.receive(&mut steps).await?;
+        let key = key.map(|key| key.also_covering(&fingerprint(&files)));
+        // The upload may have outlasted the token, and the commit needs the present time.
+        let head = authenticator.readmit(&head).await?;
+        let import = Import { source, files, force: start.force, reset: start.reset };
+        writers.commit(Write::import(head, import, start.message, key)?, all_conflicts).await
+    };
+    let outcome = import.await;
+
+    // A replayed answer says nothing of the texts that this attempt stored.
+    let all_used = |it: &Outcome| it.kept == 0 && !it.replayed;
+    if let Err(error) = upload.release(outcome.as_ref().is_ok_and(all_used)).await {
+        // The periodic clean-up will release the texts.
+        log_cause(&error);
+    }
+    outcome
+}
+
+async fn next(steps: &mut Streaming<v1::ImportRequest>) -> Result<Step> {
+    match timeout(QUIET_LIMIT, steps.message()).await {
+        Ok(Ok(Some(v1::ImportRequest { step: Some(step) }))) => Ok(step),
+        Ok(_) => {
+            Err(Error::invalid("the import ended before its last step: nothing was committed"))
+        }
+        Err(_) => {
+            Err(Error::invalid("the import sent nothing for a minute: nothing was committed"))
+        }
+    }
+}
+
+/// A hash of the files, by which a repeat of the import is known.
+fn fingerprint(files: &[Change]) -> [u8; 32] {
+    let mut hasher = blake3::Hasher::new();
+    for file in files {
+        hasher.update(file.address().as_str().as_bytes()).update(b"\0");
+        hasher.update(&file.hash().map_or([0; 32], |hash| *hash.as_bytes()));
+    }
+    hasher.finalize().into()
+}
+
+/// An import that is being received.
+struct Upload<'a> {
+    writers: &'a Writers,
+    head: &'a Head,
+    staging: Staging,
+    parts: i32,
+    /// One part is stored while the next is compiled.
+    storing: Option<JoinHandle<Result<()>>>,
+    /// For the compiled documents, which are held until the commit.
+    memory: Vec<Reservation>,
+}
+
+impl<'a> Upload<'a> {
+    fn new(writers: &'a Writers, head: &'a Head) -> Self {
+        let staging = Staging::new(head.tenant.clone());
+        Self { writers, head, staging, parts: 0, storing: None, memory: Vec::new() }
+    }
+
+    /// All the files up to the last step, sorted, with their texts stored.
+    async fn receive(&mut self, steps: &mut Streaming<v1::ImportRequest>) -> Result<Vec<Change>> {
+        let (mut changes, mut present, mut gone) = (Vec::new(), Size::default(), Size::default());
+        loop {
+            let files = match next(steps).await? {
+                Step::Files(part) => part.files,
+                Step::Finish(_) => break,
+                Step::Start(_) => return Err(Error::invalid("an import may start only once")),
+            };
+            let mut part = Size { documents: files.len() as u64, bytes: 0 };
+            for file in &files {
+                let total = if file.content.is_some() { &mut present } else { &mut gone };
+                let bytes = file.content.as_ref().map_or(0, String::len) as u64;
+                *total = Size { documents: total.documents + 1, bytes: total.bytes + bytes };
+                part.bytes += bytes;
+            }
+            limits::tenant(present).and(limits::tenant(gone))?;
+            self.memory.push(self.writers.reserve(Catalog::estimate(part) as usize)?);
+
+            let compile = || files.par_iter().map(|file| self.compile(file)).collect();
+            let compiled: Result<Vec<_>> = offload(Cost::UNBOUNDED, compile);
+            let compiled = compiled?;
+            let texts =
+                compiled.iter().zip(files).filter_map(|(it, file)| it.hash().zip(file.content));
+            self.store(texts.collect()).await?;
+            changes.extend(compiled);
+        }
+        self.finish_storing().await?;
+
+        offload(Cost::UNBOUNDED, || {
+            changes.sort_by(|a, b| a.address().as_str().cmp(b.address().as_str()))
+        });
+        if let Some([twice, _]) = changes.array_windows().find(|[a, b]| a.address() == b.address())
+        {
+            return Err(Error::invalid(format!("path {} is in the import twice", twice.address())));
+        }
+        Ok(changes)
+    }
+
+    fn compile(&self, file: &v1::ImportFile) -> Result<Change> {
+        let address = Address::new(&file.bundle, &file.path).map_err(|invalid| {
+            let message = format!("{:?}: {invalid}", [&file.bundle, &file.path]);
+            Error::invalid(message).in_field("files.files")
+        })?;
+        self.head.principal.require_bundle(address.bundle())?;
+        let Some(text) = &file.content else { return Ok(Change::Remove(address)) };
+        limits::document(text.len())?;
+        Ok(Change::Put(Catalog::prepare(address, DocumentHash::of(text.as_bytes()), text)))
+    }
+
+    async fn store(&mut self, texts: BTreeMap<DocumentHash, String>) -> Result<()> {
+        self.finish_storing().await?;
+        self.parts += 1;
+        let (staging, pool, part) = (self.staging.clone(), self.writers.pool.clone(), self.parts);
+        self.storing = Some(tokio::spawn(async move { staging.store(&pool, part, &texts).await }));
+        Ok(())
+    }
+
+    async fn finish_storing(&mut self) -> Result<()> {
+        match self.storing.take() {
+            Some(storing) => storing.await.map_err(Error::internal)?,
+            None => Ok(()),
+        }
+    }
+
+    async fn release(mut self, all_used: bool) -> Result<()> {
+        let stored = self.finish_storing().await;
+        match self.parts {
+            0 => {}
+            _ if all_used => self.staging.release(&self.writers.pool).await?,
+            _ => self.staging.release_and_clean_up(&self.writers.pool).await?,
+        }
+        stored
+    }
+}

@@ -1,0 +1,79 @@
+//! One tool: its definition, which is made from the type of its arguments, and its code.
+
+use futures_util::{FutureExt, future::BoxFuture};
+use rmcp::model::{self, ToolAnnotations};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{arguments::parse, repeats::Keys, schema};
+use crate::{caller::Caller, http::Refusal};
+
+/// What a tool gives: text for a model.
+pub(super) type ToolResult = Result<String, Refusal>;
+
+type Handler = dyn Fn(Caller, Value, Keys) -> BoxFuture<'static, ToolResult> + Send + Sync;
+
+/// The doc comments of a tool's argument type are its description, so write them for a model.
+pub(super) struct Tool {
+    pub definition: model::Tool,
+    handler: Box<Handler>,
+}
+
+impl Tool {
+    /// A tool that changes nothing.
+    pub(super) fn read<A, F>(name: &'static str, run: fn(Caller, A) -> F) -> Self
+    where
+        A: DeserializeOwned + ToSchema + 'static,
+        F: Future<Output = ToolResult> + Send + 'static,
+    {
+        let hints = ToolAnnotations::new().read_only(true);
+        Self::new(name, hints, move |caller, arguments, _| run(caller, arguments))
+    }
+
+    /// A tool that changes something. It is taken to be destructive, and unsafe to repeat.
+    pub(super) fn write<A, F>(name: &'static str, run: fn(Caller, A, Keys) -> F) -> Self
+    where
+        A: DeserializeOwned + ToSchema + 'static,
+        F: Future<Output = ToolResult> + Send + 'static,
+    {
+        Self::new(
+            name,
+            ToolAnnotations::new().read_only(false).destructive(true).idempotent(false),
+            run,
+        )
+    }
+
+    fn new<A: DeserializeOwned + ToSchema, F: Future<Output = ToolResult> + Send + 'static>(
+        name: &'static str,
+        hints: ToolAnnotations,
+        run: impl Fn(Caller, A, Keys) -> F + Send + Sync + 'static,
+    ) -> Self {
+        let (description, input_schema) = schema::describe::<A>();
+        let definition =
+            model::Tool::new(name, description, input_schema).annotate(hints.open_world(false));
+        let handler = move |caller, arguments, keys| match parse(arguments) {
+            Ok(arguments) => run(caller, arguments, keys).boxed(),
+            Err(error) => std::future::ready(Err(error.into())).boxed(),
+        };
+        Self { definition, handler: Box::new(handler) }
+    }
+
+    /// Changes the hints that clients are given.
+    pub(super) fn with_hints(mut self, change: fn(ToolAnnotations) -> ToolAnnotations) -> Self {
+        self.definition.annotations = self.definition.annotations.map(change);
+        self
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub(super) fn only_reads(&self) -> bool {
+        self.definition.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true))
+    }
+
+    pub(super) async fn run(&self, caller: Caller, arguments: Value, keys: Keys) -> ToolResult {
+        (self.handler)(caller, arguments, keys).await
+    }
+}

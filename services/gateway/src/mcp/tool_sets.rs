@@ -1,0 +1,98 @@
+//! All tools, and which of them a caller is offered.
+
+use std::sync::LazyLock;
+
+use commonplace_types::{Error, Reason, Result, Scope};
+
+use super::{concepts, context, documents, engrams, history, tables, tool::Tool};
+use crate::gateway::Gateway;
+
+/// Every conversation pays for these definitions, so keep their words few.
+static DEFAULT: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    vec![
+        Tool::read("manifest", tables::manifest),
+        Tool::read("search", tables::search),
+        Tool::read("context", context::context),
+        Tool::read("get", concepts::get),
+        Tool::read("snapshot", history::snapshot),
+        Tool::read("read", documents::read),
+        Tool::write("write", documents::write).with_hints(|hints| hints.idempotent(true)),
+        Tool::write("edit", documents::edit),
+        Tool::write("delete", documents::delete).with_hints(|hints| hints.idempotent(true)),
+    ]
+});
+
+static DATABASE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    vec![
+        Tool::write("transact", documents::transact),
+        Tool::read("history", history::history),
+        Tool::write("restore", history::restore).with_hints(|hints| hints.idempotent(true)),
+    ]
+});
+
+static ENGRAMS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let tools = [
+        Tool::write("engram_post", engrams::post).with_hints(|hints| hints.destructive(false)),
+        Tool::read("engram_get", engrams::get),
+        Tool::read("engram_recent", engrams::recent),
+        Tool::read("engram_search", engrams::search),
+        Tool::read("engram_backlinks", engrams::backlinks),
+    ];
+    tools.map(|tool| tool.with_hints(|hints| hints.open_world(true))).into()
+});
+
+/// The tools of one request.
+#[derive(Clone)]
+pub(super) struct ToolSet {
+    tools: Vec<&'static Tool>,
+    /// The token's scope, or `None` while the commit service cannot tell it.
+    scope: Option<Scope>,
+}
+
+impl ToolSet {
+    /// The default tools, and the sets that `extra` names, separated by commas.
+    pub(super) fn new(gateway: &Gateway, extra: &str, scope: Option<Scope>) -> Result<Self> {
+        let extra: Vec<_> = extra.split(',').map(str::trim).filter(|set| !set.is_empty()).collect();
+        if extra.iter().any(|set| !["default", "database", "engrams"].contains(set)) {
+            return Err(Error::invalid_field(
+                "tools",
+                "must be a list of `database` and `engrams`",
+            ));
+        }
+        if extra.contains(&"engrams") && gateway.engram.is_none() {
+            return Err(Error::invalid_field(
+                "tools",
+                "cannot include `engrams`: this server has no board",
+            ));
+        }
+        let mut tools: Vec<_> = DEFAULT.iter().collect();
+        tools.extend(DATABASE.iter().filter(|_| extra.contains(&"database")));
+        tools.extend(ENGRAMS.iter().filter(|_| extra.contains(&"engrams")));
+        Ok(Self { tools, scope })
+    }
+
+    /// What to show. Clients keep the list, so this fails rather than guess the scope.
+    pub(super) fn list(&self) -> Result<Vec<rmcp::model::Tool>> {
+        let may_write = self.may_write()?;
+        let shown = self.tools.iter().filter(|tool| may_write || tool.only_reads());
+        Ok(shown.map(|tool| tool.definition.clone()).collect())
+    }
+
+    /// The tool `name`, if its set was asked for.
+    pub(super) fn find(&self, name: &str) -> Option<&'static Tool> {
+        self.tools.iter().copied().find(|tool| tool.name() == name)
+    }
+
+    /// Refuses a write tool to a token that may not write. The board would not check that itself.
+    pub(super) fn permit(&self, tool: &Tool) -> Result<()> {
+        if tool.only_reads() || self.may_write()? {
+            return Ok(());
+        }
+        Err(Error::new(Reason::Forbidden, "this token may only read"))
+    }
+
+    fn may_write(&self) -> Result<bool> {
+        Ok(self.scope.ok_or_else(|| Error::unavailable("the token's scope is unknown"))?
+            >= Scope::Write)
+    }
+}

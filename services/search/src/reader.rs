@@ -1,0 +1,103 @@
+//! Runs one read: admits it, finds its model, and keeps it off the serving threads if it is slow.
+
+use std::{num::NonZero, sync::Arc, thread::available_parallelism};
+
+use commonplace_models::TenantModels;
+use commonplace_proto::{
+    convert::{parse_revision, parse_tenant},
+    v1::{GetManifestRequest, GetManifestResponse},
+};
+use commonplace_runtime::{
+    Capacity, Cost,
+    grpc::{self, ResponseBudget},
+    offload,
+};
+use commonplace_store::{Authenticator, Head};
+use commonplace_types::{Error, Result, Scope};
+use tokio::sync::Semaphore;
+use tonic::Request;
+
+use crate::{
+    effort::Effort,
+    model::SearchModel,
+    read::{Read, ReadContext, manifest},
+};
+
+const MAX_SLOW_READS: usize = 512;
+
+/// Answers reads from this process's models.
+pub(crate) struct Reader {
+    pub(crate) authenticator: Authenticator,
+    pub(crate) models: Arc<TenantModels<SearchModel>>,
+    pub(crate) responses: ResponseBudget,
+    /// Slow reads that are running or waiting to.
+    slow_reads: Capacity,
+    /// One permit for each slow read that may run at once.
+    running_slow_reads: Semaphore,
+}
+
+impl Reader {
+    pub(crate) fn new(
+        authenticator: Authenticator,
+        models: Arc<TenantModels<SearchModel>>,
+    ) -> Self {
+        let cores = available_parallelism().map_or(1, NonZero::get);
+        Reader {
+            authenticator,
+            models,
+            responses: ResponseBudget::default(),
+            slow_reads: Capacity::new("slow reads", MAX_SLOW_READS),
+            // Allow more slow reads than cores, so that one long read cannot block all the others.
+            running_slow_reads: Semaphore::new(2 * cores),
+        }
+    }
+
+    /// Checks the token and the request.
+    pub(crate) async fn admit<R: Read>(&self, request: &Request<R>) -> Result<Arc<Head>> {
+        let (token, (tenant, _)) = (grpc::token(request), request.get_ref().target());
+        let head =
+            self.authenticator.admit(token.as_ref(), parse_tenant(tenant)?, Scope::Read).await?;
+        request.get_ref().check().map_err(at_head(&head))?;
+        Ok(head)
+    }
+
+    /// Answers a read that was admitted with `head`.
+    pub(crate) async fn answer<R: Read>(&self, head: &Arc<Head>, read: &R) -> Result<R::Answer> {
+        let at = parse_revision("at", read.target().1).map_err(at_head(head))?;
+        let view = self.models.read(head, at).await.map_err(at_head(head))?;
+        if let Some(answer) =
+            ReadContext::of(&head.tenant, &view).attempt(read, &mut Effort::quick())?
+        {
+            return Ok(answer);
+        }
+        // A view holds up its tenant's updates, so it is not kept while this read queues.
+        drop(view);
+        let _reservation = self.slow_reads.reserve(1)?;
+        let _permit = self.running_slow_reads.acquire().await;
+        let view = self.models.read(head, at).await.map_err(at_head(head))?;
+        let context = ReadContext::of(&head.tenant, &view);
+        let answer = offload(Cost::UNBOUNDED, || context.attempt(read, &mut Effort::unlimited()))?;
+        answer.ok_or_else(|| Error::internal("a read ran out of unlimited effort"))
+    }
+
+    /// The manifest, or its difference from that of the revision `since`, in one message.
+    pub(crate) async fn manifest(
+        &self,
+        head: &Arc<Head>,
+        request: &GetManifestRequest,
+    ) -> Result<GetManifestResponse> {
+        let Some(since) = parse_revision("since", &request.since).map_err(at_head(head))? else {
+            return self.answer(head, request).await;
+        };
+        let at = parse_revision("at", &request.at).map_err(at_head(head))?;
+        let compared = self.models.compare(head, at, since, |model, now, rewind| {
+            manifest::delta(request, &head.tenant, model, now, rewind)
+        });
+        compared.await.map_err(at_head(head))?
+    }
+}
+
+/// Names the head in a refusal that was made before any model was read.
+pub(crate) fn at_head(head: &Head) -> impl FnOnce(Error) -> Error {
+    |error| error.at_revision(head.revision)
+}
