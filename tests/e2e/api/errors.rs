@@ -1,6 +1,7 @@
 //! The statuses and limits that all routes share.
 
-use commonplace_harness::{Port, Service};
+use commonplace_harness::{Port, Service, change};
+use commonplace_proto::v1;
 use reqwest::Method;
 
 use super::*;
@@ -168,4 +169,87 @@ async fn a_service_that_is_away_gives_503_and_the_others_routes_go_on() {
             assert_refused(caller.transact([create("a/a.md", "a")]).await, 503, "unavailable");
         }
     }
+}
+
+#[tokio::test]
+async fn a_client_that_prefers_json_gets_each_refusal_with_its_code_and_field() {
+    let shop = shop().await;
+    let reader = colleague(&shop, &["--scope", "read"]).await;
+    let edit = |edit| {
+        shop.transact([
+            create("a/a.md", "A"),
+            change("edit", "sales/orders.md", json!({"edits": [edit]})),
+        ])
+    };
+    for (request, status, code, field) in [
+        (shop.with_token("cp_guess").get("/v1/manifest"), 401, "UNAUTHENTICATED", None),
+        (reader.transact([create("a/a.md", "A")]), 403, "FORBIDDEN", None),
+        (shop.get("/v1/source/sales/absent.md"), 404, "NOT_FOUND", None),
+        (shop.put("/v1/source/sales/orders.md", "A"), 428, "PRECONDITION_REQUIRED", None),
+        (
+            shop.put("/v1/source/sales/orders.md", "A").header("if-none-match", "*"),
+            412,
+            "PRECONDITION_FAILED",
+            None,
+        ),
+        (shop.get("/v1/history?limit=x"), 400, "INVALID", Some("limit")),
+        (shop.get("/v1/history?limit=0"), 400, "INVALID", Some("limit")),
+        (shop.get("/v1/manifest?bundel=a"), 400, "INVALID", Some("bundel")),
+        (shop.post("/v1/search", json!({"q": "a", "k": 0})), 400, "INVALID", Some("k")),
+        (
+            shop.post("/v1/search", json!({"q": "a", "filter": {"tags": [1]}})),
+            400,
+            "INVALID",
+            Some("filter.tags[0]"),
+        ),
+        (
+            shop.transact([create("a/a.md", "A"), create("a/../b.md", "B")]),
+            400,
+            "INVALID",
+            Some("changes[1].path"),
+        ),
+        (edit(json!({"old": "a"})), 400, "INVALID", Some("changes[1].edits[0]")),
+        (
+            shop.transact([change(
+                "move",
+                "sales/orders.md",
+                json!({"to": {"bundle": "a", "path": "b.txt"}, "replaces": HASH_OF_ABC}),
+            )]),
+            400,
+            "INVALID",
+            Some("changes[0].to.path"),
+        ),
+    ] {
+        let failure = request.header("accept", "application/json").await.expect(status).json();
+        assert_eq!(
+            (failure["code"].as_str(), failure["field"].as_str()),
+            (Some(code), field),
+            "{failure}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_grpc_refusal_names_its_field_as_the_proto_does() {
+    let mut commit =
+        Cluster::shared().await.replica(Service::Commit, 0).commit_client(&tenant().await.token);
+    let operation =
+        Some(v1::change::Operation::Move(v1::Move { bundle: "a".into(), path: "b.txt".into() }));
+    let change = v1::Change {
+        bundle: "a".into(),
+        path: "a.md".into(),
+        replaces: Some(HASH_OF_ABC.into()),
+        operation,
+    };
+    let requests = vec![v1::TransactRequest { changes: vec![change], ..Default::default() }];
+    let mut answers = commit
+        .batch_transact(v1::BatchTransactRequest { requests })
+        .await
+        .unwrap()
+        .into_inner()
+        .answers;
+    let Some(v1::transact_answer::Outcome::Failure(failure)) = answers.remove(0).outcome else {
+        panic!("it was committed")
+    };
+    assert_eq!((failure.reason(), failure.field()), (v1::Reason::Invalid, "changes[0].move.path"));
 }

@@ -77,6 +77,26 @@ async fn many_reads_of_the_past_stay_within_the_budget_and_leave_the_present_in_
     assert_eq!(search.metric("commonplace_catch_ups_total", &[]).await, loads);
 }
 
+#[tokio::test]
+async fn a_deleted_tenant_leaves_every_replicas_memory_whichever_way_it_was_deleted() {
+    let cluster = cluster().await;
+    let tenants = [cluster.tenant().await, cluster.tenant().await, cluster.tenant().await];
+    for tenant in &tenants {
+        tenant.write("b/a.md", "kiln").await;
+        assert_eq!(tenant.hits("kiln").await, ["a"]);
+    }
+    let resident = async || {
+        let count = async |service| {
+            cluster.replica(service, 0).metric("commonplace_tenants_resident", &[]).await
+        };
+        [count(Service::Commit).await, count(Service::Search).await]
+    };
+    assert_eq!(resident().await, [3.0; 2]);
+    cluster.operator().await.delete(&format!("/v1/admin/tenants/{}", tenants[0].tenant)).await.ok();
+    cluster.cli(&["tenant", "delete", &tenants[1].tenant, "--yes"]).await.ok();
+    eventually("only the third is in memory", async || resident().await == [1.0; 2]).await;
+}
+
 /// Makes a unary call as if it were a stream, so that its answer can be left unread.
 async fn leave_unread(
     replica: &Replica,
@@ -123,5 +143,5 @@ async fn assert_unread_answers_are_bounded(
     assert_eq!(read("large").await.unwrap_err().code(), Code::ResourceExhausted);
     read("small").await.unwrap();
     unread.pop();
-    eventually("the room is free again", async || read("large").await.is_ok()).await;
+    eventually("the memory is free again", async || read("large").await.is_ok()).await;
 }

@@ -1,3 +1,6 @@
+use commonplace_harness::Service;
+use commonplace_proto::v1::{SearchFormat, SearchRequest};
+
 use super::*;
 
 #[tokio::test]
@@ -28,6 +31,62 @@ async fn search_gives_direct_rows_with_pos_and_then_linked_rows() {
     ];
     for (request, expected) in cases {
         assert_eq!(found(&client, request.clone()).await, expected, "{request}");
+    }
+}
+
+#[tokio::test]
+async fn search_gives_json_only_to_a_client_that_prefers_it() {
+    let client = sales().await;
+    let search =
+        |accept| client.post("/v1/search", json!({"q": "cents", "k": 1})).header("accept", accept);
+    let reply = search("application/json").await.ok();
+    assert_eq!(
+        (reply.header("vary"), reply.header("x-revision")),
+        ("accept".into(), client.revision().await)
+    );
+    let mut hits = reply.json()["hits"].take();
+    let score = hits[0]["score"].take().as_f64().unwrap();
+    assert!(0.0 < score && score < 1.0, "{score}");
+    let expected = json!([
+        {"id": "invoices", "bundle": "sales", "path": "tables/invoices.md", "score": null, "linked": false,
+         "pos": 0, "title": "invoices", "kind": "bigquery_table", "status": "draft", "grain": "invoice_id",
+         "summary": "One row per invoice.", "links": ["payers", "refunds"]},
+        {"id": "payers", "bundle": "sales", "path": "payers.md", "score": 0.0, "linked": true,
+         "pos": null, "title": "payers", "kind": null, "status": "stale", "grain": null,
+         "summary": "payers", "links": []},
+    ]);
+    assert_eq!(hits, expected);
+
+    // The second is what axios sends unasked.
+    for accept in ["*/*", "application/json, text/plain, */*", "text/*, application/json;q=0.5"] {
+        assert_eq!(rows(&search(accept).await.ok().text()).len(), 2, "{accept}");
+    }
+}
+
+#[tokio::test]
+async fn grpc_gives_hits_with_bundle_path_and_score_and_the_table_unless_told_otherwise() {
+    let client = sales().await;
+    let mut grpc = Cluster::shared().await.replica(Service::Search, 0).search_client(&client.token);
+    let table =
+        client.post("/v1/search", json!({"q": "refunds", "expand": false})).await.ok().text();
+    for (format, has_table, has_hits) in [
+        (SearchFormat::Unspecified, true, true),
+        (SearchFormat::Table, true, false),
+        (SearchFormat::Hits, false, true),
+    ] {
+        let request = SearchRequest {
+            q: "refunds".into(),
+            expand: Some(false),
+            format: format.into(),
+            ..Default::default()
+        };
+        let found = grpc.search(request).await.unwrap().into_inner();
+        assert_eq!(found.table, if has_table { &table } else { "" });
+        let hits: Vec<_> =
+            found.hits.iter().map(|hit| (&*hit.bundle, &*hit.path, hit.score == 1.0)).collect();
+        let expected =
+            [("sales", "tables/refunds.md", true), ("sales", "tables/invoices.md", false)];
+        assert_eq!(hits, if has_hits { &expected[..] } else { &[] });
     }
 }
 

@@ -76,6 +76,30 @@ async fn one_trace_follows_a_write_through_grpc_and_sql_and_across_nats() {
     }
 }
 
+#[tokio::test]
+async fn a_sampled_request_goes_in_a_batch_like_any_other() {
+    let collector = Collector::start();
+    let cluster = traced_cluster(&collector).await;
+    let tenant = cluster.tenant().await;
+    let write = tenant.write("notes/first.md", "First").await;
+    let read = tenant.post("/v1/search", json!({"q": "first"})).await.ok();
+    for (reply, method) in [(write, "CommitService/BatchTransact"), (read, "SearchService/Batch")] {
+        let request_id = reply.header("x-request-id");
+        let is_traced = async || {
+            let spans = collector.spans();
+            let root = spans.iter().find(|(service, span)| {
+                service == "commonplace-gateway" && format!("{span:?}").contains(&request_id)
+            });
+            root.is_some_and(|(_, root)| {
+                spans
+                    .iter()
+                    .any(|(_, span)| span.trace_id == root.trace_id && span.name.ends_with(method))
+            })
+        };
+        eventually(method, is_traced).await;
+    }
+}
+
 /// Sends `word` as content, name, query, header and bad input, on the routes of both APIs.
 async fn mention_everywhere(caller: &Client, word: &str) {
     let change = json!({"operation": "write", "bundle": word, "path": format!("{word}.md"), "content": word});
