@@ -74,7 +74,7 @@ impl<M: Model> TenantCache<M> {
 
     /// Notes an event. Gives the model if it should be refreshed and no refresh is waiting yet.
     ///
-    /// A tenant that is not in memory is loaded ahead of any read only while memory is is_plentiful,
+    /// A tenant that is not in memory is loaded ahead of any read only while memory is plentiful,
     /// so that tenants still divide among replicas.
     pub(crate) fn note_event(&self, key: &Key, event: CommitEvent) -> Option<SharedState<M>> {
         let mut table = self.table.lock();

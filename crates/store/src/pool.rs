@@ -43,6 +43,11 @@ pub async fn commit(transaction: PgTransaction<'_>) -> Result<()> {
     transaction.commit().commits_within("postgres commit", WITH_TEXT).await
 }
 
+/// Like [`commit`], for changes as large as a tenant, which a standby may need long to confirm.
+pub(crate) async fn commit_bulk(transaction: PgTransaction<'_>) -> Result<()> {
+    transaction.commit().commits_within("postgres commit", BULK).await
+}
+
 /// Rolls back, and so releases the transaction's locks before it returns.
 pub async fn rollback(transaction: PgTransaction<'_>) {
     // If this fails, Postgres rolls back all the same.

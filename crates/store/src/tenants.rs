@@ -10,7 +10,7 @@ use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
 use crate::{
     idempotency,
-    pool::{BULK, QUICK, begin, commit},
+    pool::{BULK, QUICK, begin, commit_bulk},
     row::{Columns, array},
     texts,
 };
@@ -147,7 +147,7 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
     let mut transaction = begin_locked(pool, tenant).await?;
     let delete = sqlx::query(DELETE).bind(tenant.as_str()).execute(&mut *transaction);
     delete.within("postgres delete tenant", BULK).await?;
-    commit(transaction).await
+    commit_bulk(transaction).await
 }
 
 /// Drops all but the newest `keep` revisions, and the texts that only they held. Gives how many.
@@ -179,6 +179,6 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
         texts::delete_unneeded(&mut transaction, tenant, row.get("replaced")).await?;
         idempotency::forget_diagnostics(&mut transaction, tenant).await?;
     }
-    commit(transaction).await?;
+    commit_bulk(transaction).await?;
     Ok(dropped.unsigned_abs())
 }

@@ -219,6 +219,11 @@ async fn a_confined_admin_erases_nothing_of_another_bundle() {
     assert_eq!(answer["hashes"], json!([own]));
     assert_eq!(answer["kept"], json!([{"bundle": "other", "path": "x.md", "hash": theirs}]));
     assert_eq!(tenant.read(&format!("other/x.md?at={old}")).await, "their old text");
+
+    // Once pruning has dropped the last revision that showed it in the other bundle, it may go.
+    let keep = (tenant.history().await.len() - 1).to_string();
+    cluster.cli(&["tenant", "prune", &tenant.tenant, "--keep", &keep, "--yes"]).await.ok();
+    assert_eq!(redact(&confined, Some(&theirs)).await.ok().json()["hashes"], json!([theirs]));
 }
 
 #[tokio::test]

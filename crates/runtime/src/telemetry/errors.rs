@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use commonplace_proto::v1;
 use commonplace_types::{Error, Reason};
 
 use super::call::Call;
@@ -19,6 +20,7 @@ pub fn log_cause(error: &Error) {
     if error.reason() == Reason::Internal {
         tracing::error!(request_id, trace_id, cause, "internal error");
     } else if LAST_OUTAGE.swap(second, Ordering::Relaxed) != second {
-        tracing::warn!(request_id, trace_id, cause, reason = ?error.reason(), "dependency failed");
+        let reason = v1::Failure::from(error).reason().as_str_name().trim_start_matches("REASON_");
+        tracing::warn!(request_id, trace_id, cause, reason, "dependency failed");
     }
 }

@@ -32,7 +32,8 @@ impl Admin {
 
     /// For a command. It fails at once, with the cause, unless a primary answers.
     pub async fn connect(database: &DatabaseOptions) -> anyhow::Result<Self> {
-        let pool = database.connect(commonplace_store::SESSION).await?;
+        // Without the services' session settings, a command waits for a lock as long as it takes.
+        let pool = database.connect(&[]).await?;
         Ok(Self { authenticator: Authenticator::new(&pool), pool })
     }
 

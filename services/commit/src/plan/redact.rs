@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use commonplace_catalog::Catalog;
 use commonplace_proto::v1;
 use commonplace_types::{Address, DocumentHash, Error, Principal, Reason, Result, RevisionId};
 
@@ -31,8 +32,9 @@ pub(crate) struct Targets {
     /// The document that was named, as the log spells it.
     pub(crate) document: Option<Address>,
     pub(crate) hashes: Hashes,
-    /// The documents whose history shows one of them. It may be left empty for a named document, if
-    /// the token may write to every bundle.
+    /// The documents that have one of them now.
+    pub(crate) current: Versions,
+    /// The documents whose history shows one of them, if [`Self::needs_history`].
     pub(crate) in_history: Versions,
     /// The revisions whose message holds the text. An id is a hash of its revision's message, so that
     /// cannot be erased.
@@ -86,6 +88,20 @@ pub(crate) fn choose_versions(
 }
 
 impl Targets {
+    /// Fills in `current`.
+    pub(crate) fn find_current(&mut self, catalog: &Catalog) {
+        let current = catalog.documents().filter(|it| self.hashes.contains(&it.hash()));
+        self.current = current.map(|it| (it.address().clone(), it.hash())).collect();
+    }
+
+    /// Whether [`Self::plan`] will look at `in_history`, which takes a scan of the whole log to fill.
+    pub(crate) fn needs_history(&self, principal: &Principal) -> bool {
+        match self.document {
+            Some(_) => principal.bundles.is_some(),
+            None => !self.hashes.is_empty() && self.current.is_empty(),
+        }
+    }
+
     /// Gives the hashes to erase: all but those that are current, or that are in the past of a bundle
     /// that `principal` may not write to.
     pub(crate) fn plan(
@@ -93,13 +109,11 @@ impl Targets {
         draft: &mut Draft<'_>,
         principal: &Principal,
     ) -> Result<(Hashes, Outcome)> {
-        let Self { document, mut hashes, mut in_history, in_messages } = self;
+        let Self { document, mut hashes, current, mut in_history, in_messages } = self;
         let in_messages: Vec<_> = in_messages.iter().map(ToString::to_string).collect();
         if hashes.is_empty() {
             return Err(in_no_version(&in_messages));
         }
-        let current = draft.catalog().documents().filter(|it| hashes.contains(&it.hash()));
-        let current: Versions = current.map(|it| (it.address().clone(), it.hash())).collect();
         // Whoever names a text wants it gone everywhere, so a current copy stops the whole redaction.
         if document.is_none() && !current.is_empty() {
             return Err(still_current(&current));

@@ -135,9 +135,8 @@ impl Planner<'_, '_> {
                 targets.hashes.extend(texts::find(connection, tenant, holds).await?);
             }
         }
-        // This scans the tenant's whole history, so it is skipped where the plan does not need it.
-        if !targets.hashes.is_empty() && (targets.document.is_none() || principal.bundles.is_some())
-        {
+        offload(Cost::UNBOUNDED, || targets.find_current(self.draft.catalog()));
+        if targets.needs_history(principal) {
             targets.in_history =
                 redaction::shown_in_history(connection, tenant, &targets.hashes).await?;
         }

@@ -43,7 +43,7 @@ impl Buffered {
         Ok(())
     }
 
-    /// Takes the bytes out. Their room stays within_budget, for whatever is made from them.
+    /// Takes the bytes out. Their memory stays reserved, for whatever is made from them.
     pub(crate) fn take(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.bytes)
     }

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use commonplace_types::Principal;
+
 use super::{super::secret::Secret, *};
 
 fn hashes(texts: &[&str]) -> BTreeSet<DocumentHash> {
@@ -13,8 +15,17 @@ fn targets(texts: &[&str]) -> Targets {
         document: Some(address("own/a.md")),
         hashes: hashes(texts),
         in_history: own.chain([(address("other/b.md"), hash("shared"))]).collect(),
-        in_messages: Vec::new(),
+        ..Targets::default()
     }
+}
+
+fn decide(
+    mut targets: Targets,
+    draft: &mut Draft<'_>,
+    principal: &Principal,
+) -> Result<(BTreeSet<DocumentHash>, Outcome)> {
+    targets.find_current(draft.catalog());
+    targets.plan(draft, principal)
 }
 
 #[test]
@@ -22,7 +33,7 @@ fn a_version_stays_while_it_is_current_or_in_the_past_of_a_forbidden_bundle() {
     let mut tenant = Tenant::with(&[("own/a.md", "now"), ("own/template.md", "template")]);
     let all = ["secret", "template", "shared"];
     let mut plan = |texts: &[&str], bundle| {
-        targets(texts).plan(&mut tenant.draft(), &caller(bundle).principal)
+        decide(targets(texts), &mut tenant.draft(), &caller(bundle).principal)
     };
 
     assert_eq!(plan(&all, None).unwrap().0, hashes(&["secret", "shared"]));
@@ -38,7 +49,7 @@ fn a_version_stays_while_it_is_current_or_in_the_past_of_a_forbidden_bundle() {
 fn a_named_text_is_erased_everywhere_or_nowhere() {
     let mut tenant = Tenant::with(&[("own/a.md", "now")]);
     let targets = Targets { document: None, ..targets(&["secret", "now"]) };
-    let refusal = targets.plan(&mut tenant.draft(), &caller(None).principal).unwrap_err();
+    let refusal = decide(targets, &mut tenant.draft(), &caller(None).principal).unwrap_err();
     assert_eq!(conflicting_paths(&refusal), ["a.md"]);
 }
 
@@ -48,7 +59,7 @@ fn a_redaction_is_a_revision_in_the_history_of_each_document_that_it_reached() {
     let request =
         v1::RedactRequest { bundle: "own".into(), path: "a.md".into(), ..Default::default() };
     let (write, mut draft) = (Write::redact(caller(None), request).unwrap(), tenant.draft());
-    let planned = targets(&["shared"]).plan(&mut draft, &write.head.principal);
+    let planned = decide(targets(&["shared"]), &mut draft, &write.head.principal);
     write.finish(&mut draft, planned.map(|(_, outcome)| outcome)).unwrap();
     let revision = &draft.rows.revisions[0];
     let changes = revision.changes.iter().map(|it| (it.address.as_str(), it.before == it.after));
