@@ -47,9 +47,9 @@ pub(crate) fn length_class(words: f32) -> u8 {
     ((words + 1.0).log2() * CLASSES_PER_DOUBLING).round() as u8
 }
 
-/// How much a term tells, when `holders` of `documents` have it.
-pub(crate) fn rarity(holders: usize, documents: usize) -> f32 {
-    (((documents - holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p()
+/// The inverse document frequency of a term, when `doc_freq` of `documents` have it.
+pub(crate) fn idf(doc_freq: usize, documents: usize) -> f32 {
+    (((documents - doc_freq) as f32 + 0.5) / (doc_freq as f32 + 0.5)).ln_1p()
 }
 
 /// The share of a term's weight that a text earns, from 0 to 1.

@@ -27,7 +27,7 @@ pub struct Fields<'a> {
     pub body: &'a str,
 }
 
-/// The terms of a document. The index keeps no copy: to remove a document, profile it again.
+/// The terms of a document. The index keeps no copy: to remove a document, analyse it again.
 #[derive(Clone, Debug)]
 pub struct DocumentTerms {
     pub(crate) terms: Vec<(Term, Impact)>,

@@ -1,7 +1,7 @@
 //! The inverted index and its statistics.
 //!
 //! Each document that is inserted gets the next serial, so postings are only ever appended. One that
-//! is removed leaves the statistics at once, and its postings with the next sweep.
+//! is removed leaves the statistics at once, and its postings with the next compaction.
 
 use std::collections::hash_map::Entry;
 
@@ -12,14 +12,14 @@ use crate::{
     analysis::{LanguageCounts, Languages, Term},
     bm25,
     postings::{BLOCK, Block, List, Posting, Postings},
-    query::Asked,
+    query::QueryWord,
 };
 
 /// In place of a slot or a serial.
 const NONE: u32 = u32::MAX;
-/// A sweep is due when, for this many postings, there is one of a removed document.
-const POSTINGS_PER_LITTER: usize = 8;
-/// Fewer serials than this are not worth winning back.
+/// A compaction is due once there is a dead posting, which is a removed document's, for this many live ones.
+const LIVE_PER_DEAD_POSTING: usize = 8;
+/// Fewer unused serials than this are not worth a compaction.
 const FEW_SERIALS: usize = 4096;
 /// Gathering a posting from a word's variants costs as much as ranking this many.
 const GATHERING_COST: usize = 10;
@@ -41,8 +41,8 @@ pub struct Index {
     pub(crate) length_classes: Vec<u8>,
     documents: usize,
     postings: usize,
-    /// The postings of the documents that were removed since the last sweep.
-    litter: usize,
+    /// The postings of the documents that were removed since the last compaction.
+    dead_postings: usize,
     total_length: u64,
 }
 
@@ -52,22 +52,22 @@ impl Index {
     /// # Panics
     ///
     /// If that makes 2²⁴ documents, counting those removed since the last [`Self::compact`].
-    pub fn insert(&mut self, slot: u32, profile: &DocumentTerms) {
+    pub fn insert(&mut self, slot: u32, document: &DocumentTerms) {
         assert!(self.slots.len() < Posting::SERIALS, "the index is full");
         let serial = self.slots.len() as u32;
         if self.serials.len() <= slot as usize {
             self.serials.resize(slot as usize + 1, NONE);
             self.languages.resize(slot as usize + 1, Languages::default());
         }
-        self.languages[slot as usize] = profile.languages;
-        self.language_counts.add(profile.languages, 1);
+        self.languages[slot as usize] = document.languages;
+        self.language_counts.add(document.languages, 1);
         self.serials[slot as usize] = serial;
         self.slots.push(slot);
-        self.length_classes.push(bm25::length_class(profile.length as f32));
+        self.length_classes.push(bm25::length_class(document.length as f32));
         self.documents += 1;
-        self.postings += profile.terms.len();
-        self.total_length += u64::from(profile.length);
-        for &(term, impact) in &profile.terms {
+        self.postings += document.terms.len();
+        self.total_length += u64::from(document.length);
+        for &(term, impact) in &document.terms {
             let posting = Posting::new(serial, impact);
             let postings = self.terms.entry(term).and_modify(|postings| postings.push(posting));
             if postings.or_insert(Postings::One(posting)).as_slice().len().is_multiple_of(BLOCK) {
@@ -76,18 +76,18 @@ impl Index {
         }
     }
 
-    /// Removes the document at `slot`, given the profile that it was inserted with.
-    pub fn remove(&mut self, slot: u32, profile: &DocumentTerms) {
+    /// Removes the document at `slot`, given the terms that it was inserted with.
+    pub fn remove(&mut self, slot: u32, document: &DocumentTerms) {
         let serial = std::mem::replace(&mut self.serials[slot as usize], NONE);
         self.slots[serial as usize] = NONE;
-        self.language_counts.add(profile.languages, -1);
+        self.language_counts.add(document.languages, -1);
         self.documents -= 1;
-        self.postings -= profile.terms.len();
-        self.litter += profile.terms.len();
-        self.total_length -= u64::from(profile.length);
-        for &(term, _) in &profile.terms {
+        self.postings -= document.terms.len();
+        self.dead_postings += document.terms.len();
+        self.total_length -= u64::from(document.length);
+        for &(term, _) in &document.terms {
             let Entry::Occupied(mut postings) = self.terms.entry(term) else {
-                panic!("slot {slot} was inserted with another profile");
+                panic!("slot {slot} was inserted with other terms");
             };
             if !postings.get_mut().release() {
                 postings.remove();
@@ -98,7 +98,7 @@ impl Index {
 
     /// Whether removals have left enough behind to pay for a [`Self::compact`].
     pub fn needs_compaction(&self) -> bool {
-        self.litter * POSTINGS_PER_LITTER > self.postings
+        self.dead_postings * LIVE_PER_DEAD_POSTING > self.postings
             || self.slots.len() - self.documents > self.documents.max(FEW_SERIALS)
     }
 
@@ -116,10 +116,10 @@ impl Index {
         }
         self.slots.truncate(kept);
         self.length_classes.truncate(kept);
-        self.litter = 0;
+        self.dead_postings = 0;
 
         self.blocks.clear();
-        // Or a tenant that was once large would pay for that in every later sweep.
+        // Without this, every later compaction would walk the table of a tenant that was once large.
         self.terms.shrink_to(2 * self.terms.len());
         for (&term, postings) in &mut self.terms {
             postings.compact(|old| Some(renumbered[old as usize]).filter(|&new| new != NONE));
@@ -138,20 +138,20 @@ impl Index {
 
     /// Whether the body of the document at `slot` holds a word of `query`.
     pub fn body_matches(&self, slot: u32, query: &Query) -> bool {
-        query.words.iter().any(|asked| self.body_holds(slot, asked))
+        query.words.iter().any(|word| self.body_holds(slot, word))
     }
 
-    pub(crate) fn body_holds(&self, slot: u32, asked: &Asked) -> bool {
+    pub(crate) fn body_holds(&self, slot: u32, word: &QueryWord) -> bool {
         let serial = self.serials[slot as usize];
-        let mut postings = asked.terms().filter_map(|term| self.list(term)?.get(serial));
+        let mut postings = word.terms().filter_map(|term| self.list(term)?.get(serial));
         postings.any(|posting| posting.impact().body_count() > 0)
     }
 
     /// The most postings that ranking `query` can visit, at about a nanosecond each.
     pub fn cost(&self, query: &Query) -> usize {
-        let cost_of_word = |asked: &Asked| {
+        let cost_of_word = |word: &QueryWord| {
             let lengths =
-                asked.terms().filter_map(|term| Some(self.terms.get(&term)?.as_slice().len()));
+                word.terms().filter_map(|term| Some(self.terms.get(&term)?.as_slice().len()));
             let longest = lengths.clone().max().unwrap_or(0);
             longest + (lengths.sum::<usize>() - longest) * GATHERING_COST
         };
@@ -161,7 +161,7 @@ impl Index {
     /// An estimate of the memory in use, in bytes.
     pub fn heap_bytes(&self) -> usize {
         let dictionary = self.terms.capacity() * size_of::<(Term, Postings)>();
-        let postings = (self.postings + self.litter) * size_of::<Posting>() * 9 / 8;
+        let postings = (self.postings + self.dead_postings) * size_of::<Posting>() * 9 / 8;
         let languages = self.languages.capacity() * size_of::<Languages>();
         dictionary + postings + languages + self.slots.capacity() * size_of::<(u32, u32, u8)>()
     }
@@ -178,9 +178,9 @@ impl Index {
 
     /// The most that each word of `query` can add to a score.
     pub(crate) fn weights(&self, query: &Query) -> Vec<f32> {
-        let weight = |asked: &Asked| match asked.holders(self).count {
+        let weight = |word: &QueryWord| match word.postings(self).doc_freq {
             0 => 0.0,
-            holders => asked.emphasis * bm25::rarity(holders, self.documents),
+            doc_freq => word.emphasis * bm25::idf(doc_freq, self.documents),
         };
         query.words.iter().map(weight).collect()
     }

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod bm25;
+mod densest;
 mod document_terms;
 mod index;
 mod passage;
@@ -14,7 +15,6 @@ mod query;
 mod rank;
 mod stop_words;
 mod variants;
-mod window;
 
 #[cfg(test)]
 mod tests;

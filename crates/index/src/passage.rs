@@ -12,7 +12,7 @@ const TOPIC_WEIGHT: f32 = 0.6;
 /// Bounds the work for each passage when a long query meets a long heading.
 const MOST_TOPIC_TERMS: usize = 32;
 
-/// BM25 for the passages of one document, with the rarity that words have among an index's documents.
+/// BM25 for the passages of one document, with the IDF that words have among an index's documents.
 pub struct PassageScorer<'a> {
     index: &'a Index,
     query: &'a Query,

@@ -37,16 +37,16 @@ pub(crate) enum Postings {
     Several {
         /// Those of removed documents too.
         postings: Vec<Posting>,
-        holders: u32,
+        doc_freq: u32,
     },
 }
 
 impl Postings {
     /// How many of the index's documents hold the term.
-    pub(crate) fn holders(&self) -> usize {
+    pub(crate) fn doc_freq(&self) -> usize {
         match self {
             Postings::One(_) => 1,
-            Postings::Several { holders, .. } => *holders as usize,
+            Postings::Several { doc_freq, .. } => *doc_freq as usize,
         }
     }
 
@@ -61,23 +61,23 @@ impl Postings {
     pub(crate) fn push(&mut self, posting: Posting) {
         match self {
             Postings::One(only) => {
-                *self = Postings::Several { postings: vec![*only, posting], holders: 2 };
+                *self = Postings::Several { postings: vec![*only, posting], doc_freq: 2 };
             }
-            Postings::Several { postings, holders } => {
+            Postings::Several { postings, doc_freq } => {
                 if postings.len() == postings.capacity() {
-                    postings.reserve_exact(roomier(postings.len()) - postings.len());
+                    postings.reserve_exact(next_capacity(postings.len()) - postings.len());
                 }
                 postings.push(posting);
-                *holders += 1;
+                *doc_freq += 1;
             }
         }
     }
 
-    /// Counts one holder fewer, and tells whether any is left. Its posting stays.
+    /// Counts one document fewer, and tells whether any is left. Its posting stays.
     pub(crate) fn release(&mut self) -> bool {
-        let Postings::Several { holders, .. } = self else { return false };
-        *holders -= 1;
-        *holders > 0
+        let Postings::Several { doc_freq, .. } = self else { return false };
+        *doc_freq -= 1;
+        *doc_freq > 0
     }
 
     /// Gives each posting the serial that `renumber` has for it, and drops those without one.
@@ -101,7 +101,7 @@ impl Postings {
 
 /// The next capacity above `len`. Postings are most of the index, and doubling would leave a quarter
 /// of it unused, so this takes the allocator's own four steps for each doubling.
-fn roomier(len: usize) -> usize {
+fn next_capacity(len: usize) -> usize {
     let step = ((len + 1).next_power_of_two() / 8).max(4);
     (len + 1).next_multiple_of(step)
 }

@@ -6,36 +6,36 @@ use crate::{
     Index,
     analysis::{Languages, Role, Term, Token, analyze, fold, is_break, variants},
     stop_words,
-    variants::Holders,
+    variants::WordPostings,
 };
 
 /// The words that a search asks for. It holds only for the index that made it, as that then was.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// Distinct, and sorted by term.
-    pub(crate) words: Vec<Asked>,
+    pub(crate) words: Vec<QueryWord>,
     /// Every term and variant with the position of its word, sorted.
     positions: Vec<(Term, usize)>,
-    openings: Openings,
+    prefix_filter: PrefixFilter,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Asked {
+pub(crate) struct QueryWord {
     pub(crate) term: Term,
     /// Its stems in the index's other languages.
     pub(crate) variants: Vec<Term>,
     /// 1 for a plain word that is asked once.
     pub(crate) emphasis: f32,
-    holders: OnceLock<Holders>,
+    postings: OnceLock<WordPostings>,
 }
 
-impl Asked {
+impl QueryWord {
     pub(crate) fn terms(&self) -> impl Iterator<Item = Term> + Clone {
         [self.term].into_iter().chain(self.variants.iter().copied())
     }
 
-    pub(crate) fn holders(&self, index: &Index) -> &Holders {
-        self.holders.get_or_init(|| Holders::of(index, self.terms()))
+    pub(crate) fn postings(&self, index: &Index) -> &WordPostings {
+        self.postings.get_or_init(|| WordPostings::of(index, self.terms()))
     }
 }
 
@@ -45,27 +45,28 @@ impl Index {
         let mut tokens = Vec::<Token>::new();
         analyze(text, Languages::default(), |token| tokens.push(token));
         tokens.retain(|token| token.role != Role::Ideograph);
-        stop_words::drop_unmeant(text, &mut tokens);
+        stop_words::drop_incidental(text, &mut tokens);
         tokens.sort_by_key(|token| token.term);
 
         let languages = self.language_counts.languages();
-        let (mut words, mut positions, mut openings) =
-            (Vec::new(), Vec::new(), Openings::default());
+        let (mut words, mut positions, mut prefix_filter) =
+            (Vec::new(), Vec::new(), PrefixFilter::default());
         for repeats in tokens.chunk_by(|a, b| a.term == b.term) {
             let first = repeats[0];
-            openings.add(&fold(&text[first.start..first.end]));
+            prefix_filter.add(&fold(&text[first.start..first.end]));
             let mut variants: Vec<_> =
                 repeats.iter().flat_map(|&it| variants(text, it, languages)).collect();
             variants.retain(|term| self.terms.contains_key(term));
             variants.sort_unstable();
             variants.dedup();
             let emphasis = repeats.iter().map(|token| emphasis(token.role)).sum();
-            let asked = Asked { term: first.term, variants, emphasis, holders: OnceLock::new() };
-            positions.extend(asked.terms().map(|term| (term, words.len())));
-            words.push(asked);
+            let word =
+                QueryWord { term: first.term, variants, emphasis, postings: OnceLock::new() };
+            positions.extend(word.terms().map(|term| (term, words.len())));
+            words.push(word);
         }
         positions.sort_unstable();
-        Query { words, positions, openings }
+        Query { words, positions, prefix_filter }
     }
 }
 
@@ -77,13 +78,13 @@ impl Query {
         languages: Languages,
         mut found: impl FnMut(usize, Range<usize>),
     ) {
-        for word in self.suspects(text, languages) {
+        for word in self.candidate_words(text, languages) {
             self.find_in_word(text, word, languages, &mut found);
         }
     }
 
     pub(crate) fn occurs_in(&self, text: &str, languages: Languages) -> bool {
-        self.suspects(text, languages).any(|word| {
+        self.candidate_words(text, languages).any(|word| {
             let mut occurs = false;
             self.find_in_word(text, word, languages, |_, _| occurs = true);
             occurs
@@ -91,14 +92,18 @@ impl Query {
     }
 
     /// The words that open as a term does, which in English are a few in a hundred.
-    fn suspects(&self, text: &str, languages: Languages) -> impl Iterator<Item = Range<usize>> {
+    fn candidate_words(
+        &self,
+        text: &str,
+        languages: Languages,
+    ) -> impl Iterator<Item = Range<usize>> {
         let (bytes, mut done) = (text.as_bytes(), 0);
-        let is_any_suspect = languages.may_change_starts();
+        let any_word_may_match = languages.may_change_starts();
         std::iter::from_fn(move || {
-            let at = if is_any_suspect {
+            let at = if any_word_may_match {
                 done + bytes[done..].iter().position(|byte| !is_break(byte))?
             } else {
-                self.openings.find(bytes, done)?
+                self.prefix_filter.find(bytes, done)?
             };
             let start =
                 bytes[done..at].iter().rposition(is_break).map_or(done, |gap| done + gap + 1);
@@ -140,20 +145,22 @@ fn emphasis(role: Role) -> f32 {
 
 /// The first two bytes that a word must have to stem to a term of the query.
 #[derive(Clone, Debug)]
-struct Openings {
+struct PrefixFilter {
     /// By first byte, the second bytes that may follow, as a set of their lowest five bits: the
     /// same for both cases of a letter.
     seconds: [u32; 256],
 }
 
-impl Default for Openings {
+impl Default for PrefixFilter {
     /// Beyond ASCII, folding can turn anything into anything.
     fn default() -> Self {
-        Openings { seconds: std::array::from_fn(|first| if first < 128 { 0 } else { u32::MAX }) }
+        PrefixFilter {
+            seconds: std::array::from_fn(|first| if first < 128 { 0 } else { u32::MAX }),
+        }
     }
 }
 
-impl Openings {
+impl PrefixFilter {
     fn add(&mut self, folded: &str) {
         let (first, seconds) = match *folded.as_bytes() {
             [] => return,

@@ -8,7 +8,7 @@ const MOST_KEYWORDS: usize = 5;
 const LONGEST_QUESTION: usize = 30;
 
 /// Drops the stop words of `text` from its `tokens`, unless they are meant or it has nothing else.
-pub(crate) fn drop_unmeant(text: &str, tokens: &mut Vec<Token>) {
+pub(crate) fn drop_incidental(text: &str, tokens: &mut Vec<Token>) {
     if !tokens.iter().any(Token::adds_length) {
         return;
     }

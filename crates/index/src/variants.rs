@@ -11,19 +11,20 @@ use crate::{
 
 /// The documents that hold one word of a query.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Holders {
+pub(crate) struct WordPostings {
     /// The term that most of them have. Its postings are read where they lie.
     main: Option<Term>,
     /// One posting for each of the others.
     others: Vec<Posting>,
     blocks: Vec<Block>,
-    pub(crate) count: usize,
+    /// How many there are.
+    pub(crate) doc_freq: usize,
 }
 
-impl Holders {
+impl WordPostings {
     pub(crate) fn of(index: &Index, terms: impl Iterator<Item = Term> + Clone) -> Self {
         let held = terms.filter_map(|term| Some((index.terms.get(&term)?, term)));
-        let most = held.clone().map(|(postings, term)| (postings.holders(), term)).max();
+        let most = held.clone().map(|(postings, term)| (postings.doc_freq(), term)).max();
         let Some((count, main)) = most else { return Self::default() };
 
         let rest = held.filter(|&(_, term)| term != main);
@@ -39,7 +40,7 @@ impl Holders {
         });
         let runs = others.as_chunks::<BLOCK>().0.iter();
         let blocks = runs.map(|[.., last]| Block::ending_at(last.serial())).collect();
-        Self { main: Some(main), count: count + others.len(), others, blocks }
+        Self { main: Some(main), doc_freq: count + others.len(), others, blocks }
     }
 
     /// Their postings, in lists that share no document.

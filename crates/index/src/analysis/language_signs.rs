@@ -59,10 +59,10 @@ impl Signs {
         let word = &word[..word.len() - punctuation];
         self.maybe_english +=
             usize::from(matches!(word, "a" | "an" | "as" | "in" | "is" | "on" | "to" | "was"));
-        let (told, is_listed) = TABLE.signs(word);
-        self.attested |= if is_listed { told } else { 0 };
+        let (signs, is_listed) = TABLE.signs(word);
+        self.attested |= if is_listed { signs } else { 0 };
         let mut is_enough = false;
-        for number in numbers(told) {
+        for number in numbers(signs) {
             self.counts[number] += 1;
             is_enough |= self.counts[number] == ENOUGH_SIGNS;
         }

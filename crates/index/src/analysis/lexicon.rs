@@ -33,10 +33,10 @@ static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
 });
 
 /// Shared by all threads without a lock. It changes how soon an answer comes, never the answer.
-static RECENT: [Entry; REMEMBERED] =
-    [const { Entry { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; REMEMBERED];
+static RECENT: [CachedWord; REMEMBERED] =
+    [const { CachedWord { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; REMEMBERED];
 
-struct Entry {
+struct CachedWord {
     /// The term, with its `FLAGS`.
     meaning: AtomicU64,
     /// `meaning` xor the hash of the word as written, so that the halves of two racing writes match

@@ -1,12 +1,12 @@
 //! Finds the best documents for a query without scoring them all.
 
 mod cursor;
-mod podium;
-mod stretch;
+mod max_score;
+mod top_k;
 
 use std::cmp::{Ordering, Reverse};
 
-use podium::Podium;
+use top_k::TopK;
 
 use crate::{
     Index, Query,
@@ -64,13 +64,13 @@ impl Index {
             length_classes: &self.length_classes,
         };
         let admitted = |serial| self.slot(serial).filter(|&slot| accept(slot));
-        let mut podium = Podium::new(k, &admitted, &tie_break);
+        let mut top_k = TopK::new(k, &admitted, &tie_break);
         match self.clauses(query).as_slice() {
             [] => {}
-            [only] => rank_one(only, &scale, &mut podium),
-            several => stretch::rank(several, &scale, &mut podium),
+            [only] => rank_one(only, &scale, &mut top_k),
+            several => max_score::rank(several, &scale, &mut top_k),
         }
-        podium.into_hits()
+        top_k.into_hits()
     }
 
     /// Heaviest first.
@@ -78,8 +78,8 @@ impl Index {
         let weights = self.weights(query);
         let unit = FULL_SCORE / weights.iter().sum::<f32>();
         let mut clauses = Vec::with_capacity(weights.len());
-        for (asked, weight) in query.words.iter().zip(weights) {
-            for list in asked.holders(self).lists(self) {
+        for (word, weight) in query.words.iter().zip(weights) {
+            for list in word.postings(self).lists(self) {
                 // The floor makes every match score at least 1.
                 clauses.push(Clause { list, weight: ((weight * unit) as u32).max(1 << 16) });
             }
@@ -90,17 +90,17 @@ impl Index {
 }
 
 /// With one term, the best documents are in the few blocks with the highest ceilings.
-fn rank_one(clause: &Clause<'_>, scale: &Scale<'_>, podium: &mut Podium<'_>) {
+fn rank_one(clause: &Clause<'_>, scale: &Scale<'_>, top_k: &mut TopK<'_>) {
     let list = clause.list;
     let runs = (0..=list.blocks.len()).map(|run| (scale.ceiling(list, run), list.run(run)));
     let mut runs: Vec<_> = runs.collect();
     runs.sort_unstable_by_key(|&(ceiling, _)| Reverse(ceiling));
     for (ceiling, postings) in runs {
-        if gain(clause.weight, ceiling) < podium.bar() {
+        if gain(clause.weight, ceiling) < top_k.threshold() {
             break;
         }
         for &posting in postings {
-            podium.offer(posting.serial(), gain(clause.weight, scale.saturation(posting)));
+            top_k.offer(posting.serial(), gain(clause.weight, scale.saturation(posting)));
         }
     }
 }

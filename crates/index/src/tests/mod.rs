@@ -12,10 +12,10 @@ fn english(query: &str) -> Query {
     Index::default().query(query)
 }
 
-fn index_of(profiles: impl IntoIterator<Item = DocumentTerms>) -> Index {
+fn index_of(documents: impl IntoIterator<Item = DocumentTerms>) -> Index {
     let mut index = Index::default();
-    for (slot, profile) in (0..).zip(profiles) {
-        index.insert(slot, &profile);
+    for (slot, document) in (0..).zip(documents) {
+        index.insert(slot, &document);
     }
     index
 }
@@ -136,7 +136,7 @@ fn ranking_depends_on_the_set_of_documents_alone() {
             if let Some(old) = &slots[slot] {
                 index.remove(slot as u32, old);
             }
-            // Not at every chance, so that rankings meet much litter as well as little.
+            // Not at every chance, so that rankings meet many dead postings as well as few.
             if index.needs_compaction() && rng.random_ratio(1, 2000) {
                 index.compact();
             }
@@ -184,16 +184,16 @@ fn endless_edits_take_few_sweeps_and_bounded_memory() {
     for edited in [body("kiln clay glaze"), body("")] {
         let others = (0..2000).map(|_| body(&prose(&mut rng, 12)));
         let mut index = index_of(std::iter::once(edited.clone()).chain(others));
-        let (bytes, mut sweeps) = (index.heap_bytes(), 0);
+        let (bytes, mut compactions) = (index.heap_bytes(), 0);
         for _ in 0..50_000 {
             index.remove(0, &edited);
             if index.needs_compaction() {
                 index.compact();
-                sweeps += 1;
+                compactions += 1;
             }
             index.insert(0, &edited);
         }
-        assert!((1..200).contains(&sweeps), "{sweeps} sweeps");
+        assert!((1..200).contains(&compactions), "{compactions} compactions");
         assert!(index.heap_bytes() < 2 * bytes, "{bytes} became {}", index.heap_bytes());
     }
 }
@@ -208,16 +208,16 @@ fn the_quick_scan_finds_what_full_analysis_finds() {
     let mut rng = StdRng::seed_from_u64(3);
     let mut text = |len| (0..len).map(|_| *pieces.choose(&mut rng).unwrap()).collect::<String>();
     for round in 0..6000 {
-        let (asked, body) = (text(1 + round % 4), text(40));
-        let query = english(&asked);
+        let (word, body) = (text(1 + round % 4), text(40));
+        let query = english(&word);
         let (mut expected, mut found) = (Vec::new(), Vec::new());
         analyze(&body, Languages::default(), |token| {
-            if query.words.iter().any(|asked| asked.term == token.term) {
+            if query.words.iter().any(|word| word.term == token.term) {
                 expected.push(token.start..token.end);
             }
         });
         query.find_in(&body, Languages::default(), |_, span| found.push(span));
-        assert_eq!(found, expected, "{asked:?} in {body:?}");
+        assert_eq!(found, expected, "{word:?} in {body:?}");
         assert_eq!(query.occurs_in(&body, Languages::default()), !expected.is_empty());
         assert_eq!(
             query.densest_window(&body, Languages::default(), 10).is_some(),

@@ -12,9 +12,9 @@ struct Occurrence {
 }
 
 impl Query {
-    /// The start, in characters, of the stretch of `width` characters of `body` that holds the most
+    /// The start, in characters, of the window of `width` characters of `body` that holds the most
     /// distinct words of the query, then the most occurrences, centred as far as the body allows.
-    /// Of equal stretches the first wins. `None` if the body has no word of the query.
+    /// Of equal windows the first wins. `None` if the body has no word of the query.
     pub fn densest_window(&self, body: &str, languages: Languages, width: usize) -> Option<usize> {
         let mut inside = VecDeque::<Occurrence>::new();
         let mut counts = vec![0_usize; self.words.len()];

@@ -4,26 +4,26 @@ use std::cmp::Ordering;
 
 use super::Hit;
 
-pub(super) struct Podium<'a> {
+pub(super) struct TopK<'a> {
     k: usize,
     /// Best first.
     hits: Vec<Hit>,
-    bar: u32,
+    threshold: u32,
     /// The slot for a serial, if that document may have a place.
     admitted: &'a dyn Fn(u32) -> Option<u32>,
     tie_break: &'a dyn Fn(u32, u32) -> Ordering,
 }
 
-impl<'a> Podium<'a> {
+impl<'a> TopK<'a> {
     pub(super) fn new(
         k: usize,
         admitted: &'a dyn Fn(u32) -> Option<u32>,
         tie_break: &'a dyn Fn(u32, u32) -> Ordering,
     ) -> Self {
-        Podium {
+        TopK {
             k,
             hits: Vec::with_capacity(k.min(64)),
-            bar: if k == 0 { u32::MAX } else { 1 },
+            threshold: if k == 0 { u32::MAX } else { 1 },
             admitted,
             tie_break,
         }
@@ -31,13 +31,13 @@ impl<'a> Podium<'a> {
 
     /// The lowest score that can still earn a place.
     #[inline]
-    pub(super) fn bar(&self) -> u32 {
-        self.bar
+    pub(super) fn threshold(&self) -> u32 {
+        self.threshold
     }
 
     #[inline]
     pub(super) fn offer(&mut self, serial: u32, score: u32) {
-        if score >= self.bar {
+        if score >= self.threshold {
             self.admit(serial, score);
         }
     }
@@ -52,7 +52,7 @@ impl<'a> Podium<'a> {
         }
         self.hits.insert(self.hits.partition_point(|other| !beats(other)), Hit { slot, score });
         if let Some(worst) = self.hits.get(self.k - 1) {
-            self.bar = worst.score;
+            self.threshold = worst.score;
         }
     }
 
