@@ -83,7 +83,7 @@ impl Outline {
     /// The outline of `text`, in which `inserted` bytes have just taken the place of `replaced`.
     /// `had_definition` says whether what was there [may have held one](may_define).
     ///
-    /// The parser starts afresh at a `#` heading, so only the stretch between the two around the
+    /// The parser starts afresh at a `#` heading, so only the span between the two around the
     /// edit is parsed. `None` where that is not enough, as when the edit opens a code fence.
     pub(crate) fn follow(
         mut self,

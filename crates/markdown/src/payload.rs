@@ -167,23 +167,23 @@ fn data_url_end(text: &str, start: usize) -> Option<usize> {
 /// The encoded part of a run without spaces or punctuation: one very long line, or many of one width.
 /// A list of words, paths or hashes is neither.
 fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
-    let mut stretches = Vec::<(Range<usize>, usize)>::new();
+    let mut spans = Vec::<(Range<usize>, usize)>::new();
     let mut at = run.start;
     for line in lines(&text[run]) {
         let (width, end) = (line.trim().len(), at + line.trim_end().len());
-        match stretches.last_mut() {
+        match spans.last_mut() {
             _ if width == 0 => {}
-            Some((stretch, wrap)) if *wrap >= NARROWEST_WRAP && width <= *wrap => {
-                stretch.end = end;
+            Some((span, wrap)) if *wrap >= NARROWEST_WRAP && width <= *wrap => {
+                span.end = end;
                 // A shorter line is the last.
                 *wrap = if width == *wrap { width } else { 0 };
             }
-            _ => stretches.push((end - width..end, width)),
+            _ => spans.push((end - width..end, width)),
         }
         at += line.len();
     }
-    let is_encoded = |stretch: &Range<usize>| {
-        let bytes = &text.as_bytes()[stretch.clone()];
+    let is_encoded = |span: &Range<usize>| {
+        let bytes = &text.as_bytes()[span.clone()];
         let has = |class: fn(&u8) -> bool| bytes.iter().any(class);
         let count = |class: fn(&u8) -> bool| bytes.iter().filter(|byte| class(byte)).count();
         // About half the letters of base64 are capitals, and few of those in names are.
@@ -193,7 +193,7 @@ fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
             && has(u8::is_ascii_digit)
             && (is_mixed || !has(u8::is_ascii_whitespace))
     };
-    stretches.into_iter().map(|(stretch, _)| stretch).filter(is_encoded).collect()
+    spans.into_iter().map(|(span, _)| span).filter(is_encoded).collect()
 }
 
 fn is_in(blocks: &[Range<usize>], at: usize) -> bool {

@@ -11,7 +11,7 @@ use crate::search::index;
 
 const PAUSE: Duration = Duration::from_millis(250);
 const ROUNDS_BETWEEN_SWEEPS: u64 = 240;
-const SWEEP_ROWS: u64 = 10_000;
+const KEYS_PER_DELETE: u64 = 10_000;
 const LIMIT: Duration = Duration::from_secs(60);
 
 /// Keeps the word index close behind the board, and forgets old idempotency keys.
@@ -24,9 +24,11 @@ pub(crate) async fn run(pool: PgPool) {
     }
 }
 
-async fn tidy(pool: &PgPool, sweep: bool) -> Result<()> {
+async fn tidy(pool: &PgPool, forget_old_keys: bool) -> Result<()> {
     while index::advance(pool).within("postgres index engrams", LIMIT).await? {}
-    while sweep && forget_keys(pool).within("postgres forget keys", LIMIT).await? == SWEEP_ROWS {}
+    while forget_old_keys
+        && forget_keys(pool).within("postgres forget keys", LIMIT).await? == KEYS_PER_DELETE
+    {}
     Ok(())
 }
 
@@ -38,5 +40,5 @@ async fn forget_keys(pool: &PgPool) -> sqlx::Result<u64> {
              WHERE created < now() - interval '24 hours'
          ))",
     );
-    Ok(query.bind(SWEEP_ROWS as i64).execute(pool).await?.rows_affected())
+    Ok(query.bind(KEYS_PER_DELETE as i64).execute(pool).await?.rows_affected())
 }

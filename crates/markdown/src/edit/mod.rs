@@ -50,27 +50,27 @@ pub fn apply_edits(source: &str, edits: &[Edit]) -> Result<String, EditError> {
     // A document whose lines all end in CR is edited with line feeds, and then turned back.
     let ends_in_cr = source.contains('\r') && !source.contains('\n');
     let text = if ends_in_cr { source.replace('\r', "\n") } else { source.to_owned() };
-    let mut draft = Draft { text, outline: None };
+    let mut edited = EditedText { text, outline: None };
     for (index, edit) in edits.iter().enumerate() {
-        draft.apply(edit).map_err(|message| EditError { index, message })?;
+        edited.apply(edit).map_err(|message| EditError { index, message })?;
     }
-    Ok(if ends_in_cr { draft.text.replace("\r\n", "\n").replace('\n', "\r") } else { draft.text })
+    Ok(if ends_in_cr { edited.text.replace("\r\n", "\n").replace('\n', "\r") } else { edited.text })
 }
 
 /// A text that is being edited.
-struct Draft {
+struct EditedText {
     text: String,
     /// Made when an edit needs it.
     outline: Option<Outline>,
 }
 
-impl Draft {
+impl EditedText {
     fn apply(&mut self, edit: &Edit) -> Result<(), String> {
         let end = self.text.len();
         match edit {
             Edit::Replace { old, new } => {
                 let adapted = with_line_ends_of(&self.text, old);
-                // In a document with mixed line ends, `old` may be a stretch of the other kind.
+                // In a document with mixed line ends, `old` may be a span of the other kind.
                 if adapted != *old && !self.text.contains(&*adapted) && self.text.contains(old) {
                     self.replace(only_occurrence(&self.text, old)?, new);
                 } else {
@@ -119,9 +119,9 @@ impl Draft {
         let lines = on_own_lines(&self.text, range.clone(), &with_line_ends_of(&self.text, new));
         let end = range.start + lines.len();
         self.replace(range, &lines);
-        let keeps_heading = |draft: &mut Self| {
-            let at = draft.text.len() - later;
-            later == 0 || draft.outline().has_heading_at(at)
+        let keeps_heading = |edited: &mut Self| {
+            let at = edited.text.len() - later;
+            later == 0 || edited.outline().has_heading_at(at)
         };
         if keeps_heading(self) {
             return Ok(());

@@ -30,7 +30,7 @@ const KEY_CHARS: usize = 64;
 /// The keys and values of a document's frontmatter, and the links among them.
 #[derive(Default)]
 pub(crate) struct Frontmatter {
-    entries: Vec<Entry>,
+    entries: Vec<TopLevelKey>,
     /// Every value, at any depth.
     scalars: Vec<Scalar>,
     /// The entries' own values, as positions in `scalars`, which is how a YAML alias shares one.
@@ -43,7 +43,7 @@ pub(crate) struct Frontmatter {
 }
 
 /// A top-level key.
-pub(crate) struct Entry {
+pub(crate) struct TopLevelKey {
     key: String,
     /// The byte of the source at which it stands.
     pub(crate) at: usize,
@@ -84,7 +84,7 @@ impl Frontmatter {
     }
 
     /// The last entry with this key, in any letter case.
-    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
+    pub(crate) fn entry(&self, key: &str) -> Option<&TopLevelKey> {
         self.position(key).map(|index| &self.entries[index])
     }
 
@@ -123,7 +123,7 @@ impl Frontmatter {
 
     fn add_entry(&mut self, key: &str, at: usize) {
         let first = self.values.len();
-        self.entries.push(Entry { key: kept_key(key), at, values: first..first });
+        self.entries.push(TopLevelKey { key: kept_key(key), at, values: first..first });
     }
 
     fn add_inner_key(&mut self, parent: Option<usize>, key: &str) -> usize {

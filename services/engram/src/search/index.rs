@@ -15,11 +15,11 @@ const MIN_ENGRAMS: i64 = 512;
 const ROWS_AT_ONCE: i64 = 512;
 const PAGES_AT_ONCE: usize = 8;
 
-/// The engrams that hold `word`, as the start and the stored set of each segment in `stretch`.
-pub(super) async fn holders(
+/// The engrams that hold `word`, as the start and the stored set of each segment in `seqs`.
+pub(super) async fn postings(
     connection: &mut PgConnection,
     word: &str,
-    stretch: Range<i64>,
+    seqs: Range<i64>,
 ) -> sqlx::Result<Vec<(i64, Vec<u8>)>> {
     let query = sqlx::query_as(
         "SELECT s.start, page.members FROM engram_segments s, LATERAL (
@@ -28,7 +28,7 @@ pub(super) async fn holders(
          ) page
          WHERE s.start > $2 - $4 AND s.stop > $2 AND s.start < $3 AND page.members IS NOT NULL",
     );
-    let query = query.bind(word).bind(stretch.start).bind(stretch.end).bind(MAX_ENGRAMS);
+    let query = query.bind(word).bind(seqs.start).bind(seqs.end).bind(MAX_ENGRAMS);
     query.fetch_all(connection).await
 }
 

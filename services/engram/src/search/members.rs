@@ -26,19 +26,19 @@ pub(super) fn encode(offsets: &[u16]) -> Vec<u8> {
     stored
 }
 
-/// The engrams of one stretch of `seq` that may still match.
+/// The engrams of one range of `seq` that may still match.
 pub(super) struct Candidates {
     origin: i64,
     blocks: Vec<u64>,
 }
 
 impl Candidates {
-    /// Every engram of a stretch, which must not be empty.
-    pub(super) fn all(stretch: Range<i64>) -> Self {
-        let origin = origin(stretch.start);
-        let last = (stretch.end - 1 - origin) as usize;
+    /// Every engram of a range, which must not be empty.
+    pub(super) fn all(seqs: Range<i64>) -> Self {
+        let origin = origin(seqs.start);
+        let last = (seqs.end - 1 - origin) as usize;
         let mut blocks = vec![u64::MAX; last / 64 + 1];
-        blocks[0] &= u64::MAX << (stretch.start - origin);
+        blocks[0] &= u64::MAX << (seqs.start - origin);
         blocks[last / 64] &= u64::MAX >> (63 - last % 64);
         Self { origin, blocks }
     }
@@ -47,7 +47,7 @@ impl Candidates {
     pub(super) fn keep(&mut self, sets: &[(i64, Vec<u8>)]) {
         let mut kept = vec![0; self.blocks.len()];
         for (start, stored) in sets {
-            // A segment may reach past either end of the stretch.
+            // A segment may reach past either end of the range.
             let shift = (origin(*start) - self.origin) as isize / 64;
             let mut add = |block: usize, bits: u64| {
                 if let Some(at) = block.checked_add_signed(shift).filter(|&at| at < kept.len()) {
@@ -72,7 +72,7 @@ impl Candidates {
         self.blocks.iter().map(|bits| bits.count_ones() as usize).sum()
     }
 
-    /// A stretch that holds them all, unless there are none.
+    /// A range that holds them all, unless there are none.
     pub(super) fn span(&self) -> Option<Range<i64>> {
         let first = self.blocks.iter().position(|&bits| bits != 0)? as i64;
         let last = self.blocks.iter().rposition(|&bits| bits != 0)? as i64;

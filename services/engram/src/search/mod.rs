@@ -81,7 +81,7 @@ impl Search<'_> {
         query.bind(self.wanted.below).fetch_one(&mut *self.connection).await
     }
 
-    async fn scan(&mut self, stretch: Range<i64>) -> sqlx::Result<()> {
+    async fn scan(&mut self, seqs: Range<i64>) -> sqlx::Result<()> {
         // The subquery has the `tsquery` parsed once, not for each row.
         let query = sqlx::query_as(
             "SELECT id, CASE WHEN $3 THEN content END FROM engrams
@@ -89,16 +89,16 @@ impl Search<'_> {
              ORDER BY seq DESC LIMIT $2",
         );
         let query = query.bind(&self.tsquery).bind(self.missing()).bind(self.wanted.with_content);
-        let query = query.bind(stretch.start).bind(stretch.end);
+        let query = query.bind(seqs.start).bind(seqs.end);
         self.found.extend(query.fetch_all(&mut *self.connection).await?);
         Ok(())
     }
 
-    async fn narrow(&mut self, stretch: Range<i64>, words: &[&str]) -> sqlx::Result<Candidates> {
-        let mut candidates = Candidates::all(stretch);
+    async fn narrow(&mut self, seqs: Range<i64>, words: &[&str]) -> sqlx::Result<Candidates> {
+        let mut candidates = Candidates::all(seqs);
         for word in words {
             let Some(span) = candidates.span() else { break };
-            candidates.keep(&index::holders(self.connection, word, span).await?);
+            candidates.keep(&index::postings(self.connection, word, span).await?);
             if candidates.count() <= FEW {
                 break;
             }

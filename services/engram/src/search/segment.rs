@@ -23,18 +23,18 @@ pub(super) struct Page<'w> {
 
 /// The pages for the engrams from `start` on, given their words as Postgres prints a `tsvector`.
 pub(super) fn pages(start: i64, vocabularies: &[String]) -> Vec<Page<'_>> {
-    let mut holders: HashMap<&str, SmallVec<[u16; 8]>> = HashMap::default();
+    let mut offsets_by_word: HashMap<&str, SmallVec<[u16; 8]>> = HashMap::default();
     let first = (start - members::origin(start)) as u16;
     for (offset, words) in (first..).zip(vocabularies) {
         for quoted in words.split_ascii_whitespace() {
-            holders.entry(quoted.trim_matches('\'')).or_default().push(offset);
+            offsets_by_word.entry(quoted.trim_matches('\'')).or_default().push(offset);
         }
     }
-    let mut holders: Vec<_> = holders.into_iter().collect();
-    holders.sort_unstable_by_key(|&(word, _)| word);
+    let mut offsets_by_word: Vec<_> = offsets_by_word.into_iter().collect();
+    offsets_by_word.sort_unstable_by_key(|&(word, _)| word);
 
     let (mut pages, mut page, mut bytes) = (Vec::new(), Page::default(), 0);
-    for (word, offsets) in holders {
+    for (word, offsets) in offsets_by_word {
         let members = members::encode(&offsets);
         let entry = word.len() + members.len() + ENTRY_OVERHEAD;
         if bytes > 0 && bytes + entry > PAGE_BYTES {

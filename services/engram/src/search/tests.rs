@@ -30,16 +30,16 @@ fn intersecting_segments_equals_a_scan() {
     }
     for _ in 0..300 {
         let start = rng.random_range(0..3000);
-        let stretch = start..rng.random_range(start + 1..=3000);
+        let seqs = start..rng.random_range(start + 1..=3000);
         let words = [0, 1].map(|_| WORDS[rng.random_range(0..WORDS.len())].0);
 
-        let mut candidates = Candidates::all(stretch.clone());
+        let mut candidates = Candidates::all(seqs.clone());
         for word in words {
             let sets = segments.iter().filter_map(|(at, pages)| Some((*at, lookup(pages, word)?)));
             candidates.keep(&sets.collect::<Vec<_>>());
         }
         let holds = |seq: &i64| words.iter().all(|word| board[*seq as usize].contains(word));
-        let expected: Vec<i64> = stretch.rev().filter(holds).collect();
+        let expected: Vec<i64> = seqs.rev().filter(holds).collect();
         assert_eq!(candidates.newest_first().collect::<Vec<_>>(), expected);
         assert_eq!(candidates.count(), expected.len());
         let span = candidates.span().unwrap_or_default();

@@ -31,9 +31,9 @@ const MOST_BYTES_READ: usize = 16 << 20;
 const WEAKEST_SHARE: f32 = 0.3;
 /// A piece of this many bytes that repeats another is boilerplate, not a coincidence.
 const SHORTEST_REPEAT: usize = 200;
-/// With less room than this, what still fits is a scrap.
-const LEAST_ROOM: usize = 40;
-/// Part of a block needs more room than that to make sense.
+/// With fewer characters of the budget left than this, no useful passage fits.
+const MIN_BUDGET_LEFT: usize = 40;
+/// Part of a block needs at least this many characters to make sense.
 const SHORTEST_EXCERPT: usize = 400;
 
 impl Read for GetContextRequest {
@@ -82,22 +82,23 @@ impl Read for GetContextRequest {
 /// The best of `all` that fit in `budget` together, best first.
 fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> Vec<Candidate<'a>> {
     let weakest = all.first().map_or(0.0, |best| best.score * WEAKEST_SHARE);
-    let (mut chosen, mut texts, mut room) = (Vec::new(), HashSet::default(), budget);
+    let (mut chosen, mut texts, mut budget_left) = (Vec::new(), HashSet::default(), budget);
     for mut candidate in all {
-        if candidate.score < weakest || room < LEAST_ROOM {
+        if candidate.score < weakest || budget_left < MIN_BUDGET_LEFT {
             break;
         }
         let whole = candidate.text;
-        if candidate.piece.chars.len() > budget && room >= SHORTEST_EXCERPT.min(budget) {
+        if candidate.piece.chars.len() > budget && budget_left >= SHORTEST_EXCERPT.min(budget) {
             let languages = ranking.model.index.languages(candidate.slot().0);
-            candidate.piece = candidate.piece.excerpt(whole, &ranking.query, languages, room);
+            candidate.piece =
+                candidate.piece.excerpt(whole, &ranking.query, languages, budget_left);
         }
-        if candidate.piece.chars.len() > room {
+        if candidate.piece.chars.len() > budget_left {
             continue;
         }
         let text = whole[candidate.piece.bytes.clone()].trim();
         if !text.is_empty() && (text.len() < SHORTEST_REPEAT || texts.insert(text)) {
-            room -= candidate.piece.chars.len();
+            budget_left -= candidate.piece.chars.len();
             chosen.push(candidate);
         }
     }

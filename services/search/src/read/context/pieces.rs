@@ -73,16 +73,16 @@ pub(super) fn lines(text: &str, budget: usize) -> Vec<Piece> {
 }
 
 impl Piece {
-    /// The best part of a block that no passage could hold, in at most `room` characters: whole
+    /// The best part of a block that no passage could hold, in at most `budget_left` characters: whole
     /// lines if it has them, else whole words.
     pub(super) fn excerpt(
         &self,
         body: &str,
         query: &Query,
         languages: Languages,
-        room: usize,
+        budget_left: usize,
     ) -> Piece {
-        let width = room.min(MOST);
+        let width = budget_left.min(MOST);
         let text = &body[self.bytes.clone()];
         let start = byte_offset(text, query.densest_window(text, languages, width).unwrap_or(0));
         let end = start + byte_offset(&text[start..], width);
