@@ -2,6 +2,7 @@
 
 mod credentials;
 mod data;
+mod options;
 mod service;
 mod system;
 mod welcome;
@@ -9,7 +10,6 @@ mod welcome;
 use std::{
     fs,
     net::{SocketAddr, TcpListener},
-    path::PathBuf,
     pin::pin,
     process::Command,
     time::Duration,
@@ -17,8 +17,8 @@ use std::{
 
 use anyhow::Context;
 use commonplace_local::Dependency;
-use commonplace_runtime::TlsOptions;
 use data::DataDir;
+pub(crate) use options::Options;
 use system::System;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -30,49 +30,6 @@ use crate::{
     settings::default_data_dir,
     terminal::note,
 };
-
-#[derive(Clone, clap::Args)]
-#[command(after_help = "The services read their own settings, such as COMMONPLACE_RATE_WRITE, \
-    from the environment: see `commonplace serve gateway --help`.")]
-pub(crate) struct Options {
-    /// A folder of Markdown to import once everything runs
-    folder: Option<PathBuf>,
-    /// Keep the database, the credentials and the logs here [default: the user's data directory]
-    #[arg(long, env = "COMMONPLACE_DATA", value_name = "DIR")]
-    data: Option<PathBuf>,
-    /// Serve HTTP on this address; port 0 takes a free one
-    #[arg(long, env = "COMMONPLACE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7777")]
-    listen: SocketAddr,
-    /// Use this Postgres instead of starting one
-    #[arg(long, env = Dependency::Postgres.variable(), value_name = "URL", hide_env_values = true)]
-    database_url: Option<String>,
-    /// Use this Redis instead of starting one
-    #[arg(long, env = Dependency::Redis.variable(), value_name = "URL", hide_env_values = true)]
-    redis_url: Option<String>,
-    /// Use this NATS instead of starting one
-    #[arg(long, env = Dependency::Nats.variable(), value_name = "URL", hide_env_values = true)]
-    nats_url: Option<String>,
-    /// A proxy in front ends TLS, so clear text may be served beyond loopback
-    #[arg(long, env = "COMMONPLACE_BEHIND_TLS_PROXY")]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
-    behind_tls_proxy: bool,
-    /// Serve the gateway's metrics here, and commit's, search's and engram's on the next three ports
-    #[arg(long, env = "COMMONPLACE_METRICS_LISTEN", value_name = "ADDR")]
-    metrics_listen: Option<SocketAddr>,
-    #[command(flatten)]
-    tls: TlsOptions,
-}
-
-impl Options {
-    fn given_url(&self, dependency: Dependency) -> Option<&str> {
-        let url = match dependency {
-            Dependency::Postgres => &self.database_url,
-            Dependency::Redis => &self.redis_url,
-            Dependency::Nats => &self.nats_url,
-        };
-        url.as_deref().filter(|url| !url.is_empty())
-    }
-}
 
 pub(crate) async fn run(mut options: Options) -> anyhow::Result<()> {
     let mut stop = pin!(stop_signal()?);

@@ -10,7 +10,7 @@ use std::{
 
 use commonplace_local::{Process, Signal};
 
-use super::{Options, data::DataDir};
+use super::{data::DataDir, options::Options};
 
 /// Environment variables, which unlike arguments are hidden from other users.
 pub(super) type Settings = Vec<(&'static str, String)>;

@@ -7,9 +7,9 @@ use commonplace_local::{Dependency, Port, Process, Server};
 use tokio::{task::spawn_blocking, time::sleep};
 
 use super::{
-    Options,
     credentials::Credentials,
     data::DataDir,
+    options::Options,
     service::{Service, Settings},
 };
 use crate::terminal::note;

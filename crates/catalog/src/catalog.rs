@@ -6,13 +6,13 @@ use commonplace_types::{Address, decode_cell, nfc, nfd};
 use jiff::Timestamp;
 
 use crate::{
-    diagnostics::Tally,
     digest::Digest,
     document::Document,
     graph::Graph,
     ids::Ids,
     paths::Paths,
     table::{Slot, Table},
+    tally::Tally,
 };
 
 /// One tenant at one revision, without text. A clone shares the documents and copies the indexes.

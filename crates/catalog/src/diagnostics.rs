@@ -1,11 +1,11 @@
 //! What is wrong with a tenant's documents. Only counts are kept; messages are made on request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use commonplace_markdown::one_line;
 use commonplace_types::{Address, byte_offset};
 
-use crate::{catalog::Catalog, document::Document, graph::Edge, groups::tree_bytes};
+use crate::{catalog::Catalog, graph::Edge, tally::Tally};
 
 /// The characters of a link's target that a message quotes: enough for any address.
 const QUOTED_CHARS: usize = 1280;
@@ -36,56 +36,6 @@ pub struct Diagnostic {
     /// Counted from 1 in the whole document.
     pub line: u32,
     pub message: String,
-}
-
-/// Which documents have diagnostics, in the order that they are listed.
-#[derive(Clone, Default)]
-pub(crate) struct Tally {
-    warned: BTreeMap<Address, u32>,
-    warnings: usize,
-    untyped: BTreeSet<Address>,
-}
-
-impl Tally {
-    /// Counts what the document has by itself. The graph counts its links.
-    pub(crate) fn add(&mut self, document: &Document) {
-        if document.compiled().problem().is_some() {
-            self.add_warning(document.address());
-        }
-        if is_untyped(document) {
-            self.untyped.insert(document.address().clone());
-        }
-    }
-
-    pub(crate) fn remove(&mut self, document: &Document) {
-        if document.compiled().problem().is_some() {
-            self.remove_warning(document.address());
-        }
-        if is_untyped(document) {
-            self.untyped.remove(document.address());
-        }
-    }
-
-    pub(crate) fn add_warning(&mut self, address: &Address) {
-        self.warnings += 1;
-        *self.warned.entry(address.clone()).or_default() += 1;
-    }
-
-    pub(crate) fn remove_warning(&mut self, address: &Address) {
-        self.warnings -= 1;
-        match self.warned.get_mut(address) {
-            Some(count @ 2..) => *count -= 1,
-            _ => drop(self.warned.remove(address)),
-        }
-    }
-
-    pub(crate) fn heap_bytes(&self) -> usize {
-        tree_bytes::<Address>(self.warned.len() + self.untyped.len())
-    }
-}
-
-fn is_untyped(document: &Document) -> bool {
-    document.is_concept() && document.compiled().lacks_type()
 }
 
 impl Catalog {

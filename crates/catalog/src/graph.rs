@@ -7,11 +7,11 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    diagnostics::Tally,
     groups::tree_bytes,
     paths::{Paths, Watch},
     resolve::Probes,
     table::{Slot, Table},
+    tally::Tally,
 };
 
 /// One link of one document.

@@ -20,6 +20,7 @@ mod paths;
 mod resolve;
 mod style;
 mod table;
+mod tally;
 #[cfg(test)]
 mod tests;
 

@@ -8,11 +8,10 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use crate::{
-    DocumentTerms, Query,
+    DocumentTerms,
     analysis::{LanguageCounts, Languages, Term},
     bm25,
     postings::{BLOCK, Block, List, Posting, Postings},
-    query::QueryWord,
 };
 
 /// In place of a slot or a serial.
@@ -21,8 +20,6 @@ const NONE: u32 = u32::MAX;
 const LIVE_PER_DEAD_POSTING: usize = 8;
 /// Fewer unused serials than this are not worth a compaction.
 const FEW_SERIALS: usize = 4096;
-/// Gathering a posting from a word's variants costs as much as ranking this many.
-const GATHERING_COST: usize = 10;
 
 /// The terms of a set of documents. No answer shows a trace of one that was removed.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +28,7 @@ pub struct Index {
     /// Apart from `terms`, since few terms have a full block.
     blocks: HashMap<Term, Vec<Block>>,
     /// By slot.
-    serials: Vec<u32>,
+    pub(crate) serials: Vec<u32>,
     /// By slot.
     languages: Vec<Languages>,
     pub(crate) language_counts: LanguageCounts,
@@ -39,7 +36,7 @@ pub struct Index {
     slots: Vec<u32>,
     /// By serial.
     pub(crate) length_classes: Vec<u8>,
-    documents: usize,
+    pub(crate) documents: usize,
     postings: usize,
     /// The postings of the documents that were removed since the last compaction.
     dead_postings: usize,
@@ -136,28 +133,6 @@ impl Index {
         self.languages[slot as usize]
     }
 
-    /// Whether the body of the document at `slot` holds a word of `query`.
-    pub fn body_matches(&self, slot: u32, query: &Query) -> bool {
-        query.words.iter().any(|word| self.body_holds(slot, word))
-    }
-
-    pub(crate) fn body_holds(&self, slot: u32, word: &QueryWord) -> bool {
-        let serial = self.serials[slot as usize];
-        let mut postings = word.terms().filter_map(|term| self.list(term)?.get(serial));
-        postings.any(|posting| posting.impact().body_count() > 0)
-    }
-
-    /// The most postings that ranking `query` can visit, at about a nanosecond each.
-    pub fn cost(&self, query: &Query) -> usize {
-        let cost_of_word = |word: &QueryWord| {
-            let lengths =
-                word.terms().filter_map(|term| Some(self.terms.get(&term)?.as_slice().len()));
-            let longest = lengths.clone().max().unwrap_or(0);
-            longest + (lengths.sum::<usize>() - longest) * GATHERING_COST
-        };
-        query.words.iter().map(cost_of_word).sum()
-    }
-
     /// An estimate of the memory in use, in bytes.
     pub fn heap_bytes(&self) -> usize {
         let dictionary = self.terms.capacity() * size_of::<(Term, Postings)>();
@@ -174,15 +149,6 @@ impl Index {
     pub(crate) fn list(&self, term: Term) -> Option<List<'_>> {
         let postings = self.terms.get(&term)?.as_slice();
         Some(List { postings, blocks: self.blocks.get(&term).map_or(&[], Vec::as_slice) })
-    }
-
-    /// The most that each word of `query` can add to a score.
-    pub(crate) fn weights(&self, query: &Query) -> Vec<f32> {
-        let weight = |word: &QueryWord| match word.postings(self).doc_freq {
-            0 => 0.0,
-            doc_freq => word.emphasis * bm25::idf(doc_freq, self.documents),
-        };
-        query.words.iter().map(weight).collect()
     }
 
     pub(crate) fn average_length_class(&self) -> u8 {

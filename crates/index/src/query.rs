@@ -5,9 +5,12 @@ use std::{ops::Range, sync::OnceLock};
 use crate::{
     Index,
     analysis::{Languages, Role, Term, Token, analyze, fold, is_break, variants},
-    stop_words,
+    bm25, stop_words,
     variants::WordPostings,
 };
+
+/// Gathering a posting from a word's variants costs as much as ranking this many.
+const GATHERING_COST: usize = 10;
 
 /// The words that a search asks for. It holds only for the index that made it, as that then was.
 #[derive(Clone, Debug)]
@@ -67,6 +70,37 @@ impl Index {
         }
         positions.sort_unstable();
         Query { words, positions, prefix_filter }
+    }
+
+    /// Whether the body of the document at `slot` holds a word of `query`.
+    pub fn body_matches(&self, slot: u32, query: &Query) -> bool {
+        query.words.iter().any(|word| self.body_holds(slot, word))
+    }
+
+    pub(crate) fn body_holds(&self, slot: u32, word: &QueryWord) -> bool {
+        let serial = self.serials[slot as usize];
+        let mut postings = word.terms().filter_map(|term| self.list(term)?.get(serial));
+        postings.any(|posting| posting.impact().body_count() > 0)
+    }
+
+    /// The most postings that ranking `query` can visit, at about a nanosecond each.
+    pub fn cost(&self, query: &Query) -> usize {
+        let cost_of_word = |word: &QueryWord| {
+            let lengths =
+                word.terms().filter_map(|term| Some(self.terms.get(&term)?.as_slice().len()));
+            let longest = lengths.clone().max().unwrap_or(0);
+            longest + (lengths.sum::<usize>() - longest) * GATHERING_COST
+        };
+        query.words.iter().map(cost_of_word).sum()
+    }
+
+    /// The most that each word of `query` can add to a score.
+    pub(crate) fn weights(&self, query: &Query) -> Vec<f32> {
+        let weight = |word: &QueryWord| match word.postings(self).doc_freq {
+            0 => 0.0,
+            doc_freq => word.emphasis * bm25::idf(doc_freq, self.documents),
+        };
+        query.words.iter().map(weight).collect()
     }
 }
 

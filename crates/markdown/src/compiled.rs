@@ -8,13 +8,14 @@ use jiff::Timestamp;
 use crate::{
     body::Body,
     fields::Fields,
-    frontmatter::Layout,
+    frontmatter::{Layout, Problem},
     link::{Link, LinkKind},
     listing::Listing,
     name::one_line,
     payload::{self, Payload},
+    position::Offset,
     position::{Lines, narrow},
-    section::{self, Extent, Found, Offset, PREAMBLE, Section},
+    section::{self, Extent, Found, PREAMBLE, Section},
     strings::Strings,
     summary::shorten,
 };
@@ -30,15 +31,6 @@ const DESCRIPTION: usize = 4;
 const SUMMARY: usize = 5;
 const OTHER_FIELDS: usize = 6;
 const FIRST_TAG: usize = 7;
-
-/// A fault in the frontmatter, which costs at most one field.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    /// Counted from 1 in the whole document.
-    pub line: u32,
-    /// One line of text.
-    pub message: String,
-}
 
 /// A document's fields, sections and links. Every string is on one line, and empty if absent.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,8 +5,9 @@ use std::{borrow::Cow, ops::Range};
 use crate::{
     compiled::Compiled,
     payload::replaced,
+    position::Offset,
     position::narrow,
-    section::{Offset, Section},
+    section::Section,
     slice::{Slice, SliceRequest, select},
 };
 

@@ -1,4 +1,4 @@
-//! The frontmatter fields that mean something here.
+//! A document's fields, such as its title and tags, as its frontmatter gives them.
 
 use std::collections::HashSet;
 
@@ -9,17 +9,12 @@ use jiff::{
 };
 
 use crate::{
-    compiled::Problem,
-    frontmatter::{Frontmatter, Layout},
+    frontmatter::{Frontmatter, KEPT_KEYS, Layout, Problem},
     link::Mention,
     name::{one_line, section_name, tag_name},
     position::Lines,
     summary::{shorten, without},
 };
-
-/// The keys whose values are kept whole in a field. Older note editors wrote `tag` and `alias`.
-const KEPT_KEYS: [&str; 8] =
-    ["type", "title", "description", "grain", "tags", "tag", "aliases", "alias"];
 
 /// Every string but `others` is on one line, and empty when the field is absent.
 pub(crate) struct Fields {
@@ -36,16 +31,6 @@ pub(crate) struct Fields {
     pub(crate) mentions: Vec<Mention>,
     pub(crate) has_type: bool,
     pub(crate) problem: Option<Problem>,
-}
-
-/// Whether `key`, in any letter case, means something here.
-pub(crate) fn is_field(key: &str) -> bool {
-    KEPT_KEYS.iter().chain(&["status", "stale_after"]).any(|known| key.eq_ignore_ascii_case(known))
-}
-
-/// Whether `key` is a field that has several values.
-pub(crate) fn is_list(key: &str) -> bool {
-    ["tags", "tag", "aliases", "alias"].iter().any(|known| key.eq_ignore_ascii_case(known))
 }
 
 impl Fields {

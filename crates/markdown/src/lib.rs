@@ -27,9 +27,10 @@ mod tags;
 mod tests;
 
 pub use blocks::{Block, BlockKind, blocks};
-pub use compiled::{Compiled, Problem};
+pub use compiled::Compiled;
 pub use edit::{Edit, EditError, apply_edits};
 pub use elided::Elided;
+pub use frontmatter::Problem;
 pub use link::{Link, LinkKind};
 pub use name::{fold, one_line, section_name, tag_name};
 pub use rewrite::rewrite_links;

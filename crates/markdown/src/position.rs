@@ -33,6 +33,21 @@ fn ends_line(text: &[u8], at: usize) -> bool {
     !text[at..].starts_with(b"\r\n")
 }
 
+/// A place in the body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Offset {
+    pub(crate) byte: u32,
+    pub(crate) character: u32,
+}
+
+impl Offset {
+    /// The place of a later `byte` of `body`.
+    pub(crate) fn advanced(self, body: &str, byte: usize) -> Self {
+        let passed = body[self.byte as usize..byte].chars().count();
+        Self { byte: narrow(byte), character: self.character + narrow(passed) }
+    }
+}
+
 /// Documents are far smaller than 4 GiB, so their offsets are kept in half a word.
 pub(crate) fn narrow(offset: usize) -> u32 {
     u32::try_from(offset).unwrap_or(u32::MAX)

@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use crate::{
     body::Heading,
     name::{fold_case, section_name},
-    position::narrow,
+    position::Offset,
 };
 
 /// The name of the text before the first heading.
@@ -26,21 +26,6 @@ pub struct Section<'a> {
     pub bytes: Range<usize>,
     /// Where it lies in the body, in characters.
     pub chars: Range<usize>,
-}
-
-/// A place in the body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Offset {
-    pub(crate) byte: u32,
-    pub(crate) character: u32,
-}
-
-impl Offset {
-    /// The place of a later `byte` of `body`.
-    pub(crate) fn advanced(self, body: &str, byte: usize) -> Self {
-        let passed = body[self.byte as usize..byte].chars().count();
-        Self { byte: narrow(byte), character: self.character + narrow(passed) }
-    }
 }
 
 /// A section without its strings.

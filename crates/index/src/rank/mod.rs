@@ -6,32 +6,14 @@ mod top_k;
 
 use std::cmp::{Ordering, Reverse};
 
-use top_k::TopK;
+pub use top_k::Hit;
+use top_k::{FULL_SCORE, TopK};
 
 use crate::{
     Index, Query,
     bm25::{self, Saturations},
     postings::{List, Posting},
 };
-
-/// The score of a document that holds every term as strongly as can be.
-const FULL_SCORE: f32 = (1 << 30) as f32;
-
-/// A document that matches a query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hit {
-    /// The document.
-    pub slot: u32,
-    /// Comparable with those of the same ranking only.
-    pub score: u32,
-}
-
-impl Hit {
-    /// The score as a share of the highest that the query allows, from 0 to 1.
-    pub fn share(self) -> f32 {
-        self.score as f32 / FULL_SCORE
-    }
-}
 
 /// A term of the query that some document holds.
 struct Clause<'a> {

@@ -2,7 +2,24 @@
 
 use std::cmp::Ordering;
 
-use super::Hit;
+/// The score of a document that holds every term as strongly as can be.
+pub(super) const FULL_SCORE: f32 = (1 << 30) as f32;
+
+/// A document that matches a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hit {
+    /// The document.
+    pub slot: u32,
+    /// Comparable with those of the same ranking only.
+    pub score: u32,
+}
+
+impl Hit {
+    /// The score as a share of the highest that the query allows, from 0 to 1.
+    pub fn share(self) -> f32 {
+        self.score as f32 / FULL_SCORE
+    }
+}
 
 pub(super) struct TopK<'a> {
     k: usize,

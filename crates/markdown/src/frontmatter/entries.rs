@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{fields::is_field, position::lines};
+use crate::{frontmatter::keys::is_field, position::lines};
 
 /// A key with its line, and the lines that follow up to the next key. Positions are bytes of the source.
 pub(super) struct WrittenEntry {

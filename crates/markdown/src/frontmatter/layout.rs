@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::de::IgnoredAny;
 
 use super::entries::split_key;
-use crate::{fields::is_field, position::lines};
+use crate::{frontmatter::keys::is_field, position::lines};
 
 pub(crate) const BOM: &str = "\u{feff}";
 

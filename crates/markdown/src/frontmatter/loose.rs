@@ -4,7 +4,7 @@ use super::{
     Frontmatter,
     entries::{WrittenEntry, comment_start, list_item},
 };
-use crate::{fields::is_list, link::Quoting, position::lines, summary::shorten};
+use crate::{frontmatter::keys::is_list, link::Quoting, position::lines, summary::shorten};
 
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 

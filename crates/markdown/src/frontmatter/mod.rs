@@ -5,6 +5,7 @@
 //! costs another line's field.
 
 mod entries;
+mod keys;
 mod layout;
 mod links;
 mod loose;
@@ -15,17 +16,25 @@ mod yaml;
 use std::{collections::HashSet, ops::Range};
 
 use commonplace_types::byte_offset;
+pub(crate) use keys::KEPT_KEYS;
 use layout::Syntax;
 pub(crate) use layout::{BOM, Layout};
 pub(crate) use properties::property;
 pub(crate) use yaml::is_null;
 
-use crate::{
-    compiled::Problem, link::Mention, name::one_line, payload::without_payloads, position::Lines,
-};
+use crate::{link::Mention, name::one_line, payload::without_payloads, position::Lines};
 
 /// A key is repeated beside each of its values, so a longer one is cut.
 const KEY_CHARS: usize = 64;
+
+/// A fault in the frontmatter, which costs at most one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Counted from 1 in the whole document.
+    pub line: u32,
+    /// One line of text.
+    pub message: String,
+}
 
 /// The keys and values of a document's frontmatter, and the links among them.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 //! where their links are found.
 
 use super::Frontmatter;
-use crate::{fields::is_list, position::lines};
+use crate::{frontmatter::keys::is_list, position::lines};
 
 pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, body: usize) {
     let mut at = body;

@@ -1,6 +1,6 @@
 //! Reads a request's body within a size, a deadline and the gateway's memory.
 
-use std::{ops::Deref, time::Duration};
+use std::ops::Deref;
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
@@ -9,18 +9,10 @@ use commonplace_runtime::{Capacity, Reservation};
 use commonplace_types::Error;
 use http_body_util::BodyExt;
 
-use super::refusal::Refusal;
-
-/// Bodies up to this size are bounded by the number of connections, and so need no reservation.
-pub(crate) const SMALL_BODY: usize = 32 << 10;
-
-/// What a route accepts.
-#[derive(Clone, Copy)]
-pub(crate) struct BodyLimit {
-    pub bytes: usize,
-    /// For the whole body, so that a trickle cannot hold a connection.
-    pub deadline: Duration,
-}
+use super::{
+    body_limit::{BodyLimit, SMALL_BODY},
+    refusal::Refusal,
+};
 
 /// Bytes of a body, which count as in flight until they are dropped.
 #[derive(Default)]

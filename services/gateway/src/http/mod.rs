@@ -2,6 +2,7 @@
 
 mod accept;
 mod body;
+mod body_limit;
 mod connection;
 mod listeners;
 mod observe;
@@ -11,7 +12,8 @@ mod tls;
 mod unread;
 
 pub(crate) use accept::prefers_json;
-pub(crate) use body::{BodyLimit, Buffered, SMALL_BODY, next_data, read_body};
+pub(crate) use body::{Buffered, next_data, read_body};
+pub(crate) use body_limit::{BodyLimit, SMALL_BODY};
 pub(crate) use connection::Peer;
 pub(crate) use listeners::{ListenOptions, Listeners};
 pub(crate) use observe::observe;

@@ -12,7 +12,7 @@ use http::{
 };
 use serde::Serialize;
 
-use super::body::SMALL_BODY;
+use super::body_limit::SMALL_BODY;
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";

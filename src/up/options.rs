@@ -1,0 +1,49 @@
+//! The options of `up`.
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use commonplace_local::Dependency;
+use commonplace_runtime::TlsOptions;
+
+#[derive(Clone, clap::Args)]
+#[command(after_help = "The services read their own settings, such as COMMONPLACE_RATE_WRITE, \
+    from the environment: see `commonplace serve gateway --help`.")]
+pub(crate) struct Options {
+    /// A folder of Markdown to import once everything runs
+    pub(super) folder: Option<PathBuf>,
+    /// Keep the database, the credentials and the logs here [default: the user's data directory]
+    #[arg(long, env = "COMMONPLACE_DATA", value_name = "DIR")]
+    pub(super) data: Option<PathBuf>,
+    /// Serve HTTP on this address; port 0 takes a free one
+    #[arg(long, env = "COMMONPLACE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7777")]
+    pub(super) listen: SocketAddr,
+    /// Use this Postgres instead of starting one
+    #[arg(long, env = Dependency::Postgres.variable(), value_name = "URL", hide_env_values = true)]
+    pub(super) database_url: Option<String>,
+    /// Use this Redis instead of starting one
+    #[arg(long, env = Dependency::Redis.variable(), value_name = "URL", hide_env_values = true)]
+    pub(super) redis_url: Option<String>,
+    /// Use this NATS instead of starting one
+    #[arg(long, env = Dependency::Nats.variable(), value_name = "URL", hide_env_values = true)]
+    pub(super) nats_url: Option<String>,
+    /// A proxy in front ends TLS, so clear text may be served beyond loopback
+    #[arg(long, env = "COMMONPLACE_BEHIND_TLS_PROXY")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    pub(super) behind_tls_proxy: bool,
+    /// Serve the gateway's metrics here, and commit's, search's and engram's on the next three ports
+    #[arg(long, env = "COMMONPLACE_METRICS_LISTEN", value_name = "ADDR")]
+    pub(super) metrics_listen: Option<SocketAddr>,
+    #[command(flatten)]
+    pub(super) tls: TlsOptions,
+}
+
+impl Options {
+    pub(super) fn given_url(&self, dependency: Dependency) -> Option<&str> {
+        let url = match dependency {
+            Dependency::Postgres => &self.database_url,
+            Dependency::Redis => &self.redis_url,
+            Dependency::Nats => &self.nats_url,
+        };
+        url.as_deref().filter(|url| !url.is_empty())
+    }
+}
