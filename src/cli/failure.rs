@@ -33,7 +33,10 @@ fn advice(error: &Error) -> Option<String> {
 
 /// Whether `error` is an outage, which a command that runs for long should wait out.
 pub(super) fn is_outage(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(Error::is_transient)
+    match error.downcast_ref() {
+        Some(Error::InDoubt { last, .. }) => last.is_transient(),
+        other => other.is_some_and(Error::is_transient),
+    }
 }
 
 /// The refusal behind `error`, if it has this status.

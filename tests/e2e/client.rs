@@ -9,6 +9,8 @@ use commonplace_client::{
 };
 use commonplace_harness::Cluster;
 
+use crate::commands::scripted::{Scripted, answer};
+
 fn client_of(caller: &commonplace_harness::Client) -> Client {
     Client::new(caller.url.parse().unwrap(), Some(&caller.token)).unwrap()
 }
@@ -55,6 +57,40 @@ async fn a_refusal_has_its_code_field_and_conflicts_and_a_keyed_repeat_is_no_con
 }
 
 #[tokio::test]
+async fn a_feed_goes_on_from_its_cursor_even_if_it_gave_no_commit() {
+    let tenant = Cluster::shared().await.tenant().await;
+    let client = client_of(&tenant);
+    for document in ["b/first.md", "b/second.md"] {
+        let after = Some(client.watch(&api::WatchQuery::default()).await.unwrap().cursor().into());
+        let missed = tenant.write(document, "A").await.header("x-revision");
+        let mut feed = client.watch(&api::WatchQuery { after }).await.unwrap();
+        let commit = feed.next().await.unwrap().unwrap().value;
+        assert_eq!((&*commit.revision.revision, feed.cursor()), (&*missed, &*missed));
+    }
+}
+
+#[tokio::test]
+async fn a_write_stays_in_doubt_when_its_repeat_is_refused_before_its_key_is_read() {
+    let lost = "503 Service Unavailable";
+    let invalid = r#"{"code":"INVALID","message":"no"}"#;
+    let after_doubt = async |body| {
+        let server = Scripted::start(vec![answer(lost, ""), answer("400 Bad Request", body)]).await;
+        (Client::new(server.url.parse().unwrap(), None).unwrap(), server)
+    };
+    let transaction = Transaction::new(vec![Change::write("b", "a.md", "A")]);
+
+    let (client, _server) = after_doubt(invalid).await;
+    assert_eq!(client.transact(&transaction).await.unwrap_err().refusal().unwrap().status, 400);
+    let (client, _server) = after_doubt("a proxy's page").await;
+    let error = client.transact(&transaction).await.unwrap_err();
+    assert!(matches!(error, Error::InDoubt { .. }) && !error.is_transient(), "{error}");
+    let (client, _server) = after_doubt(invalid).await;
+    let error =
+        client.import(&api::ImportQuery::default(), futures_util::stream::empty).await.unwrap_err();
+    assert!(matches!(error, Error::InDoubt { .. }), "{error}");
+}
+
+#[tokio::test]
 async fn an_operator_provisions_a_tenant_and_takes_it_away() {
     let cluster = Cluster::shared().await;
     let (operator, tenant) = (client_of(&cluster.operator().await), cluster.tenant().await);
@@ -74,8 +110,10 @@ async fn an_operator_provisions_a_tenant_and_takes_it_away() {
     let tenants = operator.tenants(&just_before).await.unwrap().value.tenants;
     assert!(tenants.iter().any(|it| it.name == *name && it.documents == 1));
 
-    // As part of a URL, this name would turn the request into the deletion of the tenant.
-    assert!(matches!(operator.revoke_token(name, "..").await, Err(Error::Unsendable(_))));
+    // A URL would drop part of these, and so name something else.
+    for odd in ["", ".", "..", &format!("{name}\n")] {
+        assert!(matches!(operator.delete_tenant(odd).await, Err(Error::Unsendable(_))), "{odd:?}");
+    }
     operator.revoke_token(name, "bot/1").await.unwrap();
     assert_eq!(
         bot.snapshot(None).await.unwrap_err().refusal().unwrap().code,

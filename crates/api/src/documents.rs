@@ -69,5 +69,7 @@ pub enum Level {
     /// Something is probably not as its author meant.
     Warn,
     /// Something is only worth knowing, such as a missing `type`.
+    // A level that a later release adds must not make a receipt unreadable.
+    #[serde(other)]
     Info,
 }

@@ -59,9 +59,7 @@ pub struct NoTenant;
 impl<'de> Deserialize<'de> for NoTenant {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Option::<IgnoredAny>::deserialize(deserializer)? {
-            Some(_) => {
-                Err(de::Error::custom("tenant is not allowed: the token or the path decides it"))
-            }
+            Some(_) => Err(de::Error::custom("not allowed: the token or the path decides it")),
             None => Ok(Self),
         }
     }

@@ -3,14 +3,10 @@
 use commonplace_api::admin::{CreatedToken, NewToken, PageQuery, Tenants, Tokens};
 use reqwest::{Method, RequestBuilder};
 
-use crate::{
-    answer::Answer,
-    client::Client,
-    error::{Error, Result},
-};
+use crate::{answer::Answer, client::Client, error::Result};
 
 /// Provisioning, with an operator's token. These changes have no idempotency key, so each is sent
-/// only once. After [`Error::Interrupted`] or a status of 500 or more, list to see whether it landed.
+/// only once. After a lost connection or a status of 500 or more, list to see whether it landed.
 impl Client {
     /// A page of tenants, by name.
     pub async fn tenants(&self, page: &PageQuery) -> Result<Answer<Tenants>> {
@@ -47,10 +43,6 @@ impl Client {
 
     /// A request for what follows `/v1/admin/tenants`.
     fn admin_request(&self, method: Method, route: &[&str]) -> Result<RequestBuilder> {
-        // A URL drops these segments, so the request would go to another route.
-        if let Some(name) = route.iter().find(|name| matches!(**name, "" | "." | "..")) {
-            return Err(Error::Unsendable(format!("{name:?} cannot be part of a URL")));
-        }
-        Ok(self.global_request(method, &[&["admin", "tenants"], route].concat()))
+        self.global_request(method, &[&["admin", "tenants"], route].concat())
     }
 }

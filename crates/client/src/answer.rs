@@ -1,12 +1,16 @@
 //! A successful answer.
 
-use std::str::FromStr;
+use std::{str::FromStr, time::Duration};
 
 use bytes::Bytes;
 use reqwest::header::HeaderMap;
 use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 
 use crate::error::{Error, Result};
+
+/// The feed sends a heartbeat every 15 seconds, and other answers never pause.
+const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 /// What the server answered, and which revision it answered from.
 #[derive(Clone, Debug)]
@@ -38,7 +42,11 @@ pub(crate) struct WholeResponse {
 impl WholeResponse {
     pub(crate) async fn read(mut response: reqwest::Response) -> Result<Self> {
         let headers = std::mem::take(response.headers_mut());
-        Ok(Self { headers, body: response.bytes().await.map_err(Error::interrupted)? })
+        let mut body = Vec::new();
+        while let Some(chunk) = next_chunk(&mut response).await? {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(Self { headers, body: body.into() })
     }
 
     pub(crate) fn json<T: DeserializeOwned>(self) -> Result<Answer<T>> {
@@ -55,6 +63,11 @@ impl WholeResponse {
     pub(crate) fn answer<T>(self, value: T) -> Answer<T> {
         Answer::new(value, &self.headers, self.body)
     }
+}
+
+pub(crate) async fn next_chunk(response: &mut reqwest::Response) -> Result<Option<Bytes>> {
+    let silent = |_| Error::Interrupted("the server fell silent".into());
+    timeout(MAX_SILENCE, response.chunk()).await.map_err(silent)?.map_err(Error::interrupted)
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {

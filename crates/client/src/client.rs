@@ -10,7 +10,7 @@ use std::{
 
 use commonplace_types::TenantName;
 use reqwest::{
-    Method, RequestBuilder, Response,
+    Body, Method, RequestBuilder, Response,
     header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue},
 };
 use tokio::time::{Instant, sleep, timeout};
@@ -73,7 +73,9 @@ impl Client {
         Ok(Self { tenant: Some(tenant), ..self })
     }
 
-    /// A client for one write, which goes under `key` in place of a new key.
+    /// A client whose writes go under `key`. Use it for one write: the server takes any later one
+    /// for a repeat.
+    #[must_use]
     pub fn with_idempotency_key(&self, key: impl Into<String>) -> Self {
         Self { idempotency_key: Some(key.into()), ..self.clone() }
     }
@@ -85,25 +87,25 @@ impl Client {
 
     /// A client that calls `notify` with a write's key as soon as its outcome is in doubt, before
     /// it retries. A program that may be stopped meanwhile can record the key there.
+    #[must_use]
     pub fn on_doubt(&self, notify: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { on_doubt: Arc::new(notify), ..self.clone() }
     }
 
     /// Whether the gateway takes requests now. It asks once.
     pub async fn is_ready(&self) -> bool {
-        self.attempt(self.http.get(self.endpoint.url(["readyz"]))).await.is_ok()
+        let Ok(url) = self.endpoint.url(&["readyz"]) else { return false };
+        self.attempt(self.http.get(url)).await.is_ok()
     }
 
     /// A request for what follows `/v1/` and the tenant.
-    pub(crate) fn request(&self, method: Method, route: &[&str]) -> RequestBuilder {
-        let segments =
-            ["v1"].into_iter().chain(self.tenant.as_deref()).chain(route.iter().copied());
-        self.http.request(method, self.endpoint.url(segments))
+    pub(crate) fn request(&self, method: Method, route: &[&str]) -> Result<RequestBuilder> {
+        self.global_request(method, &[self.tenant.as_deref().as_slice(), route].concat())
     }
 
     /// A request for what follows `/v1/`, on a route that is no tenant's.
-    pub(crate) fn global_request(&self, method: Method, route: &[&str]) -> RequestBuilder {
-        self.http.request(method, self.endpoint.url(["v1"].iter().chain(route).copied()))
+    pub(crate) fn global_request(&self, method: Method, route: &[&str]) -> Result<RequestBuilder> {
+        Ok(self.http.request(method, self.endpoint.url(&[&["v1"], route].concat())?))
     }
 
     /// Sends a request that changes nothing, and gives its response as soon as it begins.
@@ -113,16 +115,25 @@ impl Client {
 
     /// Sends a request that changes nothing.
     pub(crate) async fn read(&self, request: RequestBuilder) -> Result<WholeResponse> {
-        WholeResponse::read(self.open(request).await?).await
+        with_retries(|| async { self.attempt_whole(copy(&request)?).await }).await
     }
 
-    /// Sends a request that takes effect once, however many attempts it needs. `build` makes each.
-    pub(crate) async fn write(&self, build: impl Fn() -> RequestBuilder) -> Result<WholeResponse> {
+    /// Sends a request that takes effect once, however many attempts it needs. `stream` makes
+    /// the body of each, unless `request` has its own.
+    pub(crate) async fn write(
+        &self,
+        request: RequestBuilder,
+        stream: Option<&(dyn Fn() -> Body + Sync)>,
+    ) -> Result<WholeResponse> {
         let key =
             self.idempotency_key.clone().unwrap_or_else(|| ulid::Ulid::generate().to_string());
         let in_doubt = AtomicBool::new(false);
         let outcome = with_retries(|| async {
-            let outcome = self.attempt_whole(build().header("idempotency-key", &key)).await;
+            let mut request = copy(&request)?.header("idempotency-key", &key);
+            if let Some(body) = stream {
+                request = request.body(body());
+            }
+            let outcome = self.attempt_whole(request).await;
             if outcome.as_ref().is_err_and(Error::may_have_landed) && !in_doubt.swap(true, Relaxed)
             {
                 (self.on_doubt)(&key);
@@ -130,7 +141,7 @@ impl Client {
             outcome
         });
         match outcome.await {
-            Err(last) if in_doubt.into_inner() && !last.proves_unwritten() => {
+            Err(last) if in_doubt.into_inner() && !last.proves_unwritten(stream.is_some()) => {
                 Err(Error::InDoubt { idempotency_key: key, last: Box::new(last) })
             }
             outcome => outcome,
@@ -139,10 +150,7 @@ impl Client {
 
     /// One attempt, which fails if its answer is cut short.
     pub(crate) async fn attempt_whole(&self, request: RequestBuilder) -> Result<WholeResponse> {
-        let response = self.attempt(request).await?;
-        timeout(ANSWER_TIMEOUT, WholeResponse::read(response))
-            .await
-            .map_err(|_| Error::timed_out())?
+        WholeResponse::read(self.attempt(request).await?).await
     }
 
     async fn attempt(&self, request: RequestBuilder) -> Result<Response> {
@@ -152,8 +160,12 @@ impl Client {
             return Ok(response);
         }
         let retry_after = header(response.headers(), "retry-after").map(Duration::from_secs);
-        let body = response.text().await.unwrap_or_default();
-        Err(Error::Refused(Box::new(Refusal::new(status, retry_after, &body))))
+        let body = WholeResponse::read(response).await.map(|whole| whole.body).unwrap_or_default();
+        Err(Error::Refused(Box::new(Refusal::new(
+            status,
+            retry_after,
+            &String::from_utf8_lossy(&body),
+        ))))
     }
 
     /// The response to one attempt, whatever its status.

@@ -61,12 +61,18 @@ impl Endpoint {
     }
 
     /// The gateway's URL followed by these segments, each escaped.
-    pub(crate) fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
+    pub(crate) fn url(&self, segments: &[&str]) -> Result<Url, Error> {
+        // A URL drops these segments and characters, so the request would reach something else.
+        let is_dropped =
+            |it: &&&str| matches!(**it, "" | "." | "..") || it.contains(char::is_control);
+        if let Some(segment) = segments.iter().find(is_dropped) {
+            return Err(Error::Unsendable(format!("{segment:?} cannot be part of a URL")));
+        }
         let mut url = self.base.clone();
         if let Ok(mut path) = url.path_segments_mut() {
             path.pop_if_empty().extend(segments);
         }
-        url
+        Ok(url)
     }
 
     fn is_loopback(&self) -> bool {

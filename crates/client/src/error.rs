@@ -57,7 +57,8 @@ pub struct Refusal {
     /// How long the server asked the client to wait.
     #[serde(skip)]
     pub retry_after: Option<Duration>,
-    /// The stable cause. A proxy gives none, nor do most refusals of the board.
+    /// The stable cause. A proxy gives none. Nor does the board, or a refusal that comes before a
+    /// route is chosen, such as of an unknown path.
     pub code: Option<Code>,
     /// For people and models.
     #[serde(alias = "error")]
@@ -67,6 +68,9 @@ pub struct Refusal {
     /// The documents whose preconditions failed, with their current hashes.
     #[serde(default)]
     pub conflicts: Vec<Version>,
+    /// The body was not the gateway's JSON, so a proxy may have answered.
+    #[serde(skip)]
+    is_foreign: bool,
 }
 
 impl Error {
@@ -78,13 +82,13 @@ impl Error {
         }
     }
 
-    /// Whether this is an outage or a rate limit, so that the same request may succeed later.
+    /// Whether this is an outage or a rate limit, so that the same call may succeed later. A write
+    /// in doubt is not: only a repeat under its key is safe.
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Unreachable { .. } | Self::Interrupted(_) => true,
             Self::Refused(refusal) => matches!(refusal.status, 429 | 502..=504),
-            Self::InDoubt { last, .. } => last.is_transient(),
-            Self::Unsendable(_) | Self::Unreadable(_) => false,
+            Self::Unsendable(_) | Self::Unreadable(_) | Self::InDoubt { .. } => false,
         }
     }
 
@@ -105,9 +109,13 @@ impl Error {
     }
 
     /// Whether no attempt under the same key has landed. The server judges a write's content only
-    /// if it has no answer stored for its key. A refusal of the token, say, shows nothing.
-    pub(crate) fn proves_unwritten(&self) -> bool {
-        self.refusal().is_some_and(|refusal| matches!(refusal.status, 400 | 409))
+    /// if it has no answer stored for its key. A refusal of the token, say, shows nothing, and a
+    /// streamed body may be refused as malformed before its key is looked up.
+    pub(crate) fn proves_unwritten(&self, is_streamed: bool) -> bool {
+        self.refusal().is_some_and(|refusal| match refusal.status {
+            400 => !refusal.is_foreign && !is_streamed,
+            status => status == 409,
+        })
     }
 }
 
@@ -122,6 +130,7 @@ impl Refusal {
     pub(crate) fn new(status: StatusCode, retry_after: Option<Duration>, body: &str) -> Self {
         let refusal = serde_json::from_str(body).unwrap_or_else(|_| Self {
             message: body[..body.floor_char_boundary(MAX_MESSAGE_BYTES)].trim().into(),
+            is_foreign: true,
             ..Self::default()
         });
         Self { status: status.as_u16(), retry_after, ..refusal }

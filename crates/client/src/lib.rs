@@ -8,10 +8,15 @@
 //!
 //! # Retries
 //!
-//! A request that meets an outage or a rate limit is repeated for up to 15 seconds. Each write has an
-//! idempotency key, so it lands at most once. If its outcome is still unknown after that, the error is
-//! [`Error::InDoubt`], whose key makes a later repeat safe. Any other error means that nothing was
-//! written, except [`Error::Unreadable`].
+//! A request that meets an outage or a rate limit is repeated for up to 15 seconds, unless its first
+//! attempt cannot even connect.
+//!
+//! A write of knowledge or of an engram has an idempotency key, so it lands at most once. If its
+//! outcome is still unknown after the retries, the error is [`Error::InDoubt`], whose key makes a later
+//! repeat safe. After [`Error::Unreadable`] it has probably landed. Any other error means that this
+//! call wrote nothing.
+//!
+//! An operator's changes and [`Client::post_mcp`] have no key. They are sent once.
 
 #![warn(missing_docs)]
 

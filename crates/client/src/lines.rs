@@ -1,20 +1,16 @@
 //! Answers that are streamed, a line at a time.
 
-use std::{marker::PhantomData, time::Duration};
+use std::marker::PhantomData;
 
 use bytes::{Bytes, BytesMut};
 use commonplace_api::Commit;
 use reqwest::Response;
 use serde::de::DeserializeOwned;
-use tokio::time::timeout;
 
 use crate::{
-    answer::{Answer, header, parse},
+    answer::{Answer, header, next_chunk, parse},
     error::{Error, Result},
 };
-
-/// The feed sends a heartbeat every 15 seconds, and other streams never pause.
-const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 /// A list that arrives item by item, so that it never has to fit in memory.
 pub struct Listing<T> {
@@ -51,30 +47,45 @@ impl<T: DeserializeOwned> Listing<T> {
 }
 
 /// A tenant's commits as they happen, in order and without gaps.
-pub struct Feed(pub(crate) Lines);
+pub struct Feed {
+    lines: Lines,
+    cursor: String,
+}
 
 impl Feed {
+    /// `after` is what the request named.
+    pub(crate) fn new(response: Response, after: Option<String>) -> Self {
+        let head = || header(response.headers(), "x-revision").unwrap_or_else(|| "start".into());
+        Self { cursor: after.unwrap_or_else(head), lines: Lines::new(response) }
+    }
+
+    /// The `after` with which a new feed goes on where this one is.
+    pub fn cursor(&self) -> &str {
+        &self.cursor
+    }
+
     /// Waits for the next commit. `None` means that the server ended the feed, as it does when it
-    /// stops. Then, or after an error, watch again after the last revision that came.
+    /// stops. Then, or after an error, watch again after [`Self::cursor`].
     pub async fn next(&mut self) -> Result<Option<Answer<Commit>>> {
-        while let Some(line) = self.0.next().await? {
+        while let Some(line) = self.lines.next().await? {
             let Some(json) = line.strip_prefix(b"data:") else { continue };
             let (commit, body): (Commit, _) =
                 (parse(json)?, line.slice_ref(json.trim_ascii_start()));
-            let revision = Some(commit.revision.revision.clone());
+            self.cursor.clone_from(&commit.revision.revision);
+            let revision = Some(self.cursor.clone());
             return Ok(Some(Answer { value: commit, revision, redacted: 0, body }));
         }
         Ok(None)
     }
 }
 
-pub(crate) struct Lines {
+struct Lines {
     response: Response,
     unread: BytesMut,
 }
 
 impl Lines {
-    pub(crate) fn new(response: Response) -> Self {
+    fn new(response: Response) -> Self {
         Self { response, unread: BytesMut::new() }
     }
 
@@ -87,11 +98,7 @@ impl Lines {
                 return Ok(Some(line.slice(..line.trim_ascii_end().len())));
             }
             searched = self.unread.len();
-            let chunk = timeout(MAX_SILENCE, self.response.chunk())
-                .await
-                .map_err(|_| Error::Interrupted("the server fell silent".into()))?
-                .map_err(Error::interrupted)?;
-            match chunk {
+            match next_chunk(&mut self.response).await? {
                 Some(chunk) => self.unread.extend_from_slice(&chunk),
                 None if self.unread.is_empty() => return Ok(None),
                 None => return Err(cut_short()),

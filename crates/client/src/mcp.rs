@@ -22,7 +22,8 @@ impl Client {
         message: Vec<u8>,
     ) -> Result<(u16, String)> {
         let query = [("tools", Some(tools)), ("tenant", self.tenant.as_deref())];
-        let mut request = self.http.post(self.endpoint.url(["mcp"])).query(&query).timeout(TIMEOUT);
+        let mut request =
+            self.http.post(self.endpoint.url(&["mcp"])?).query(&query).timeout(TIMEOUT);
         request = request
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "application/json, text/event-stream");

@@ -9,7 +9,7 @@ use crate::{
     answer::{Answer, header},
     client::Client,
     error::{Error, Result},
-    lines::{Feed, Lines, Listing},
+    lines::{Feed, Listing},
 };
 
 /// A document as it was written.
@@ -25,12 +25,12 @@ pub struct Source {
 impl Client {
     /// The table of all concepts, as TSV.
     pub async fn manifest(&self, query: &api::ManifestQuery) -> Result<Answer<String>> {
-        self.read_text(self.get_route("manifest").query(query)).await
+        self.read_text(self.get_route("manifest")?.query(query)).await
     }
 
     /// A digest that changes whenever the manifest or a body does.
     pub async fn snapshot(&self, at: Option<&str>) -> Result<Answer<api::Snapshot>> {
-        self.read(self.get_route("snapshot").query(&[("at", at)])).await?.json()
+        self.read(self.get_route("snapshot")?.query(&[("at", at)])).await?.json()
     }
 
     /// The concepts that best match a query.
@@ -39,7 +39,7 @@ impl Client {
         input: &api::SearchInput,
         at: Option<&str>,
     ) -> Result<Answer<api::Hits>> {
-        self.read(self.post_read("search", input, at)).await?.json()
+        self.read(self.post_read("search", input, at)?).await?.json()
     }
 
     /// The same search, as the TSV that costs a model the fewest tokens.
@@ -49,7 +49,7 @@ impl Client {
         at: Option<&str>,
     ) -> Result<Answer<String>> {
         let accept = "text/tab-separated-values, application/json;q=0.5";
-        self.read_text(self.post_read("search", input, at).header(ACCEPT, accept)).await
+        self.read_text(self.post_read("search", input, at)?.header(ACCEPT, accept)).await
     }
 
     /// The passages that best answer a question.
@@ -58,7 +58,7 @@ impl Client {
         input: &api::ContextInput,
         at: Option<&str>,
     ) -> Result<Answer<api::Context>> {
-        self.read(self.post_read("context", input, at)).await?.json()
+        self.read(self.post_read("context", input, at)?).await?.json()
     }
 
     /// The text of concepts, whole or in slices. An id that has none is left out.
@@ -67,7 +67,7 @@ impl Client {
         input: &api::GetInput,
         at: Option<&str>,
     ) -> Result<Answer<api::ById<api::Slice>>> {
-        self.read(self.post_read("get", input, at)).await?.json()
+        self.read(self.post_read("get", input, at)?).await?.json()
     }
 
     /// The sections, links and backlinks of concepts. An unknown id is left out.
@@ -76,19 +76,19 @@ impl Client {
         input: &api::OutlineInput,
         at: Option<&str>,
     ) -> Result<Answer<api::ById<api::Outline>>> {
-        self.read(self.post_read("outline", input, at)).await?.json()
+        self.read(self.post_read("outline", input, at)?).await?.json()
     }
 
     /// All documents, by bundle and path, without their text.
     pub async fn documents(&self, at: Option<&str>) -> Result<Answer<Vec<api::Document>>> {
-        self.read(self.get_route("source").query(&[("at", at)])).await?.json()
+        self.read(self.get_route("source")?.query(&[("at", at)])).await?.json()
     }
 
     /// One document as it was written.
     pub async fn source(&self, address: &Address, at: Option<&str>) -> Result<Answer<Source>> {
         let route: Vec<_> =
             ["source", address.bundle()].into_iter().chain(address.path().split('/')).collect();
-        let response = self.read(self.request(Method::GET, &route).query(&[("at", at)])).await?;
+        let response = self.read(self.request(Method::GET, &route)?.query(&[("at", at)])).await?;
         let etag: String = header(&response.headers, "etag")
             .ok_or_else(|| Error::Unreadable("it has no ETag".into()))?;
         // A proxy that compresses the answer makes the tag weak.
@@ -102,7 +102,7 @@ impl Client {
     /// All documents with their text.
     pub async fn export(&self, at: Option<&str>) -> Result<Answer<Listing<api::ExportedDocument>>> {
         let answer =
-            Listing::answer(self.open(self.get_route("export").query(&[("at", at)])).await?);
+            Listing::answer(self.open(self.get_route("export")?.query(&[("at", at)])).await?);
         answer.value.total().ok_or_else(|| Error::Unreadable("it is not an export".into()))?;
         Ok(answer)
     }
@@ -112,35 +112,40 @@ impl Client {
         &self,
         query: &api::ImportedQuery,
     ) -> Result<Answer<Listing<api::Version>>> {
-        Ok(Listing::answer(self.open(self.get_route("import").query(query)).await?))
+        Ok(Listing::answer(self.open(self.get_route("import")?.query(query)).await?))
     }
 
     /// The head with all its diagnostics. It commits nothing, but needs the write scope.
     pub async fn sync(&self) -> Result<Answer<api::Receipt>> {
-        self.read(self.request(Method::POST, &["sync"])).await?.json()
+        self.read(self.request(Method::POST, &["sync"])?).await?.json()
     }
 
     /// A page of revisions, newest first.
     pub async fn history(&self, query: &api::HistoryQuery) -> Result<Answer<api::History>> {
-        self.read(self.get_route("history").query(query)).await?.json()
+        self.read(self.get_route("history")?.query(query)).await?.json()
     }
 
     /// A page of the differences between two revisions.
     pub async fn diff(&self, query: &api::DiffQuery) -> Result<Answer<api::Diff>> {
-        self.read(self.get_route("diff").query(query)).await?.json()
+        self.read(self.get_route("diff")?.query(query)).await?.json()
     }
 
     /// Follows the tenant's commits.
     pub async fn watch(&self, query: &api::WatchQuery) -> Result<Feed> {
-        Ok(Feed(Lines::new(self.open(self.get_route("watch").query(query)).await?)))
+        Ok(Feed::new(self.open(self.get_route("watch")?.query(query)).await?, query.after.clone()))
     }
 
-    fn get_route(&self, route: &str) -> RequestBuilder {
+    fn get_route(&self, route: &str) -> Result<RequestBuilder> {
         self.request(Method::GET, &[route])
     }
 
-    fn post_read(&self, route: &str, input: &impl Serialize, at: Option<&str>) -> RequestBuilder {
-        self.request(Method::POST, &[route]).query(&[("at", at)]).json(input)
+    fn post_read(
+        &self,
+        route: &str,
+        input: &impl Serialize,
+        at: Option<&str>,
+    ) -> Result<RequestBuilder> {
+        Ok(self.request(Method::POST, &[route])?.query(&[("at", at)]).json(input))
     }
 
     async fn read_text(&self, request: RequestBuilder) -> Result<Answer<String>> {

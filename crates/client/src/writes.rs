@@ -31,7 +31,7 @@ impl Client {
     /// Deletes every document of a bundle.
     pub async fn delete_bundle(&self, bundle: &str) -> Result<Answer<()>> {
         Address::check_bundle(bundle).map_err(|error| Error::Unsendable(error.to_string()))?;
-        Ok(self.write(|| self.request(Method::DELETE, &["bundles", bundle])).await?.answer(()))
+        Ok(self.write(self.request(Method::DELETE, &["bundles", bundle])?, None).await?.answer(()))
     }
 
     /// Publishes an older revision's documents again.
@@ -44,23 +44,19 @@ impl Client {
         self.post_write("redact", redaction).await
     }
 
-    /// Commits any number of files. `lines` is called for each attempt, and gives the body in chunks:
+    /// Commits any number of files. `lines` is called for each attempt, and gives the whole body in chunks:
     /// a line of JSON for each [`api::ImportLine`], the last of which commits.
     pub async fn import<S>(
         &self,
         query: &api::ImportQuery,
-        lines: impl Fn() -> S,
+        lines: impl Fn() -> S + Sync,
     ) -> Result<Answer<api::Imported>>
     where
         S: Stream<Item = Bytes> + Send + 'static,
     {
-        let request = || {
-            let body = Body::wrap_stream(lines().map(Ok::<_, Infallible>));
-            let request =
-                self.request(Method::POST, &["import"]).query(query).timeout(IMPORT_TIMEOUT);
-            request.header(CONTENT_TYPE, "application/x-ndjson").body(body)
-        };
-        self.write(request).await?.json()
+        let request = self.request(Method::POST, &["import"])?.query(query).timeout(IMPORT_TIMEOUT);
+        let body = || Body::wrap_stream(lines().map(Ok::<_, Infallible>));
+        self.write(request.header(CONTENT_TYPE, "application/x-ndjson"), Some(&body)).await?.json()
     }
 
     async fn post_write<T: DeserializeOwned>(
@@ -68,6 +64,6 @@ impl Client {
         route: &str,
         input: &impl Serialize,
     ) -> Result<Answer<T>> {
-        self.write(|| self.request(Method::POST, &[route]).json(input)).await?.json()
+        self.write(self.request(Method::POST, &[route])?.json(input), None).await?.json()
     }
 }

@@ -5,8 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use crate::{
     compiled::Compiled,
     payload::replaced,
-    position::Offset,
-    position::narrow,
+    position::{Offset, narrow},
     section::Section,
     slice::{Slice, SliceRequest, select},
 };

@@ -6,7 +6,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use memchr::memmem::Finder;
 
-use crate::{position::Offset, position::lines};
+use crate::position::{Offset, lines};
 
 /// A shorter `data:` URL costs about as much as its mark.
 const SHORTEST_URL: usize = 128;

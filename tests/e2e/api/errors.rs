@@ -184,6 +184,7 @@ async fn a_client_that_prefers_json_gets_each_refusal_with_its_code_and_field() 
     for (request, status, code, field) in [
         (shop.with_token("cp_guess").get("/v1/manifest"), 401, "UNAUTHENTICATED", None),
         (reader.transact([create("a/a.md", "A")]), 403, "FORBIDDEN", None),
+        (shop.delete("/v1/manifest"), 405, "METHOD_NOT_ALLOWED", None),
         (shop.get("/v1/source/sales/absent.md"), 404, "NOT_FOUND", None),
         (shop.put("/v1/source/sales/orders.md", "A"), 428, "PRECONDITION_REQUIRED", None),
         (

@@ -15,7 +15,7 @@ mod import_route;
 mod import_watch;
 mod reads;
 mod running;
-mod scripted;
+pub(crate) mod scripted;
 mod writes;
 
 use commonplace_harness::{Client, Cluster};

@@ -8,21 +8,21 @@ use tokio::{
     net::{TcpListener, TcpStream},
 };
 
-pub(super) struct Scripted {
-    pub(super) url: String,
+pub(crate) struct Scripted {
+    pub(crate) url: String,
     /// The head of each request, in lowercase.
     heads: Arc<Mutex<Vec<String>>>,
 }
 
 /// An answer with this status line, which further header lines may follow.
-pub(super) fn answer(head: &str, body: &str) -> String {
+pub(crate) fn answer(head: &str, body: &str) -> String {
     let length = body.len();
     format!("HTTP/1.1 {head}\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{body}")
 }
 
 impl Scripted {
     /// Gives each answer to one connection, in order. An empty one hangs up.
-    pub(super) async fn start(answers: Vec<String>) -> Self {
+    pub(crate) async fn start(answers: Vec<String>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a port is free");
         let url = format!("http://{}", listener.local_addr().expect("it has an address"));
         let heads = Arc::<Mutex<Vec<String>>>::default();
@@ -40,7 +40,7 @@ impl Scripted {
     }
 
     /// One header of each request so far.
-    pub(super) fn received(&self, name: &str) -> Vec<Option<String>> {
+    pub(crate) fn received(&self, name: &str) -> Vec<Option<String>> {
         self.heads.lock().iter().map(|head| header(head, name).map(Into::into)).collect()
     }
 }

@@ -5,9 +5,8 @@ use std::time::Duration;
 use commonplace_proto::v1::{
     BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
     GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
-    GetSnapshotRequest, GetSnapshotResponse, SearchFormat, SearchRequest, SearchResponse,
-    SearchScope, batch_answer::Outcome, batch_read::Request as Read,
-    search_service_client::SearchServiceClient,
+    GetSnapshotRequest, GetSnapshotResponse, SearchRequest, SearchResponse, batch_answer::Outcome,
+    batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
 use commonplace_types::{Error, Result};
 use tonic::{Request, Response, Status, transport::Channel};
@@ -80,19 +79,6 @@ impl Caller {
             search.search(request).await
         })
         .await
-    }
-
-    /// The hits of a search, and what it looked at.
-    pub(crate) async fn hits(
-        &self,
-        mut message: SearchRequest,
-    ) -> Result<(SearchResponse, SearchScope)> {
-        message.set_format(SearchFormat::Hits);
-        let mut found = self.search(message).await?;
-        // Its empty list would pass for a search that found nothing.
-        let scope =
-            found.scope.take().ok_or_else(|| Error::unavailable("a search replica is of 0.1.0"))?;
-        Ok((found, scope))
     }
 
     pub(crate) async fn context(&self, message: GetContextRequest) -> Result<GetContextResponse> {

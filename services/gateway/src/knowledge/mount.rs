@@ -4,13 +4,17 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use axum::{Router, extract::MatchedPath, middleware::from_fn_with_state, response::Response};
 use commonplace_types::RESERVED_NAMES;
-use http::Uri;
+use http::{HeaderMap, Uri};
 
 use super::{
     guard::{Guard, guard, tenant_in},
+    respond::refuse,
     route::Route,
 };
-use crate::{gateway::Gateway, http::Refusal};
+use crate::{
+    gateway::Gateway,
+    http::{Refusal, prefers_json},
+};
 
 /// The board has this path too, with another method.
 const SHARED_WITH_BOARD: &str = "/v1/search";
@@ -62,12 +66,16 @@ pub(super) fn router(gateway: &Arc<Gateway>, routes: Vec<Route>) -> Router<Arc<G
     router.method_not_allowed_fallback(wrong_method)
 }
 
-async fn wrong_method(path: MatchedPath, uri: Uri) -> Response {
+async fn wrong_method(path: MatchedPath, uri: Uri, headers: HeaderMap) -> Response {
     if path.as_str().starts_with("/v1/{tenant}") && RESERVED_NAMES.contains(&&*tenant_in(&uri)) {
         return Refusal::no_route().json();
     }
     let refusal = Refusal::wrong_method();
-    if path.as_str() == SHARED_WITH_BOARD { refusal.json() } else { refusal.text() }
+    if path.as_str() == SHARED_WITH_BOARD {
+        refusal.json()
+    } else {
+        refuse(&refusal, prefers_json(&headers, "text/plain"))
+    }
 }
 
 #[cfg(test)]

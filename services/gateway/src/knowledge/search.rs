@@ -3,6 +3,7 @@
 use axum::extract::FromRequestParts;
 use commonplace_api as api;
 use commonplace_proto::v1::{self, SearchFormat};
+use commonplace_types::Error;
 use http::{HeaderValue, header::VARY, request::Parts};
 use prost::Message;
 use utoipa_axum::routes;
@@ -47,15 +48,18 @@ async fn search(
 ) -> Answer {
     let api::SearchInput { q, k, expand, bundle, filter } = input;
     let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
-    let format = SearchFormat::Table.into();
+    let format = if wants_json { SearchFormat::Hits } else { SearchFormat::Table }.into();
     let message = v1::SearchRequest { tenant, at, q, k, expand, bundle, filter, format };
+    let found = caller.search(message).await?;
     let mut response = if wants_json {
-        let (found, _) = caller.hits(message).await?;
+        // Its empty list of hits would pass for a search that found nothing.
+        if found.scope.is_none() {
+            return Err(Error::unavailable("a search replica is of 0.1.0").into());
+        }
         let size = found.encoded_len();
         let hits = api::Hits { hits: found.hits.into_iter().map(hit).collect() };
         with_revision(&found.revision, found.redacted, read_json(&caller, size, &hits)?)
     } else {
-        let found = caller.search(message).await?;
         let table = within_budget(&caller.gateway().bytes, found.table.into_bytes())?;
         with_revision(&found.revision, found.redacted, respond(TSV, table))
     };

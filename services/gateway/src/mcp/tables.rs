@@ -1,7 +1,7 @@
 //! The tools that answer with TSV: `manifest` and `search`.
 
 use commonplace_api::whole_number;
-use commonplace_proto::v1::{GetManifestRequest, Hit, SearchRequest, SearchScope};
+use commonplace_proto::v1::{GetManifestRequest, Hit, SearchFormat, SearchRequest, SearchScope};
 use commonplace_types::table::{Row, SearchHeader, write_header};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -76,11 +76,14 @@ pub(super) struct Search {
 }
 
 pub(super) async fn search(caller: Caller, Search { query, k, bundle }: Search) -> ToolResult {
-    let message =
+    let mut message =
         SearchRequest { tenant: caller.tenant(), q: query, k, bundle, ..Default::default() };
-    let (found, scope) = caller.hits(message).await?;
+    message.set_format(SearchFormat::Hits);
+    let found = caller.search(message).await?;
+    // During an upgrade, a replica of 0.1.0 answers with the table in place of hits.
+    let text = found.scope.map_or(found.table, |scope| table(&scope, &found.hits));
     let mut page = Page::after(0);
-    page.read(table(&scope, &found.hits).as_bytes());
+    page.read(text.as_bytes());
     if page.is_full {
         let rows = page.rows;
         return Ok(
