@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Catalog, Change, Document};
-use commonplace_types::{Address};
+use commonplace_types::Address;
 
 fn address(path: &str) -> Address {
     Address::new("b", path).expect("the paths below are valid")

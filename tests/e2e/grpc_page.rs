@@ -1,4 +1,4 @@
-//! What docs/grpc.md tells its reader to run.
+//! What docs/grpc.md and docs/client.md tell their reader to run.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::up::running::{EXAMPLES, Up, up};
 
 #[tokio::test]
 #[ignore = "needs grpcurl, and the examples built"]
-async fn its_grpcurl_lines_and_its_rust_client_work() {
+async fn the_grpcurl_lines_and_the_rust_examples_work() {
     let home = Scratch::default();
     let data = home.path().join(".local/share/commonplace");
     let running = Up::start(up(&data).arg(EXAMPLES).into_command(), &data).await;
@@ -21,9 +21,12 @@ async fn its_grpcurl_lines_and_its_rust_client_work() {
         assert!(output.contains(expected), "no {expected} in {output}");
     }
 
-    let client = Cli::of(&binary().with_file_name("examples/client"), &[]);
-    let client =
-        running.connection.iter().fold(client, |client, (name, value)| client.env(name, value));
-    let output = client.await.ok();
+    let example = |name| {
+        let program = Cli::of(&binary().with_file_name("examples").join(name), &[]);
+        running.connection.iter().fold(program, |program, (name, value)| program.env(name, value))
+    };
+    let output = example("remember").await.ok();
+    assert!(output.starts_with("notes/kiln.md 0."), "{output}");
+    let output = example("client").await.ok();
     assert!(output.starts_with("committed") && output.contains("winter_tyres\tops"), "{output}");
 }
