@@ -14,10 +14,10 @@ use rustix::process::{Pid, Signal, kill_process};
 
 /// Waits for its input to close, which the kernel does even after a `kill -9` of the parent, and
 /// then signals its process group.
-const LEASH: &str = r#"trap '' HUP INT QUIT TERM; read -r _; kill -s CONT 0; kill -"$1" 0"#;
-const POLL: Duration = Duration::from_millis(10);
+const WATCHDOG: &str = r#"trap '' HUP INT QUIT TERM; read -r _; kill -s CONT 0; kill -"$1" 0"#;
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Long enough for Postgres to replay its log after a crash.
-const START_LIMIT: Duration = Duration::from_secs(300);
+const START_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// A running program, in a process group of its own so that Ctrl-C reaches only its parent.
 /// Dropping it ends the program abruptly.
@@ -25,7 +25,7 @@ const START_LIMIT: Duration = Duration::from_secs(300);
 pub struct Process {
     name: String,
     child: Child,
-    leash: Child,
+    watchdog: Child,
     log: PathBuf,
     log_start: usize,
 }
@@ -44,8 +44,8 @@ impl Process {
         let log_start = usize::try_from(output.metadata()?.len())?;
         command.stdout(output.try_clone()?).stderr(output);
 
-        let mut leash = Command::new("/bin/sh")
-            .args(["-c", LEASH, "leash", &last_signal.as_raw().to_string()])
+        let mut watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG, "leash", &last_signal.as_raw().to_string()])
             .current_dir("/")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
@@ -53,10 +53,12 @@ impl Process {
             .process_group(0)
             .spawn()
             .context("cannot run /bin/sh")?;
-        match command.process_group(leash.id().cast_signed()).spawn() {
-            Ok(child) => Ok(Self { name: name.into(), child, leash, log: log.into(), log_start }),
+        match command.process_group(watchdog.id().cast_signed()).spawn() {
+            Ok(child) => {
+                Ok(Self { name: name.into(), child, watchdog, log: log.into(), log_start })
+            }
             Err(error) => {
-                let _ = leash.wait();
+                let _ = watchdog.wait();
                 Err(error).with_context(|| format!("cannot start {name}"))
             }
         }
@@ -88,7 +90,7 @@ impl Process {
     pub fn wait(&mut self, limit: Duration) -> Option<ExitStatus> {
         let deadline = Instant::now() + limit;
         while self.exit_status().is_none() && Instant::now() < deadline {
-            sleep(POLL);
+            sleep(POLL_INTERVAL);
         }
         self.exit_status()
     }
@@ -102,7 +104,7 @@ impl Process {
 
     /// Waits until `is_ready` holds, and fails if the program ends first.
     pub fn await_ready(&mut self, is_ready: impl Fn(&Self) -> bool) -> anyhow::Result<()> {
-        let deadline = Instant::now() + START_LIMIT;
+        let deadline = Instant::now() + START_TIMEOUT;
         while !is_ready(self) {
             if let Some(status) = self.exit_status() {
                 bail!("{} did not start ({status}). {}", self.name, self.last_words());
@@ -110,7 +112,7 @@ impl Process {
             if Instant::now() > deadline {
                 bail!("{} is taking too long to start. {}", self.name, self.last_words());
             }
-            sleep(POLL);
+            sleep(POLL_INTERVAL);
         }
         Ok(())
     }
@@ -132,8 +134,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Waiting closes the leash's input first.
-        let _ = self.leash.wait();
+        // Waiting closes the watchdog's input first.
+        let _ = self.watchdog.wait();
         if self.wait(Duration::from_secs(10)).is_none() {
             let _ = self.child.kill();
             let _ = self.child.wait();

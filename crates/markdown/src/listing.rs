@@ -5,7 +5,7 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 use crate::{body::events, link::is_url, position::with_line_feeds};
 
 /// With this many characters outside its lists and headings, a page is more than a listing.
-const PAGE_PROSE: usize = 200;
+const MIN_PAGE_PROSE_CHARS: usize = 200;
 
 /// A body whose lists have a link to a page at the head of each item, and that holds little else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Listing {
                     if links + headings == 0 && text.contains(char::is_alphanumeric) =>
                 {
                     prose += if items == 0 { text.chars().count() } else { 0 };
-                    if awaits_link || prose >= PAGE_PROSE {
+                    if awaits_link || prose >= MIN_PAGE_PROSE_CHARS {
                         return None;
                     }
                     is_annotated = true;

@@ -9,11 +9,11 @@ use memchr::memmem::Finder;
 use crate::position::{Offset, lines};
 
 /// A shorter `data:` URL costs about as much as its mark.
-const SHORTEST_URL: usize = 128;
+const MIN_DATA_URL_BYTES: usize = 128;
 /// What is not labelled as data must be this long. Hashes, keys and ids are shorter.
-const SHORTEST_UNLABELLED: usize = 1024;
+const MIN_UNLABELLED_BYTES: usize = 1024;
 /// Encoders wrap their lines at this width or more.
-const NARROWEST_WRAP: usize = 60;
+const MIN_WRAP_WIDTH: usize = 60;
 
 static DATA_URL: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("data:"));
 static SVG_END: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("</svg>"));
@@ -81,7 +81,7 @@ pub(crate) fn find(body: &str, code: &[Range<usize>], imports: &[Range<usize>]) 
 
 /// A frontmatter value with an ellipsis for each payload.
 pub(crate) fn without_payloads(mut value: String) -> String {
-    if value.len() >= SHORTEST_URL {
+    if value.len() >= MIN_DATA_URL_BYTES {
         let payloads = find(&value, &[], &[]);
         if !payloads.is_empty() {
             value = replaced(&value, &payloads, |_, text| text.push('…'));
@@ -113,7 +113,7 @@ fn encoded(text: &str) -> Vec<Range<usize>> {
         if start >= read
             && let Some(end) = data_url_end(text, start)
         {
-            found.extend((end - start >= SHORTEST_URL).then_some(start..end));
+            found.extend((end - start >= MIN_DATA_URL_BYTES).then_some(start..end));
             read = end;
         }
     }
@@ -126,8 +126,8 @@ fn encoded(text: &str) -> Vec<Range<usize>> {
     };
     let mut at = 0;
     // Looking at a window from its end passes over prose a window at a time.
-    while at + SHORTEST_UNLABELLED <= bytes.len() {
-        if let Some(other) = (at..at + SHORTEST_UNLABELLED).rfind(|at| !is_encoded(at)) {
+    while at + MIN_UNLABELLED_BYTES <= bytes.len() {
+        if let Some(other) = (at..at + MIN_UNLABELLED_BYTES).rfind(|at| !is_encoded(at)) {
             at = other + 1;
             continue;
         }
@@ -173,7 +173,7 @@ fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
         let (width, end) = (line.trim().len(), at + line.trim_end().len());
         match spans.last_mut() {
             _ if width == 0 => {}
-            Some((span, wrap)) if *wrap >= NARROWEST_WRAP && width <= *wrap => {
+            Some((span, wrap)) if *wrap >= MIN_WRAP_WIDTH && width <= *wrap => {
                 span.end = end;
                 // A shorter line is the last.
                 *wrap = if width == *wrap { width } else { 0 };
@@ -189,7 +189,7 @@ fn encoded_lines(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
         // About half the letters of base64 are capitals, and few of those in names are.
         let small_letters = count(u8::is_ascii_lowercase);
         let is_mixed = small_letters > 0 && count(u8::is_ascii_uppercase) * 2 > small_letters;
-        bytes.len() >= SHORTEST_UNLABELLED
+        bytes.len() >= MIN_UNLABELLED_BYTES
             && has(u8::is_ascii_digit)
             && (is_mixed || !has(u8::is_ascii_whitespace))
     };
@@ -211,7 +211,7 @@ fn drawings(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
         // Between a sentence that names the opening tag and one that names the closing tag lies prose.
         let between_tags = drawing.split('<').filter_map(|it| it.split_once('>'));
         let prose: usize = between_tags.map(|(_, text)| text.trim().len()).sum();
-        if drawing.len() >= SHORTEST_UNLABELLED && prose * 2 < drawing.len() {
+        if drawing.len() >= MIN_UNLABELLED_BYTES && prose * 2 < drawing.len() {
             found.push(start..read);
         }
     }

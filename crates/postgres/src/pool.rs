@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use crate::{session, url};
 
-pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(5);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection that was not checked for this long is checked before use. A busy one is spared the
 /// round trip.
 pub(crate) const RECHECK_AFTER: Duration = Duration::from_millis(500);
@@ -42,7 +42,7 @@ impl DatabaseOptions {
         METRICS.set_dependency_up("postgres", false);
         let pool = PgPoolOptions::new()
             .max_connections(self.database_connections)
-            .acquire_timeout(CONNECT_LIMIT)
+            .acquire_timeout(CONNECT_TIMEOUT)
             .after_connect(|connection, _| Box::pin(session::begin(connection)))
             // No request waits for this check, which drops a connection whose server was demoted.
             .after_release(|connection, _| {

@@ -6,7 +6,7 @@ use commonplace_runtime::report_primary;
 use sqlx::PgPool;
 use tokio::time::{sleep, timeout};
 
-use crate::{pool::CONNECT_LIMIT, session};
+use crate::{pool::CONNECT_TIMEOUT, session};
 
 const PROBE_PAUSE: Duration = Duration::from_secs(1);
 const PROBE_PAUSE_WHILE_AWAY: Duration = Duration::from_millis(250);
@@ -26,7 +26,7 @@ pub async fn probe_forever(pool: PgPool) {
             }
             session::connect(&options).await
         };
-        let outcome = timeout(CONNECT_LIMIT, probe).await;
+        let outcome = timeout(CONNECT_TIMEOUT, probe).await;
         match outcome.unwrap_or_else(|_| Err(sqlx::Error::Io(ErrorKind::TimedOut.into()))) {
             Ok(connection) => open = Some(connection),
             Err(cause) if answered => tracing::warn!(%cause, "no Postgres primary answers"),

@@ -16,11 +16,11 @@ use tokio::{join, sync::oneshot, task::yield_now};
 use crate::{Call, metrics::METRICS};
 
 /// More items than this make a queue long. A short one is never shed, however slow its work.
-const LONG_QUEUE: usize = 512;
-/// Once the oldest item has waited this long, the items past [`LONG_QUEUE`] are refused.
+const LONG_QUEUE_ITEMS: usize = 512;
+/// Once the oldest item has waited this long, the items past [`LONG_QUEUE_ITEMS`] are refused.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 /// Up to this many waiting items are never split, even if the work [overlaps](BatchWork::OVERLAPS).
-const SMALL_BATCH: usize = 16;
+const SMALL_BATCH_ITEMS: usize = 16;
 
 /// Work that is cheaper done for many items at once.
 pub trait BatchWork: Send + Sync + 'static {
@@ -89,7 +89,7 @@ impl<W: BatchWork> Queue<W> {
     /// Refuses the newest items, as many as the queue may not hold at `now`.
     fn shed(&mut self, now: Instant) {
         let is_late = self.waiting.front().is_some_and(|oldest| now - oldest.queued > LONGEST_WAIT);
-        let capacity = if is_late { LONG_QUEUE.min(W::MAX_WAITING) } else { W::MAX_WAITING };
+        let capacity = if is_late { LONG_QUEUE_ITEMS.min(W::MAX_WAITING) } else { W::MAX_WAITING };
         for Waiting { reply, .. } in self.waiting.drain(capacity.min(self.waiting.len())..) {
             METRICS.refused("queue");
             let _ = reply.send(Err(Error::overloaded("too many requests are waiting")));
@@ -168,7 +168,7 @@ impl<W: BatchWork> Batcher<W> {
     fn take(&self, previous: usize) -> Option<Batch<W>> {
         let mut queue = self.queue.lock();
         let mut batch = Batch { items: Vec::new(), replies: Vec::new(), spans: Vec::new() };
-        let half = SMALL_BATCH.max((previous + queue.waiting.len()).div_ceil(2));
+        let half = SMALL_BATCH_ITEMS.max((previous + queue.waiting.len()).div_ceil(2));
         let mut weight = 0_usize;
         while !(W::OVERLAPS && batch.items.len() == half)
             && let Some(next) = queue.waiting.pop_front()

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How long requests in flight get to finish once the listeners have closed.
-const GRACE: Duration = Duration::from_secs(20);
+const SHUTDOWN_GRACE_PERIOD: Duration = Duration::from_secs(20);
 
 /// The settings that every service has.
 #[derive(Clone, Debug, clap::Args)]
@@ -100,7 +100,7 @@ impl ProcessOptions {
         shutdown.draining.cancel();
         sleep(Duration::from_secs(self.drain_seconds)).await;
         shutdown.closing.cancel();
-        sleep(GRACE).await;
+        sleep(SHUTDOWN_GRACE_PERIOD).await;
         tracing::warn!("exiting with requests still in flight");
         Ok(())
     }

@@ -14,7 +14,7 @@ use sqlx::{PgConnection, Postgres, QueryBuilder};
 use crate::{
     chain::DocumentChange,
     idempotency::StoredAnswer,
-    pool::{BULK, WITH_TEXT},
+    pool::{BULK_TIMEOUT, TEXT_TIMEOUT},
     row::{array, hashes, nullable},
     tenants::LogPosition,
 };
@@ -64,7 +64,7 @@ impl NewRows {
     ) -> Result<bool> {
         let mut sql = self.statement(tenant, from, to);
         let moved = sql.build_query_scalar().fetch_one(connection);
-        moved.commits_within("postgres append", WITH_TEXT).await
+        moved.commits_within("postgres append", TEXT_TIMEOUT).await
     }
 
     /// Adds the rows and moves the head from `from` to `to`, in a transaction that has its lock.
@@ -77,7 +77,7 @@ impl NewRows {
     ) -> Result<()> {
         let mut sql = self.statement(tenant, from, to);
         let moved = sql.build_query_scalar().fetch_one(transaction);
-        if moved.within("postgres append", BULK).await? {
+        if moved.within("postgres append", BULK_TIMEOUT).await? {
             return Ok(());
         }
         Err(Error::internal("the head moved while it was locked"))

@@ -156,9 +156,9 @@ impl BatchWork for HeadChecks {
 
     async fn run(&self, checks: Vec<Credentials>) -> Result<Vec<Result<Self::Output>>> {
         // A busy tenant's requests have the same credentials, which are looked up once.
-        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
+        let (mut distinct, mut indexes) = (Vec::new(), HashMap::new());
         for credentials in &checks {
-            places.entry(credentials).or_insert_with(|| {
+            indexes.entry(credentials).or_insert_with(|| {
                 distinct.push(credentials);
                 distinct.len() - 1
             });
@@ -173,7 +173,7 @@ impl BatchWork for HeadChecks {
         let rows = rows.await?;
         let heads: Vec<_> =
             rows.iter().zip(distinct).map(|(row, it)| head(row, it, checked_at)).collect();
-        Ok(checks.iter().map(|credentials| heads[places[credentials]].clone()).collect())
+        Ok(checks.iter().map(|credentials| heads[indexes[credentials]].clone()).collect())
     }
 }
 

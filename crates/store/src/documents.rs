@@ -5,7 +5,7 @@ use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName};
 use sqlx::{PgExecutor, PgPool};
 
 use crate::{
-    pool::{QUICK, WITH_TEXT},
+    pool::{QUICK_TIMEOUT, TEXT_TIMEOUT},
     row::{Columns, array},
 };
 
@@ -51,7 +51,7 @@ pub async fn read(
         if let Some(at) = at {
             query = query.bind(at.seq());
         }
-        let row = query.fetch_optional(pool).within("postgres document", WITH_TEXT).await?;
+        let row = query.fetch_optional(pool).within("postgres document", TEXT_TIMEOUT).await?;
         let Some(row) = row else { continue };
         found = DocumentRead {
             revision: at.or_else(|| row.revision("revision")),
@@ -84,5 +84,5 @@ pub async fn logged_spelling(
         return Ok(address.clone());
     }
     let best = sqlx::query(BEST).bind(tenant.as_str()).bind(array(&spellings, Address::as_str));
-    best.fetch_one(database).within("postgres spelling", QUICK).await?.address("address")
+    best.fetch_one(database).within("postgres spelling", QUICK_TIMEOUT).await?.address("address")
 }

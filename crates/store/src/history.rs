@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use sqlx::{PgConnection, PgExecutor, PgPool, Row, postgres::PgRow};
 
 use crate::{
-    pool::{QUICK, WITH_TEXT},
+    pool::{QUICK_TIMEOUT, TEXT_TIMEOUT},
     row::Columns,
 };
 
@@ -40,7 +40,7 @@ pub async fn require_revision(
     .bind(revision.seq())
     .bind(revision.as_bytes())
     .fetch_optional(database);
-    let created: Option<Time> = created.within("postgres revision", QUICK).await?;
+    let created: Option<Time> = created.within("postgres revision", QUICK_TIMEOUT).await?;
     created.map(|time| time.0).ok_or_else(|| {
         Error::conflict("the revision is not in this tenant's history: read the history again")
     })
@@ -69,7 +69,7 @@ pub async fn revisions(
         bundles: row.get::<Option<_>, _>("bundles").unwrap_or_default(),
         change_count: row.get::<i32, _>("changes").cast_unsigned(),
     };
-    Ok(rows.within("postgres revisions", QUICK).await?.iter().map(revision).collect())
+    Ok(rows.within("postgres revisions", QUICK_TIMEOUT).await?.iter().map(revision).collect())
 }
 
 /// The numbers of the last `limit` revisions up to number `newest` that changed one document.
@@ -85,7 +85,11 @@ pub async fn numbers_changing(
          ORDER BY seq DESC LIMIT $4",
     );
     let numbers = numbers.bind(tenant.as_str()).bind(address.as_str()).bind(newest);
-    numbers.bind(limit as i64).fetch_all(pool).within("postgres document history", QUICK).await
+    numbers
+        .bind(limit as i64)
+        .fetch_all(pool)
+        .within("postgres document history", QUICK_TIMEOUT)
+        .await
 }
 
 /// The newest `limit` revisions whose message `matches`.
@@ -134,7 +138,12 @@ pub async fn changed_documents(
         let (revision_number, hash) = (row.get("number"), row.hash("after"));
         Ok(ChangedDocument { revision_number, address: row.address("address")?, hash })
     };
-    rows.fetch_all(pool).within("postgres changes", QUICK).await?.iter().map(changed).collect()
+    rows.fetch_all(pool)
+        .within("postgres changes", QUICK_TIMEOUT)
+        .await?
+        .iter()
+        .map(changed)
+        .collect()
 }
 
 /// Whether the revisions after `since` made more than `limit` changes.
@@ -147,7 +156,7 @@ pub async fn has_more_changes(
     let beyond =
         sqlx::query("SELECT FROM changes WHERE tenant = $1 AND seq > $2 OFFSET $3 LIMIT 1");
     let beyond = beyond.bind(tenant.as_str()).bind(since.seq()).bind(limit as i64);
-    Ok(beyond.fetch_optional(pool).within("postgres count changes", QUICK).await?.is_some())
+    Ok(beyond.fetch_optional(pool).within("postgres count changes", QUICK_TIMEOUT).await?.is_some())
 }
 
 /// A document that was changed between two revisions. It may have been changed back.
@@ -207,5 +216,5 @@ pub async fn touched_between(
             bytes: row.get::<i64, _>("bytes") as usize,
         })
     };
-    rows.within("postgres diff", WITH_TEXT).await?.iter().map(touched).collect()
+    rows.within("postgres diff", TEXT_TIMEOUT).await?.iter().map(touched).collect()
 }

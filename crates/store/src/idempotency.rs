@@ -6,7 +6,7 @@ use commonplace_types::{Result, TenantName, TokenHash};
 use sqlx::{PgConnection, PgPool, Row, postgres::PgRow};
 
 use crate::{
-    pool::{BULK, QUICK},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT},
     row::array,
 };
 
@@ -58,7 +58,7 @@ pub async fn look_up(
         answer: row.get("answer"),
         diagnostics: row.get("diagnostics"),
     };
-    Ok(rows.within("postgres stored answers", QUICK).await?.iter().map(stored).collect())
+    Ok(rows.within("postgres stored answers", QUICK_TIMEOUT).await?.iter().map(stored).collect())
 }
 
 /// Clears the diagnostics of all of a tenant's stored answers.
@@ -70,12 +70,12 @@ pub(crate) async fn forget_diagnostics(
         "UPDATE idempotency_keys SET diagnostics = NULL WHERE tenant = $1 AND diagnostics IS NOT NULL",
     );
     let clear = clear.bind(tenant.as_str()).execute(connection);
-    clear.within("postgres forget diagnostics", BULK).await.map(drop)
+    clear.within("postgres forget diagnostics", BULK_TIMEOUT).await.map(drop)
 }
 
 /// Deletes every tenant's expired answers.
 pub async fn delete_expired(pool: &PgPool) -> Result<()> {
     let delete =
         sqlx::query("DELETE FROM idempotency_keys WHERE created < now() - interval '24 hours'");
-    delete.execute(pool).within("postgres delete expired keys", BULK).await.map(drop)
+    delete.execute(pool).within("postgres delete expired keys", BULK_TIMEOUT).await.map(drop)
 }

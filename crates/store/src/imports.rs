@@ -10,7 +10,7 @@ use commonplace_types::{Address, DocumentHash, Error, Result, TenantName};
 use sqlx::{PgConnection, PgPool, Row, postgres::PgRow};
 
 use crate::{
-    pool::{BULK, QUICK, WITH_TEXT, begin, commit},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT, TEXT_TIMEOUT, begin, commit},
     row::{Columns, array, hashes, nullable},
     tenants::{IdleLimit, lock_head},
     texts::delete_unneeded,
@@ -72,7 +72,7 @@ pub async fn file_histories(
             base: row.hash("base"),
             was_removed: row.get("was_removed"),
         });
-    rows.fetch_all(connection).within("postgres import bases", BULK).await
+    rows.fetch_all(connection).within("postgres import bases", BULK_TIMEOUT).await
 }
 
 /// Makes the hash of each of `files` that exists its base, and clears the bases of `forgotten`.
@@ -107,7 +107,7 @@ pub async fn save_bases(
         .bind(array(present(), |file| nullable(file.hash)))
         .bind(array(forgotten, |address| address.as_str()))
         .fetch_one(connection);
-    if lacks_text.within("postgres save import bases", BULK).await? {
+    if lacks_text.within("postgres save import bases", BULK_TIMEOUT).await? {
         return Err(Error::unavailable("a staged text was erased during the import"));
     }
     Ok(())
@@ -132,7 +132,7 @@ pub async fn list_bases(
         .bind(limit as i64)
         .fetch_all(pool);
     let base = |row: &PgRow| Ok((row.address("address")?, row.get::<[u8; 32], _>("hash").into()));
-    rows.within("postgres list import bases", QUICK).await?.iter().map(base).collect()
+    rows.within("postgres list import bases", QUICK_TIMEOUT).await?.iter().map(base).collect()
 }
 
 /// An import's claim on the texts that it has stored, which keeps them until it has committed.
@@ -155,7 +155,7 @@ impl Staging {
             "SELECT tenant, import FROM staged_texts
              GROUP BY tenant, import HAVING max(created) < now() - interval '1 hour'",
         );
-        let rows = rows.fetch_all(pool).within("postgres abandoned imports", BULK).await?;
+        let rows = rows.fetch_all(pool).within("postgres abandoned imports", BULK_TIMEOUT).await?;
         let staging =
             |row: &PgRow| Ok(Self { tenant: row.tenant("tenant")?, import: row.get("import") });
         rows.iter().map(staging).collect()
@@ -176,14 +176,14 @@ impl Staging {
             INSERT INTO staged_texts (tenant, import, part, hashes) VALUES ($1, $2, $3, $4)";
         let stage = sqlx::query(STAGE).bind(self.tenant.as_str()).bind(self.import).bind(part);
         let stage = stage.bind(hashes(texts.keys())).bind(array(texts.values(), String::as_bytes));
-        stage.execute(pool).within("postgres stage texts", WITH_TEXT).await.map(drop)
+        stage.execute(pool).within("postgres stage texts", TEXT_TIMEOUT).await.map(drop)
     }
 
     /// Ends the claim of an import whose revision uses all its texts.
     pub async fn release(&self, pool: &PgPool) -> Result<()> {
         let release = sqlx::query("DELETE FROM staged_texts WHERE tenant = $1 AND import = $2");
         let release = release.bind(self.tenant.as_str()).bind(self.import).execute(pool);
-        release.within("postgres release import", QUICK).await.map(drop)
+        release.within("postgres release import", QUICK_TIMEOUT).await.map(drop)
     }
 
     /// Ends the claim, and deletes those of its texts that nothing else needs.
@@ -195,7 +195,8 @@ impl Staging {
              SELECT unnest(hashes) FROM gone",
         );
         let staged = staged.bind(self.tenant.as_str()).bind(self.import);
-        let staged = staged.fetch_all(&mut *transaction).within("postgres release import", BULK);
+        let staged =
+            staged.fetch_all(&mut *transaction).within("postgres release import", BULK_TIMEOUT);
         let staged = staged.await?;
         if !staged.is_empty() {
             delete_unneeded(&mut transaction, &self.tenant, staged).await?;

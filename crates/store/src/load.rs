@@ -17,7 +17,7 @@ use crate::{
 /// and Postgres can send the next ones into the socket meanwhile.
 const CHUNK: Cost = Cost::text(2 << 20);
 /// The time limit of one chunk.
-const STALL: Duration = Duration::from_secs(30);
+const CHUNK_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Reads the head in the same statement as the `(address, hash)` rows of `$documents`, so that both
 /// are of one moment. A head without such rows comes once, with nulls for them.
@@ -120,7 +120,7 @@ impl Documents<'_> {
             }
             Ok(())
         };
-        let filled = tokio::time::timeout(STALL, fill).await;
+        let filled = tokio::time::timeout(CHUNK_TIMEOUT, fill).await;
         filled.unwrap_or_else(|_| Err(Error::unavailable("postgres stopped sending rows")))?;
         Ok(Some(chunk).filter(|chunk| !chunk.rows.is_empty()))
     }

@@ -7,11 +7,11 @@ use commonplace_types::Result;
 use sqlx::{Acquire, PgPool, PgTransaction, Postgres, pool::PoolConnection};
 
 /// The time limit of a statement that reads or writes a few rows.
-pub(crate) const QUICK: Duration = Duration::from_secs(10);
+pub(crate) const QUICK_TIMEOUT: Duration = Duration::from_secs(10);
 /// The time limit of a statement that carries up to a transaction's 16 MiB of text.
-pub(crate) const WITH_TEXT: Duration = Duration::from_secs(30);
+pub(crate) const TEXT_TIMEOUT: Duration = Duration::from_secs(30);
 /// The time limit of a statement whose work may be as large as a tenant.
-pub(crate) const BULK: Duration = Duration::from_secs(600);
+pub(crate) const BULK_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The settings that a pool needs for this crate's statements.
 pub const SESSION: &[(&str, &str)] = &[
@@ -28,28 +28,28 @@ pub const SESSION: &[(&str, &str)] = &[
 
 /// Takes a connection from `pool`.
 pub async fn acquire(pool: &PgPool) -> Result<PoolConnection<Postgres>> {
-    pool.acquire().within("postgres connect", QUICK).await
+    pool.acquire().within("postgres connect", QUICK_TIMEOUT).await
 }
 
 /// Begins a transaction on a pool or a connection.
 pub fn begin<'c>(
     database: impl Acquire<'c, Database = Postgres>,
 ) -> impl Future<Output = Result<PgTransaction<'c>>> {
-    database.begin().within("postgres begin", QUICK)
+    database.begin().within("postgres begin", QUICK_TIMEOUT)
 }
 
 /// Commits. Unless Postgres itself refuses, a failure is indeterminate.
 pub async fn commit(transaction: PgTransaction<'_>) -> Result<()> {
-    transaction.commit().commits_within("postgres commit", WITH_TEXT).await
+    transaction.commit().commits_within("postgres commit", TEXT_TIMEOUT).await
 }
 
 /// Like [`commit`], for changes as large as a tenant, which a standby may need long to confirm.
 pub(crate) async fn commit_bulk(transaction: PgTransaction<'_>) -> Result<()> {
-    transaction.commit().commits_within("postgres commit", BULK).await
+    transaction.commit().commits_within("postgres commit", BULK_TIMEOUT).await
 }
 
 /// Rolls back, and so releases the transaction's locks before it returns.
 pub async fn rollback(transaction: PgTransaction<'_>) {
     // If this fails, Postgres rolls back all the same.
-    let _ = transaction.rollback().within("postgres rollback", QUICK).await;
+    let _ = transaction.rollback().within("postgres rollback", QUICK_TIMEOUT).await;
 }

@@ -8,7 +8,7 @@ use sqlx::{PgConnection, Row, postgres::PgRow};
 
 use crate::{
     idempotency::forget_diagnostics,
-    pool::BULK,
+    pool::BULK_TIMEOUT,
     row::{self, Columns, nullable},
     texts::shown_past_versions,
 };
@@ -53,7 +53,12 @@ pub async fn past_versions(
         .bind(head.seq())
         .bind(nullable(current))
         .fetch_all(connection);
-    Ok(hashes.within("postgres past versions", BULK).await?.into_iter().map(Into::into).collect())
+    Ok(hashes
+        .within("postgres past versions", BULK_TIMEOUT)
+        .await?
+        .into_iter()
+        .map(Into::into)
+        .collect())
 }
 
 /// The documents whose history still shows one of these texts, each with that text's hash.
@@ -68,7 +73,7 @@ pub async fn shown_in_history(
         " WHERE hash IN (SELECT unnest($2::bytea[]))"
     );
     let rows = sqlx::query(SHOWN).bind(tenant.as_str()).bind(row::hashes(hashes));
-    let rows = rows.fetch_all(connection).within("postgres shown in history", BULK).await?;
+    let rows = rows.fetch_all(connection).within("postgres shown in history", BULK_TIMEOUT).await?;
     let version =
         |row: &PgRow| Ok((row.address("address")?, row.get::<[u8; 32], _>("hash").into()));
     rows.iter().map(version).collect()
@@ -87,6 +92,10 @@ pub async fn erase(
         INSERT INTO erasures (tenant, hash, seq) SELECT $1, unnest($2), $3
         ON CONFLICT (tenant, hash) DO UPDATE SET seq = excluded.seq";
     let erase = sqlx::query(ERASE).bind(tenant.as_str()).bind(row::hashes(hashes));
-    erase.bind(head.seq() + 1).execute(&mut *connection).within("postgres erase", BULK).await?;
+    erase
+        .bind(head.seq() + 1)
+        .execute(&mut *connection)
+        .within("postgres erase", BULK_TIMEOUT)
+        .await?;
     forget_diagnostics(connection, tenant).await
 }

@@ -10,7 +10,7 @@ use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
 use crate::{
     idempotency,
-    pool::{BULK, QUICK, begin, commit_bulk},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT, begin, commit_bulk},
     row::{Columns, array},
     texts,
 };
@@ -76,7 +76,7 @@ pub async fn create(connection: &mut PgConnection, tenant: &TenantName) -> Resul
         .bind(tenant.as_str())
         .bind(*RevisionId::new(rand::random(), 0).as_bytes())
         .execute(connection)
-        .within("postgres create tenant", BULK)
+        .within("postgres create tenant", BULK_TIMEOUT)
         .await
         .map(drop)
 }
@@ -89,14 +89,14 @@ pub async fn list(pool: &PgPool, after: &str, limit: usize) -> Result<Vec<Tenant
     );
     let rows = rows.bind(after).bind(limit as i64).fetch_all(pool);
     let tenant = |row: &PgRow| Ok(Tenant { name: row.tenant("name")?, head: LogPosition::of(row) });
-    rows.within("postgres tenants", QUICK).await?.iter().map(tenant).collect()
+    rows.within("postgres tenants", QUICK_TIMEOUT).await?.iter().map(tenant).collect()
 }
 
 /// The incarnations that these tenants have now. One that was deleted has none.
 pub async fn incarnations(pool: &PgPool, tenants: &[TenantName]) -> Result<HashSet<i64>> {
     let found = sqlx::query_scalar("SELECT incarnation FROM tenants WHERE name = ANY ($1)");
     let found = found.bind(array(tenants, TenantName::as_str)).fetch_all(pool);
-    Ok(found.within("postgres incarnations", QUICK).await?.into_iter().collect())
+    Ok(found.within("postgres incarnations", QUICK_TIMEOUT).await?.into_iter().collect())
 }
 
 /// How long the holder of a head's lock may go without a statement before it loses the lock.
@@ -119,7 +119,7 @@ pub async fn lock_head(
          FROM tenants WHERE name = $1 FOR UPDATE",
     );
     let lock = lock.bind(tenant.as_str()).bind(idle_limit == IdleLimit::Long);
-    Ok(lock.fetch_optional(transaction).within("postgres lock head", BULK).await?.is_some())
+    Ok(lock.fetch_optional(transaction).within("postgres lock head", BULK_TIMEOUT).await?.is_some())
 }
 
 async fn begin_locked<'p>(pool: &'p PgPool, tenant: &TenantName) -> Result<PgTransaction<'p>> {
@@ -146,7 +146,7 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
         DELETE FROM tenants WHERE name = $1";
     let mut transaction = begin_locked(pool, tenant).await?;
     let delete = sqlx::query(DELETE).bind(tenant.as_str()).execute(&mut *transaction);
-    delete.within("postgres delete tenant", BULK).await?;
+    delete.within("postgres delete tenant", BULK_TIMEOUT).await?;
     commit_bulk(transaction).await
 }
 
@@ -173,7 +173,7 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
         ) AS replaced";
     let mut transaction = begin_locked(pool, tenant).await?;
     let prune = sqlx::query(PRUNE).bind(tenant.as_str()).bind(i64::from(keep.get()));
-    let row = prune.fetch_one(&mut *transaction).within("postgres prune", BULK).await?;
+    let row = prune.fetch_one(&mut *transaction).within("postgres prune", BULK_TIMEOUT).await?;
     let dropped: i64 = row.get("dropped");
     if dropped > 0 {
         texts::delete_unneeded(&mut transaction, tenant, row.get("replaced")).await?;

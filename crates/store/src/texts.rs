@@ -6,7 +6,7 @@ use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgExecutor};
 
 use crate::{
-    pool::{BULK, WITH_TEXT},
+    pool::{BULK_TIMEOUT, TEXT_TIMEOUT},
     row::{self, Columns},
 };
 
@@ -40,7 +40,7 @@ pub async fn fetch(
         .bind(row::hashes(hashes))
         .bind(at.map_or(i64::MAX, RevisionId::seq))
         .fetch_all(database);
-    let rows = rows.within("postgres texts", WITH_TEXT).await?;
+    let rows = rows.within("postgres texts", TEXT_TIMEOUT).await?;
     rows.iter().map(|row| Ok(row.text("content")?.map(String::from))).collect()
 }
 
@@ -79,5 +79,5 @@ pub(crate) async fn delete_unneeded(
         "))"
     );
     let delete = sqlx::query(DELETE).bind(tenant.as_str()).bind(candidates).execute(connection);
-    delete.within("postgres delete texts", BULK).await.map(drop)
+    delete.within("postgres delete texts", BULK_TIMEOUT).await.map(drop)
 }

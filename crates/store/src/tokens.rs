@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use sqlx::{PgPool, Row, postgres::PgRow};
 
 use crate::{
-    pool::{BULK, QUICK, acquire, begin, commit},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT, acquire, begin, commit},
     row::Columns,
     tenants,
 };
@@ -80,7 +80,9 @@ pub async fn create(
         .bind(rights.bundles.as_deref().unwrap_or_default())
         .bind(expires.map(Time))
         .fetch_optional(&mut *transaction);
-    let Some(row) = created.within("postgres create token", BULK).await? else { return Ok(None) };
+    let Some(row) = created.within("postgres create token", BULK_TIMEOUT).await? else {
+        return Ok(None);
+    };
     commit(transaction).await?;
     record(&row).map(Some)
 }
@@ -97,7 +99,7 @@ pub async fn list(
          FROM tokens WHERE tenant = $1 AND name > $2 ORDER BY name LIMIT $3",
     );
     let rows = rows.bind(owner_column(tenant)).bind(after).bind(limit as i64).fetch_all(pool);
-    rows.within("postgres tokens", QUICK).await?.iter().map(record).collect()
+    rows.within("postgres tokens", QUICK_TIMEOUT).await?.iter().map(record).collect()
 }
 
 /// Revokes a token of `tenant`, or of the operators. False if there is none of that name.
@@ -109,7 +111,8 @@ pub async fn revoke(pool: &PgPool, tenant: Option<&TenantName>, name: &str) -> R
         ON CONFLICT (hash) DO UPDATE SET hash = excluded.hash";
     let mut connection = acquire(pool).await?;
     let revoke = sqlx::query(REVOKE).bind(owner_column(tenant)).bind(name);
-    let revoke = revoke.execute(&mut *connection).commits_within("postgres revoke token", QUICK);
+    let revoke =
+        revoke.execute(&mut *connection).commits_within("postgres revoke token", QUICK_TIMEOUT);
     Ok(revoke.await?.rows_affected() > 0)
 }
 
@@ -119,5 +122,5 @@ pub async fn was_issued(pool: &PgPool, hash: TokenHash) -> Result<bool> {
         "SELECT EXISTS (SELECT FROM tokens WHERE hash = $1)
              OR EXISTS (SELECT FROM revoked_tokens WHERE hash = $1)",
     );
-    issued.bind(hash.0).fetch_one(pool).within("postgres token issued", QUICK).await
+    issued.bind(hash.0).fetch_one(pool).within("postgres token issued", QUICK_TIMEOUT).await
 }

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
 use crate::{
     chain::{DocumentChange, revision_id},
-    pool::{BULK, QUICK},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT},
     row::{Columns, parse_address},
     texts::shown_past_versions,
 };
@@ -74,7 +74,7 @@ pub struct LastRevision {
 pub async fn begin_snapshot(pool: &PgPool) -> Result<PgTransaction<'static>> {
     const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
         SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0";
-    pool.begin_with(BEGIN).within("postgres begin", QUICK).await
+    pool.begin_with(BEGIN).within("postgres begin", QUICK_TIMEOUT).await
 }
 
 /// Checks every stored hash, and the chain of revisions.
@@ -109,7 +109,7 @@ async fn faults(
     check: &'static str,
 ) -> Result<Vec<String>> {
     let faults = sqlx::query_scalar(check).bind(tenant.as_str()).fetch_all(connection);
-    faults.within("postgres verify", BULK).await
+    faults.within("postgres verify", BULK_TIMEOUT).await
 }
 
 /// The id that a row of [`LOG`] should have.

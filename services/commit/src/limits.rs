@@ -4,9 +4,9 @@ use commonplace_proto::convert::non_empty;
 use commonplace_store::Size;
 use commonplace_types::{Error, Result};
 
-const BATCH: usize = 256;
-const CHANGES: usize = 1000;
-const EDITS: usize = 1000;
+const MAX_BATCH_TRANSACTIONS: usize = 256;
+const MAX_CHANGES: usize = 1000;
+const MAX_EDITS: usize = 1000;
 pub(crate) const TEXT_BYTES: usize = 16 << 20;
 const MESSAGE_BYTES: usize = 4096;
 const SOURCE_CHARACTERS: usize = 255;
@@ -18,17 +18,17 @@ fn at_most(amount: usize, limit: usize, message: &str) -> Result<()> {
 }
 
 pub(crate) fn batch(count: usize) -> Result<()> {
-    at_most(count, BATCH, "a batch may hold at most 256 transactions")
+    at_most(count, MAX_BATCH_TRANSACTIONS, "a batch may hold at most 256 transactions")
         .map_err(|it| it.in_field("requests"))
 }
 
 pub(crate) fn changes(count: usize) -> Result<()> {
-    at_most(count, CHANGES, "a transaction may hold at most 1,000 changes")
+    at_most(count, MAX_CHANGES, "a transaction may hold at most 1,000 changes")
         .map_err(|it| it.in_field("changes"))
 }
 
 pub(crate) fn edits(count: usize) -> Result<()> {
-    at_most(count, EDITS, "a transaction may hold at most 1,000 edits")
+    at_most(count, MAX_EDITS, "a transaction may hold at most 1,000 edits")
         .map_err(|it| it.in_field("changes"))
 }
 

@@ -6,7 +6,7 @@ use commonplace_runtime::BatchWork;
 use commonplace_types::{Error, Result};
 use sqlx::{PgExecutor, PgPool};
 
-use crate::{id::Id, options::Limits, read::BUDGET};
+use crate::{id::Id, options::Limits, read::READ_TIMEOUT};
 
 const DEFAULT_LIMIT: usize = 20;
 
@@ -70,13 +70,14 @@ impl BatchWork for Newest {
             below: Id::MAX,
             with_content: pages.iter().any(|page| page.with_content),
         };
-        let rows = self.0.read(BUDGET, |connection| Box::pin(recent_rows(connection, all))).await?;
+        let rows =
+            self.0.read(READ_TIMEOUT, |connection| Box::pin(recent_rows(connection, all))).await?;
         Ok(pages.iter().map(|wanted| Ok(wanted.page(&rows))).collect())
     }
 }
 
 pub(crate) async fn recent(pool: &PgPool, wanted: PageRequest) -> Result<EngramPage> {
-    Ok(wanted.page(&recent_rows(pool, wanted).within("postgres recent", BUDGET).await?))
+    Ok(wanted.page(&recent_rows(pool, wanted).within("postgres recent", READ_TIMEOUT).await?))
 }
 
 async fn recent_rows(
@@ -111,7 +112,7 @@ pub(crate) async fn backlinks(
     let query =
         query.bind(target).bind(wanted.below).bind(wanted.rows() as i64).bind(wanted.with_content);
     let rows: Vec<(Option<Id>, Option<String>)> =
-        query.fetch_all(pool).within("postgres backlinks", BUDGET).await?;
+        query.fetch_all(pool).within("postgres backlinks", READ_TIMEOUT).await?;
     if rows.is_empty() {
         return Err(target.not_found());
     }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::id::Id;
 
 /// The time that a read, a list or a search may take.
-pub(crate) const BUDGET: Duration = Duration::from_secs(3);
+pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(3);
 const NOTICE: &str = "This engram was removed by the operators of the board.";
 
 /// One row for each id, in order; all null for an unknown one.
@@ -32,7 +32,7 @@ impl BatchWork for Reads {
     const NAME: &'static str = "engram_read";
 
     async fn run(&self, ids: Vec<Id>) -> Result<Vec<Result<Engram>>> {
-        let rows = self.0.read(BUDGET, |connection| {
+        let rows = self.0.read(READ_TIMEOUT, |connection| {
             Box::pin(sqlx::query_as(SELECT).bind(ids.clone()).fetch_all(connection))
         });
         let rows: Vec<Row> = rows.await?;

@@ -12,7 +12,7 @@ use crate::search::index;
 const PAUSE: Duration = Duration::from_millis(250);
 const ROUNDS_BETWEEN_SWEEPS: u64 = 240;
 const KEYS_PER_DELETE: u64 = 10_000;
-const LIMIT: Duration = Duration::from_secs(60);
+const UPKEEP_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Keeps the word index close behind the board, and forgets old idempotency keys.
 pub(crate) async fn run(pool: PgPool) {
@@ -25,9 +25,10 @@ pub(crate) async fn run(pool: PgPool) {
 }
 
 async fn tidy(pool: &PgPool, forget_old_keys: bool) -> Result<()> {
-    while index::advance(pool).within("postgres index engrams", LIMIT).await? {}
+    while index::advance(pool).within("postgres index engrams", UPKEEP_TIMEOUT).await? {}
     while forget_old_keys
-        && forget_keys(pool).within("postgres forget keys", LIMIT).await? == KEYS_PER_DELETE
+        && forget_keys(pool).within("postgres forget keys", UPKEEP_TIMEOUT).await?
+            == KEYS_PER_DELETE
     {}
     Ok(())
 }

@@ -12,7 +12,7 @@ use sqlx::PgPool;
 use crate::{id::Id, new_engram::NewEngram, read::visible};
 
 /// Longer than the session's `statement_timeout`, so that a live server reports its own refusal.
-const LIMIT: Duration = Duration::from_secs(6);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
 
 pub(crate) struct Writes(pub(crate) PgPool);
 
@@ -38,18 +38,18 @@ impl BatchWork for Writes {
         // A retry that shares a batch with its first attempt is sent once.
         let mut sent = Vec::new();
         let mut retries = HashMap::default();
-        let mut places = Vec::new();
+        let mut indexes = Vec::new();
         for draft in &drafts {
             let next = sent.len();
-            let place = draft.retry.map_or(next, |retry| *retries.entry(retry).or_insert(next));
-            if place == next {
+            let index = draft.retry.map_or(next, |retry| *retries.entry(retry).or_insert(next));
+            if index == next {
                 sent.push(draft);
             }
-            places.push(place);
+            indexes.push(index);
         }
         let outcomes = self.add(&sent).await?;
-        let answer = |(draft, place): (NewEngram, usize)| {
-            let (outcome, id) = &outcomes[place];
+        let answer = |(draft, index): (NewEngram, usize)| {
+            let (outcome, id) = &outcomes[index];
             match outcome.as_str() {
                 "added" => {
                     Ok(Written::Added(visible(*id, draft.content, draft.parent, &draft.references)))
@@ -58,7 +58,7 @@ impl BatchWork for Writes {
                 _ => Err(Error::invalid(format!("the reference {id} is not a visible engram"))),
             }
         };
-        Ok(drafts.into_iter().zip(places).map(answer).collect())
+        Ok(drafts.into_iter().zip(indexes).map(answer).collect())
     }
 }
 
@@ -80,8 +80,11 @@ impl Writes {
             .bind(column(drafts, |draft| draft.retry.map(|retry| retry.request)))
             .bind(column(drafts, |_| rand::random::<i64>()))
             .bind(targets);
-        let mut connection = self.0.acquire().within("postgres connect", LIMIT).await?;
-        query.fetch_all(&mut *connection).commits_within("postgres add engrams", LIMIT).await
+        let mut connection = self.0.acquire().within("postgres connect", WRITE_TIMEOUT).await?;
+        query
+            .fetch_all(&mut *connection)
+            .commits_within("postgres add engrams", WRITE_TIMEOUT)
+            .await
     }
 }
 

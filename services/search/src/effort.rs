@@ -6,7 +6,7 @@
 use commonplace_types::Error;
 
 /// The costs are rough nanoseconds. They decide where a read runs, never what it answers.
-const QUICK: usize = 600_000;
+const QUICK_READ_NANOS: usize = 600_000;
 /// To send a byte, which also keeps a quick answer under 100 KB.
 pub(crate) const PER_BYTE_SENT: usize = 6;
 /// To look through a byte of text for words or blocks.
@@ -36,7 +36,7 @@ impl From<Error> for Halt {
 
 impl Effort {
     pub(crate) fn quick() -> Self {
-        Effort { spent: 0, allowed: QUICK }
+        Effort { spent: 0, allowed: QUICK_READ_NANOS }
     }
 
     pub(crate) fn unlimited() -> Self {

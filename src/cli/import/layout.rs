@@ -9,7 +9,7 @@ use super::{base::Base, folder::Folder};
 use crate::{cli::options::parse_bundle, text::read_document};
 
 /// How many files are read to tell whether a folder was imported before.
-const SAMPLE_SIZE: usize = 64;
+const MAX_SAMPLED_FILES: usize = 64;
 
 #[derive(Clone)]
 pub(super) enum Layout {
@@ -21,24 +21,24 @@ pub(super) enum Layout {
 
 /// What shows how a folder was imported before.
 #[derive(Clone, Copy)]
-pub(super) struct Precedent<'a> {
+pub(super) struct PriorImport<'a> {
     pub(super) documents: &'a Base,
     /// They all came from this folder, as opposed to from anywhere.
-    pub(super) is_own: bool,
+    pub(super) is_from_folder: bool,
 }
 
 impl Layout {
     /// The layout that the folder's shape suggests, unless that would store it a second time.
-    pub(super) fn infer(folder: &Folder, name: &str, precedent: Precedent) -> anyhow::Result<Self> {
-        let whole = Self::Bundle(name.into());
+    pub(super) fn infer(folder: &Folder, name: &str, prior: PriorImport) -> anyhow::Result<Self> {
+        let one_bundle = Self::Bundle(name.into());
         let (layout, other) = if folder.has_markdown_at_top() {
             parse_bundle(name)
                 .with_context(|| format!("{name:?} cannot name a bundle, so pass --bundle NAME"))?;
-            (whole, Self::Bundles)
+            (one_bundle, Self::Bundles)
         } else {
-            (Self::Bundles, whole)
+            (Self::Bundles, one_bundle)
         };
-        if let Some(earlier) = layout.earlier_name(&other, folder, precedent) {
+        if let Some(earlier) = layout.prior_address(&other, folder, prior) {
             bail!(
                 "this folder seems to have been imported under other names, such as {earlier}, \
                  so importing it as {layout} would store it twice.\n\
@@ -49,7 +49,7 @@ impl Layout {
     }
 
     /// The bundle and path of a file, unless it lies in no bundle.
-    pub(super) fn place<'a>(&'a self, file: &'a str) -> Option<(&'a str, &'a str)> {
+    pub(super) fn bundle_and_path<'a>(&'a self, file: &'a str) -> Option<(&'a str, &'a str)> {
         match self {
             Self::Bundle(name) => Some((name, file)),
             Self::Bundles => file.split_once('/'),
@@ -74,57 +74,57 @@ impl Layout {
     }
 
     /// An address that shows the folder to have been imported otherwise than in this layout.
-    fn earlier_name(&self, other: &Self, folder: &Folder, precedent: Precedent) -> Option<Address> {
-        if precedent.documents.hashes.is_empty() {
+    fn prior_address(&self, other: &Self, folder: &Folder, prior: PriorImport) -> Option<Address> {
+        if prior.documents.hashes.is_empty() {
             return None;
         }
         let imported_as = |layout: &Self, file: &str| {
-            let (bundle, path) = layout.place(file)?;
-            Some(precedent.documents.find(&Address::new(bundle, path).ok()?)?.0)
+            let (bundle, path) = layout.bundle_and_path(file)?;
+            Some(prior.documents.find(&Address::new(bundle, path).ok()?)?.0)
         };
-        let mut settled = 0;
-        let mut displaced = Vec::new();
+        let mut in_this_layout = 0;
+        let mut in_other_layout = Vec::new();
         for file in &folder.files {
             match imported_as(self, file) {
-                Some(_) => settled += 1,
-                None => displaced.extend(imported_as(other, file)),
+                Some(_) => in_this_layout += 1,
+                None => in_other_layout.extend(imported_as(other, file)),
             }
         }
-        if displaced.len() > settled {
-            return displaced.into_iter().next().cloned();
+        if in_other_layout.len() > in_this_layout {
+            return in_other_layout.into_iter().next().cloned();
         }
-        if settled > 0 { None } else { self.copied_from(other, folder, precedent) }
+        if in_this_layout > 0 { None } else { self.find_duplicate(other, folder, prior) }
     }
 
     /// An imported twin of one of the files, if most have one in another bundle: the folder was
     /// renamed, or imported with `--bundle`, or along with its parent.
-    fn copied_from(&self, other: &Self, folder: &Folder, precedent: Precedent) -> Option<Address> {
+    fn find_duplicate(&self, other: &Self, folder: &Folder, prior: PriorImport) -> Option<Address> {
         let mut sample = HashMap::new();
-        for file in folder.files.iter().step_by(folder.files.len() / SAMPLE_SIZE + 1) {
+        for file in folder.files.iter().step_by(folder.files.len() / MAX_SAMPLED_FILES + 1) {
             if let Ok(text) = read_document(&folder.root.join(file)) {
                 sample.insert((file_name(file), DocumentHash::of(text.as_bytes())), file);
             }
         }
         // A bundle whose subfolder was renamed is moved, and so is not stored twice.
         let is_renamed_bundle = |address: &Address, file| {
-            precedent.is_own
+            prior.is_from_folder
                 && matches!(self, Self::Bundles)
                 && !other.has_bundle(folder, address.bundle())
-                && self.place(file).is_some_and(|(_, path)| path == address.path())
+                && self.bundle_and_path(file).is_some_and(|(_, path)| path == address.path())
         };
-        let mut twins = HashSet::new();
+        let mut duplicates = HashSet::new();
         let mut example = None;
-        for (address, hash) in &precedent.documents.hashes {
+        for (address, hash) in &prior.documents.hashes {
             let key = (file_name(address.path()), *hash);
             if let Some(&file) = sample.get(&key)
                 && !self.has_bundle(folder, address.bundle())
                 && !is_renamed_bundle(address, file)
             {
-                twins.insert(key);
+                duplicates.insert(key);
                 example = Some(address);
             }
         }
-        example.filter(|_| 2 * twins.len() > sample.len()).cloned()
+        example.filter(|_| 2 * duplicates.len() > sample.len()).cloned()
     }
 }
 

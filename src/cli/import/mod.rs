@@ -23,12 +23,12 @@ use anyhow::{Context, ensure};
 use base::Base;
 use commonplace_client::Client;
 use folder::Folder;
-use layout::{Layout, Precedent};
+use layout::{Layout, PriorImport};
 use plan::{Plan, Policy};
 use report::Report;
 use source::{parse_source, source_of};
 use tokio::task::spawn_blocking;
-use upload::{Terms, Upload};
+use upload::{Upload, UploadOptions};
 
 use super::{options::parse_bundle, run::Run};
 
@@ -61,7 +61,7 @@ pub(crate) struct Import {
     #[arg(long)]
     watch: bool,
     #[command(flatten)]
-    terms: Terms,
+    upload_options: UploadOptions,
 }
 
 /// Imports a folder as `commonplace import FOLDER` does. An error may mean that only some files
@@ -126,15 +126,15 @@ impl<'a> Importer<'a> {
         let walk = spawn_blocking(move || Folder::walk(&root));
         let base = Base::of_source(self.client, &self.source).await?;
         // A copy without a base may still hold what another copy imported under other names.
-        let is_stranger = self.layout.is_none() && base.hashes.is_empty();
-        let stored = if is_stranger { Some(Base::of_tenant(self.client).await?) } else { None };
+        let is_first_import = self.layout.is_none() && base.hashes.is_empty();
+        let stored = if is_first_import { Some(Base::of_tenant(self.client).await?) } else { None };
         let folder = walk.await??;
 
         let (layout, name, policy) = (self.layout.clone(), self.name.clone(), self.policy(&folder));
         let plan = spawn_blocking(move || {
-            let is_own = stored.is_none() && policy.owns_every_bundle;
-            let precedent = Precedent { documents: stored.as_ref().unwrap_or(&base), is_own };
-            let layout = layout.map_or_else(|| Layout::infer(&folder, &name, precedent), Ok)?;
+            let is_from_folder = stored.is_none() && policy.owns_every_bundle;
+            let prior = PriorImport { documents: stored.as_ref().unwrap_or(&base), is_from_folder };
+            let layout = layout.map_or_else(|| Layout::infer(&folder, &name, prior), Ok)?;
             anyhow::Ok(Plan::make(folder, layout, &base, policy))
         });
         let plan = plan.await??;
@@ -145,12 +145,12 @@ impl<'a> Importer<'a> {
     }
 
     fn policy(&self, folder: &Folder) -> Policy {
-        let Import { bundle, bundles, prune, watch, terms, .. } = self.options;
+        let Import { bundle, bundles, prune, watch, upload_options, .. } = self.options;
         // A folder without any Markdown is more likely unmounted or half built than meant.
         let is_empty = folder.files.is_empty();
         let may_be_empty = !watch && (bundle.is_some() || *bundles);
         Policy {
-            send_all: terms.reset,
+            send_all: upload_options.reset,
             prune: *prune && (!is_empty || may_be_empty),
             owns_every_bundle: !is_empty && self.source != source::DEFAULT,
         }
@@ -162,7 +162,7 @@ impl<'a> Importer<'a> {
             return Ok(report);
         }
         let upload = Upload::new(self.root.clone(), plan);
-        let outcome = upload.send(self.client, &self.source, &self.options.terms).await?;
+        let outcome = upload.send(self.client, &self.source, &self.options.upload_options).await?;
         report.finish(&upload, outcome);
         Ok(report)
     }

@@ -37,7 +37,7 @@ pub(super) struct Gone {
     pub(super) address: Address,
     pub(super) hash: DocumentHash,
     /// It is deleted even if its file was not just renamed.
-    pub(super) is_pruned: bool,
+    pub(super) should_prune: bool,
 }
 
 pub(super) struct Plan {
@@ -63,7 +63,7 @@ impl Plan {
             .par_iter()
             .inspect(|_| bar.inc(1))
             .filter_map(|file| match twins.contains(file.as_str()) {
-                true => Some(Err(LeftOut::fault(file, TWIN))),
+                true => Some(Err(LeftOut::fault(file, DUPLICATE_NAME_MESSAGE))),
                 false => compare(&folder, file, &layout, base, policy).transpose(),
             })
             .partition_map(|outcome| outcome.map_or_else(Either::Right, Either::Left));
@@ -83,7 +83,7 @@ impl Plan {
     }
 
     pub(super) fn prunes(&self) -> bool {
-        self.gone.iter().any(|it| it.is_pruned)
+        self.gone.iter().any(|it| it.should_prune)
     }
 
     fn find_gone(&mut self, folder: &Folder, base: &Base, policy: Policy) {
@@ -107,7 +107,7 @@ impl Plan {
             if let Some(parent) = parents.find(|&name| placeholders.contains(name)) {
                 evicted_folders.insert(parent.to_owned());
             } else if is_own || policy.owns_every_bundle {
-                self.gone.push(Gone { address: address.clone(), hash, is_pruned: policy.prune });
+                self.gone.push(Gone { address: address.clone(), hash, should_prune: policy.prune });
             } else {
                 self.spared_bundles.insert(address.bundle().into());
             }
@@ -123,12 +123,14 @@ impl Plan {
     }
 }
 
-const TWIN: &str = "another file has the same name in another Unicode normal form; rename one";
+const DUPLICATE_NAME_MESSAGE: &str =
+    "another file has the same name in another Unicode normal form; rename one";
 
 /// The files that would reach the same document as some other file, which goes first.
 fn twins<'a>(folder: &'a Folder, layout: &Layout, base: &Base) -> HashSet<&'a str> {
     let has_base = |file| {
-        let address = layout.place(file).and_then(|(bundle, path)| Address::new(bundle, path).ok());
+        let address =
+            layout.bundle_and_path(file).and_then(|(bundle, path)| Address::new(bundle, path).ok());
         address.is_some_and(|address| base.hashes.contains_key(&address))
     };
     let (mut firsts, mut twins) = (HashMap::new(), HashSet::new());
@@ -154,8 +156,9 @@ fn compare(
     base: &Base,
     policy: Policy,
 ) -> Result<Option<Changed>, LeftOut> {
-    let (bundle, path) =
-        layout.place(file).ok_or_else(|| LeftOut::skipped(file, "it lies in no bundle"))?;
+    let (bundle, path) = layout
+        .bundle_and_path(file)
+        .ok_or_else(|| LeftOut::skipped(file, "it lies in no bundle"))?;
     let address = Address::new(bundle, path).map_err(|cause| LeftOut::fault(file, cause))?;
     let Some((address, last)) = base.find(&address) else {
         return Ok(Some(Changed { file: file.into(), address, is_new: true }));

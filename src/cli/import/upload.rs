@@ -20,14 +20,14 @@ use super::{
 };
 use crate::terminal::progress;
 
-const FILES_A_TASK: usize = 256;
+const FILES_PER_TASK: usize = 256;
 /// With `QUEUED_CHUNKS` and the largest document, this bounds the text in memory.
 const CHUNK_BYTES: usize = 256 << 10;
 const QUEUED_CHUNKS: usize = 4;
 
 /// The options that the server acts on.
 #[derive(Default, clap::Args)]
-pub(super) struct Terms {
+pub(super) struct UploadOptions {
     /// Where a file and its document conflict, take the folder's side
     #[arg(long)]
     force: bool,
@@ -70,13 +70,13 @@ impl Upload {
         self: &Arc<Self>,
         client: &Client,
         source: &str,
-        terms: &Terms,
+        options: &UploadOptions,
     ) -> anyhow::Result<api::Imported> {
         let bar = progress("Importing", self.plan.changed.len());
         let query = api::ImportQuery {
-            force: Some(terms.force),
-            reset: Some(terms.reset),
-            message: terms.message.clone(),
+            force: Some(options.force),
+            reset: Some(options.reset),
+            message: options.message.clone(),
             source: Some(source.into()),
         };
         let outcome = client.import(&query, || self.clone().body(bar.clone())).await;
@@ -98,11 +98,11 @@ impl Upload {
 
     fn produce(&self, sender: &Sender<Bytes>, bar: &ProgressBar) -> Result<(), SendError<Bytes>> {
         let Plan { changed, gone, .. } = &self.plan;
-        let seeks_renames = gone.iter().any(|it| !it.is_pruned);
+        let detects_renames = gone.iter().any(|it| !it.should_prune);
         // Renames are judged by the text that was sent, as a file may change at any moment.
         let created = Mutex::new(Vec::new());
         bar.reset();
-        changed.par_chunks(FILES_A_TASK).try_for_each(|files| {
+        changed.par_chunks(FILES_PER_TASK).try_for_each(|files| {
             let mut chunk = Vec::new();
             for Changed { file, address, is_new } in files {
                 match read_content(&self.root.join(file)) {
@@ -112,7 +112,7 @@ impl Upload {
                             &api::ImportLine { content: Some(&*content), ..line_for(address) },
                         );
                         // Blank files are all alike, which says nothing of where one came from.
-                        if seeks_renames && *is_new && !content.trim().is_empty() {
+                        if detects_renames && *is_new && !content.trim().is_empty() {
                             let hash = DocumentHash::of(content.as_bytes());
                             created.lock().push((address, hash));
                         }
@@ -127,11 +127,11 @@ impl Upload {
             sender.blocking_send(chunk.into())
         })?;
         let mut deleted: Vec<&Address> = renamed(gone, &created.into_inner());
-        deleted.extend(gone.iter().filter(|it| it.is_pruned).map(|it| &it.address));
+        deleted.extend(gone.iter().filter(|it| it.should_prune).map(|it| &it.address));
         deleted.sort_unstable();
         deleted.dedup();
         *self.unpruned.lock() = gone.len() - deleted.len();
-        for addresses in deleted.chunks(FILES_A_TASK) {
+        for addresses in deleted.chunks(FILES_PER_TASK) {
             let mut chunk = Vec::new();
             for address in addresses {
                 push_line(&mut chunk, &api::ImportLine { delete: Some(true), ..line_for(address) });

@@ -34,13 +34,13 @@ use crate::{
 };
 
 /// A burst of changes, such as a checkout, is over after this much quiet.
-const QUIET: Duration = Duration::from_millis(200);
+const DEBOUNCE: Duration = Duration::from_millis(200);
 const MAX_BURST: Duration = Duration::from_secs(3);
 /// How long a file must stay away to be pruned. Some editors save by moving it aside.
-const ABSENCE: Duration = Duration::from_secs(1);
+const PRUNE_DELAY: Duration = Duration::from_secs(1);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 /// While a conflict stands, a pause is this many times as long as a round, which may send much.
-const IDLE_PER_ROUND: u32 = 10;
+const CONFLICT_BACKOFF_FACTOR: u32 = 10;
 
 pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
     // Watching starts first, so that no change falls between it and the first round.
@@ -77,7 +77,7 @@ pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
             retry = Some(RETRY_PAUSE);
         } else if error.is::<Conflicts>() {
             // It may be settled on the server, of which no file event tells.
-            retry = Some(RETRY_PAUSE.max(began.elapsed() * IDLE_PER_ROUND));
+            retry = Some(RETRY_PAUSE.max(began.elapsed() * CONFLICT_BACKOFF_FACTOR));
         }
     }
 }
@@ -86,10 +86,10 @@ async fn round(importer: &mut Importer<'_>) -> anyhow::Result<Report> {
     let mut plan = importer.plan().await?;
     if plan.prunes() {
         let gone_before: HashSet<_> = plan.gone.into_iter().map(|it| it.address).collect();
-        sleep(ABSENCE).await;
+        sleep(PRUNE_DELAY).await;
         plan = importer.plan().await?;
         for gone in &mut plan.gone {
-            gone.is_pruned &= gone_before.contains(&gone.address);
+            gone.should_prune &= gone_before.contains(&gone.address);
         }
     }
     importer.commit(plan).await
@@ -128,7 +128,7 @@ impl Changes {
     /// Waits for a change, and for the burst that it may have begun to end.
     async fn wait(&self) {
         self.signal.notified().await;
-        let burst = async { while timeout(QUIET, self.signal.notified()).await.is_ok() {} };
+        let burst = async { while timeout(DEBOUNCE, self.signal.notified()).await.is_ok() {} };
         let _ = timeout(MAX_BURST, burst).await;
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Role, Token, is_word_char, lexicon, unbroken::is_unbroken};
 
 /// Longer than this, a whole is nothing that anyone would type.
-const LONGEST_WHOLE: usize = 128;
+const MAX_COMPOUND_BYTES: usize = 128;
 
 /// The ways to join words, loosest first: `orders.customer_id` holds the whole `customer_id`, and
 /// `kiln-4.12.7` the whole `4.12.7`.
@@ -95,7 +95,7 @@ fn split(
     emit: &mut impl FnMut(Token),
 ) {
     let piece = &text[span.clone()];
-    let is_long = piece.len() > LONGEST_WHOLE;
+    let is_long = piece.len() > MAX_COMPOUND_BYTES;
     // The capitals of a long run are those of base64, not of words.
     let possible = possible_joints(piece) & !if is_long { Joint::Capital.bit() } else { 0 };
     let joints = if possible == 0 { &[] } else { joints };

@@ -16,7 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Class, Role, Term, Token, fold, language::Language};
 
-const REMEMBERED: usize = 1 << 17;
+const CACHED_WORDS: usize = 1 << 17;
 /// No word is longer, and the stemmers are not linear in every input.
 const LONGEST_STEMMED: usize = 128;
 /// Stems of so many letters are rarely shared by unrelated words of different languages.
@@ -33,8 +33,8 @@ static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
 });
 
 /// Shared by all threads without a lock. It changes how soon an answer comes, never the answer.
-static RECENT: [CachedWord; REMEMBERED] =
-    [const { CachedWord { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; REMEMBERED];
+static RECENT: [CachedWord; CACHED_WORDS] =
+    [const { CachedWord { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; CACHED_WORDS];
 
 struct CachedWord {
     /// The term, with its `FLAGS`.
@@ -76,7 +76,7 @@ pub(super) fn marked(word: &str, mark: &str) -> Term {
 
 #[inline]
 fn remembered(spelling: u64, work_out: impl FnOnce() -> u64) -> u64 {
-    let entry = &RECENT[spelling as usize % REMEMBERED];
+    let entry = &RECENT[spelling as usize % CACHED_WORDS];
     let mut meaning = entry.meaning.load(Relaxed);
     if entry.check.load(Relaxed) != meaning ^ spelling {
         meaning = work_out();

@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::position::{Lines, line_start};
 
 /// How many lines or sections a refusal lists, and how many characters it quotes.
-const LISTED: usize = 50;
+const MAX_ITEMS_LISTED: usize = 50;
 const QUOTED: usize = 160;
 
 pub(super) fn only_occurrence(text: &str, old: &str) -> Result<Range<usize>, String> {
@@ -56,7 +56,7 @@ pub(super) fn quote(text: &str) -> String {
 
 pub(super) fn list(mut items: impl Iterator<Item = impl Display>) -> String {
     let listed: Vec<_> =
-        items.by_ref().take(LISTED).map(|item| format!("{item:.QUOTED$}")).collect();
+        items.by_ref().take(MAX_ITEMS_LISTED).map(|item| format!("{item:.QUOTED$}")).collect();
     match items.count() {
         0 if listed.is_empty() => "none".to_owned(),
         0 => listed.join(", "),

@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use crate::{frontmatter::BOM, position::lines};
 
 /// How far before an edit, in bytes, the start of a block of HTML is looked for.
-const LOOKED_BACK: usize = 64 << 10;
+const LOOKBEHIND_BYTES: usize = 64 << 10;
 
 /// `new` with the line breaks that keep it apart from what stands around `range`.
 pub(super) fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String {
@@ -35,7 +35,8 @@ pub(super) fn on_own_lines(text: &str, range: Range<usize>, new: &str) -> String
 /// as the underline of a paragraph, or a heading as more HTML.
 fn would_merge(before: &str, new: &str) -> bool {
     let first = new.lines().next().unwrap_or_default().trim();
-    let recent = &before[before.floor_char_boundary(before.len().saturating_sub(LOOKED_BACK))..];
+    let recent =
+        &before[before.floor_char_boundary(before.len().saturating_sub(LOOKBEHIND_BYTES))..];
     let lines = recent.trim_start_matches(BOM).lines().rev();
     let mut block = lines.take_while(|line| !line.trim().is_empty());
     if first.starts_with("---") && first.bytes().all(|byte| byte == b'-') {

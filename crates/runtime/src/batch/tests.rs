@@ -72,16 +72,16 @@ async fn a_full_queue_sheds_and_withdrawn_items_do_not_run() {
 async fn a_long_queue_that_is_late_keeps_its_oldest_and_refuses_the_rest() {
     let gate = Semaphore::new(Semaphore::MAX_PERMITS);
     let batcher = Batcher::new(Echo::<8192> { gate, batches: Mutex::default() });
-    let waiting: Vec<_> = (0..LONG_QUEUE + 100).map(|_| batcher.submit(1)).collect();
+    let waiting: Vec<_> = (0..LONG_QUEUE_ITEMS + 100).map(|_| batcher.submit(1)).collect();
     {
         let mut queue = batcher.queue.lock();
         let first = queue.waiting[0].queued;
         queue.shed(first + LONGEST_WAIT);
-        assert_eq!(queue.waiting.len(), LONG_QUEUE + 100);
+        assert_eq!(queue.waiting.len(), LONG_QUEUE_ITEMS + 100);
         queue.shed(first + 2 * LONGEST_WAIT);
     }
     let answers = join_all(waiting).await;
-    let (kept, refused) = answers.split_at(LONG_QUEUE);
+    let (kept, refused) = answers.split_at(LONG_QUEUE_ITEMS);
     assert!(kept.iter().all(Result::is_ok));
     assert!(refused.iter().all(|it| it.as_ref().unwrap_err().reason() == Reason::Overloaded));
 }
@@ -115,6 +115,6 @@ async fn overlapping_work_takes_a_burst_in_halves_and_starts_one_before_answerin
     burst.remove(0).await.unwrap();
     assert_eq!(*batcher.work().0.lock(), [32, 32]);
     assert!(join_all(burst).await.iter().all(Result::is_ok));
-    join_all((0..SMALL_BATCH).map(|_| batcher.submit(()))).await;
-    assert_eq!(*batcher.work().0.lock(), [32, 32, SMALL_BATCH]);
+    join_all((0..SMALL_BATCH_ITEMS).map(|_| batcher.submit(()))).await;
+    assert_eq!(*batcher.work().0.lock(), [32, 32, SMALL_BATCH_ITEMS]);
 }

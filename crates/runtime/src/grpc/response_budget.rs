@@ -10,16 +10,16 @@ use prost::Message;
 use super::status::{Reply, status};
 use crate::{Capacity, Reservation};
 
-const BYTES: usize = 256 << 20;
+const BUDGET_BYTES: usize = 256 << 20;
 /// Answers up to this size are bounded by the number of calls.
-const SMALL_ANSWER: usize = 64 << 10;
+const SMALL_ANSWER_BYTES: usize = 64 << 10;
 
 /// The answers that a service has made and its clients have yet to take.
 pub struct ResponseBudget(Capacity);
 
 impl Default for ResponseBudget {
     fn default() -> Self {
-        Self(Capacity::new("bytes of answers", BYTES))
+        Self(Capacity::new("bytes of answers", BUDGET_BYTES))
     }
 }
 
@@ -28,7 +28,7 @@ impl ResponseBudget {
     pub async fn reply<M: Message>(&self, body: impl Future<Output = Result<M>>) -> Reply<M> {
         let mut response = tonic::Response::new(body.await.map_err(status)?);
         let bytes = response.get_ref().encoded_len();
-        if bytes > SMALL_ANSWER {
+        if bytes > SMALL_ANSWER_BYTES {
             response.extensions_mut().insert(Arc::new(self.0.reserve(bytes).map_err(status)?));
         }
         Ok(response)

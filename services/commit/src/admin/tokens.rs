@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::operations::{Admin, Page};
 
-const NAME_CHARACTERS: usize = 128;
-const BUNDLES: usize = 100;
+const MAX_NAME_CHARACTERS: usize = 128;
+const MAX_BUNDLES: usize = 100;
 
 /// A token to create.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +55,7 @@ impl NewToken {
             )
             .in_field("bundles"));
         }
-        if self.bundles.len() > BUNDLES {
+        if self.bundles.len() > MAX_BUNDLES {
             return Err(
                 Error::too_large("bundles may name at most 100 bundles").in_field("bundles")
             );
@@ -76,7 +76,8 @@ impl NewToken {
 }
 
 fn check_token_name(name: &str) -> Result<()> {
-    if !(1..=NAME_CHARACTERS).contains(&name.chars().count()) || name.contains(char::is_control) {
+    if !(1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) || name.contains(char::is_control)
+    {
         return Err(Error::invalid_field("name", "must be 1 to 128 printable characters"));
     }
     Ok(())

@@ -46,7 +46,7 @@ impl From<Error> for Stop {
 }
 
 /// What a revision is sealed with, beside its changes.
-pub(super) struct Sealing<'a> {
+pub(super) struct SealOptions<'a> {
     pub(super) author: &'a Principal,
     pub(super) message: Option<&'a str>,
     pub(super) now: Timestamp,
@@ -177,7 +177,7 @@ impl<'a> Draft<'a> {
 
     /// Checks what the open revision comes to against the token and the tenant's limits, and adds
     /// it to the rows to store.
-    pub(super) fn seal(&mut self, sealing: &Sealing<'_>) -> Result<v1::Receipt> {
+    pub(super) fn seal(&mut self, sealing: &SealOptions<'_>) -> Result<v1::Receipt> {
         let changes = self.changes();
         for change in &changes {
             sealing.author.require_bundle(change.address.bundle())?;
@@ -204,7 +204,7 @@ impl<'a> Draft<'a> {
 
     fn add_revision(
         &mut self,
-        sealing: &Sealing<'_>,
+        sealing: &SealOptions<'_>,
         created: Timestamp,
         changes: Vec<DocumentChange>,
     ) {

@@ -11,9 +11,9 @@ use foldhash::HashSet;
 use super::draft::{CompiledText, Draft};
 use crate::wire;
 
-const EXISTS: &str = "concept already exists";
-const MISSING: &str = "concept does not exist";
-const CHANGED: &str = "concept changed since it was read";
+const ALREADY_EXISTS_MESSAGE: &str = "concept already exists";
+const NOT_FOUND_MESSAGE: &str = "concept does not exist";
+const STALE_HASH_MESSAGE: &str = "concept changed since it was read";
 
 #[derive(Clone)]
 pub(super) struct Step {
@@ -43,7 +43,7 @@ impl Step {
                 Operation::Write(CompiledText::compile(address.clone(), write.content))
             }
             change::Operation::Edit(v1::Edits { edits }) => {
-                let edits: Option<Vec<_>> = edits.into_iter().map(edit_of).collect();
+                let edits: Option<Vec<_>> = edits.into_iter().map(edit_from_proto).collect();
                 let Some(edits) = edits.filter(|edits| !edits.is_empty()) else {
                     let message = "edits must hold at least one edit, each of a known kind";
                     return Err(Error::invalid(message).in_field("edit.edits"));
@@ -89,18 +89,20 @@ impl Step {
     }
 
     /// Why its precondition fails on a document whose hash is `current`.
-    fn failure(&self, current: Option<DocumentHash>) -> Option<&'static str> {
+    fn precondition_failure(&self, current: Option<DocumentHash>) -> Option<&'static str> {
         let creates = self.replaces.is_none() && matches!(self.operation, Operation::Write(_));
         match (current, &self.replaces) {
-            (Some(_), _) if creates => Some(EXISTS),
-            (None, _) if !creates => Some(MISSING),
-            (Some(current), Some(replaces)) if *replaces != current.to_string() => Some(CHANGED),
+            (Some(_), _) if creates => Some(ALREADY_EXISTS_MESSAGE),
+            (None, _) if !creates => Some(NOT_FOUND_MESSAGE),
+            (Some(current), Some(replaces)) if *replaces != current.to_string() => {
+                Some(STALE_HASH_MESSAGE)
+            }
             _ => None,
         }
     }
 }
 
-fn edit_of(edit: v1::Edit) -> Option<Edit> {
+fn edit_from_proto(edit: v1::Edit) -> Option<Edit> {
     Some(match edit.kind? {
         edit::Kind::ReplaceText(v1::ReplaceText { old, new }) => Edit::Replace { old, new },
         edit::Kind::ReplaceSection(v1::ReplaceSection { section, content }) => {
@@ -130,9 +132,10 @@ pub(super) fn check_preconditions(steps: &[Step], draft: &Draft<'_>) -> Result<(
     let mut failures = Vec::new();
     for step in steps {
         let current = draft.hash(&step.address);
-        failures.extend(step.failure(current).map(|why| (why, &step.address, current)));
+        failures
+            .extend(step.precondition_failure(current).map(|why| (why, &step.address, current)));
         if let Operation::Move(to) = &step.operation {
-            failures.extend(draft.hash(to).map(|taken| (EXISTS, to, Some(taken))));
+            failures.extend(draft.hash(to).map(|taken| (ALREADY_EXISTS_MESSAGE, to, Some(taken))));
         }
     }
     let Some((why, ..)) = failures.first() else { return Ok(()) };

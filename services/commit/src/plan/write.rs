@@ -9,7 +9,7 @@ use commonplace_types::{Address, Result};
 use prost::Message;
 
 use super::{
-    draft::{Draft, Sealing},
+    draft::{Draft, SealOptions},
     idempotency::IdempotencyKey,
     import::Import,
     outcome::Outcome,
@@ -163,7 +163,7 @@ impl Write {
         draft: &mut Draft<'_>,
         planned: Result<Outcome>,
     ) -> Result<Outcome> {
-        let sealing = Sealing {
+        let sealing = SealOptions {
             author: &self.head.principal,
             message: self.message.as_deref(),
             now: self.head.now,

@@ -13,12 +13,12 @@ use super::patch::unified;
 use crate::limits;
 
 /// A page ends once the texts that it compares come to this.
-const TEXT_PER_PAGE: usize = 2 << 20;
+const TEXT_BYTES_PER_PAGE: usize = 2 << 20;
 /// Comparing two texts can take this many times as long as reading them.
 const PASSES_TO_COMPARE: usize = 8;
 
 /// A document that differs. A hash is `None` where it does not exist.
-struct Differing {
+struct DifferingDocument {
     address: Address,
     before: Option<DocumentHash>,
     after: Option<DocumentHash>,
@@ -78,14 +78,14 @@ async fn next_page(
     [from, to]: [RevisionId; 2],
     cursor: &mut Option<Address>,
     limit: usize,
-) -> Result<Vec<Differing>> {
+) -> Result<Vec<DifferingDocument>> {
     let is_backwards = from.seq() > to.seq();
     let range = if is_backwards { [to, from] } else { [from, to] };
     let touched = history::touched_between(pool, tenant, range, cursor.as_ref(), limit + 1).await?;
 
     let (mut page, mut bytes) = (Vec::new(), 0);
     for (index, document) in touched.into_iter().enumerate() {
-        if index == limit || bytes >= TEXT_PER_PAGE {
+        if index == limit || bytes >= TEXT_BYTES_PER_PAGE {
             return Ok(page);
         }
         *cursor = Some(document.address.clone());
@@ -93,7 +93,7 @@ async fn next_page(
             let (older, newer) = (document.older, document.newer);
             let (before, after) = if is_backwards { (newer, older) } else { (older, newer) };
             bytes += document.bytes;
-            page.push(Differing { address: document.address, before, after });
+            page.push(DifferingDocument { address: document.address, before, after });
         }
     }
     *cursor = None;
@@ -102,12 +102,12 @@ async fn next_page(
 
 /// `old` and `new` hold the text of each hash of their side, or `None` for one that was erased.
 fn differences(
-    page: Vec<Differing>,
+    page: Vec<DifferingDocument>,
     old: Vec<Option<String>>,
     new: Vec<Option<String>>,
 ) -> Vec<v1::Difference> {
     let (mut old, mut new) = (old.into_iter(), new.into_iter());
-    let difference = |Differing { address, before, after }| {
+    let difference = |DifferingDocument { address, before, after }| {
         let (old, new) = (before.and_then(|_| old.next()?), after.and_then(|_| new.next()?));
         let redacted = old.is_some() != before.is_some() || new.is_some() != after.is_some();
         v1::Difference {

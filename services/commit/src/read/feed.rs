@@ -17,9 +17,9 @@ use crate::wire;
 
 /// The cursor before a tenant's first commit.
 const START: &str = "start";
-const WATCHERS: usize = 4096;
+const MAX_WATCHERS: usize = 4096;
 /// How often the head and the token are checked when no event comes.
-const POLL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_secs(15);
 /// A watcher holds at most this many commits, and about this many changes, that it has not read.
 const COMMITS_PER_PAGE: usize = 64;
@@ -36,7 +36,7 @@ pub(crate) struct Watchers {
 
 impl Watchers {
     pub(crate) fn new(pool: PgPool, authenticator: Authenticator, shutdown: Shutdown) -> Arc<Self> {
-        let capacity = Capacity::new("watchers", WATCHERS);
+        let capacity = Capacity::new("watchers", MAX_WATCHERS);
         Arc::new(Self { pool, authenticator, shutdown, notifiers: PerKey::default(), capacity })
     }
 
@@ -108,7 +108,7 @@ impl Watcher {
                 if began.elapsed() >= HEARTBEAT {
                     return Ok(self.heartbeat());
                 }
-                let _ = timeout(POLL, self.wakeups.changed()).await;
+                let _ = timeout(POLL_INTERVAL, self.wakeups.changed()).await;
             }
         }
     }

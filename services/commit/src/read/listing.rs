@@ -14,7 +14,7 @@ use futures_util::{Stream, StreamExt, stream};
 
 use crate::wire::{self, ITEMS_PER_MESSAGE};
 
-const TEXT_PER_MESSAGE: u64 = 1 << 20;
+const TEXT_BYTES_PER_MESSAGE: u64 = 1 << 20;
 
 /// Cuts `items` into pages that each fit a message. There is always at least one, if only an empty one.
 fn pages<T>(items: Vec<T>, bytes: impl Fn(&T) -> u64) -> impl Iterator<Item = Vec<T>> {
@@ -23,7 +23,7 @@ fn pages<T>(items: Vec<T>, bytes: impl Fn(&T) -> u64) -> impl Iterator<Item = Ve
     std::iter::from_fn(move || {
         let (mut page, mut size) = (Vec::new(), 0);
         while page.len() < ITEMS_PER_MESSAGE
-            && size < TEXT_PER_MESSAGE
+            && size < TEXT_BYTES_PER_MESSAGE
             && let Some(item) = items.next()
         {
             size += bytes(&item);

@@ -21,7 +21,7 @@ use crate::{
     plan::{IdempotencyKey, Import, Outcome, Write},
 };
 
-const QUIET_LIMIT: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Runs a whole import. However it ends, it leaves no text that a revision does not need.
 pub(crate) async fn receive(
@@ -61,7 +61,7 @@ pub(crate) async fn receive(
 }
 
 async fn next(steps: &mut Streaming<v1::ImportRequest>) -> Result<Step> {
-    match timeout(QUIET_LIMIT, steps.message()).await {
+    match timeout(IDLE_TIMEOUT, steps.message()).await {
         Ok(Ok(Some(v1::ImportRequest { step: Some(step) }))) => Ok(step),
         Ok(_) => {
             Err(Error::invalid("the import ended before its last step: nothing was committed"))

@@ -19,14 +19,14 @@ use sqlx::{PgConnection, PgPool};
 use self::members::Candidates;
 use crate::{
     lists::{Item, PageRequest},
-    read::BUDGET,
+    read::READ_TIMEOUT,
     words::Words,
 };
 
-const FIRST_STRETCH: i64 = 1 << 13;
-const LONGEST_STRETCH: i64 = 1 << 22;
+const FIRST_WINDOW_ENGRAMS: i64 = 1 << 13;
+const MAX_WINDOW_ENGRAMS: i64 = 1 << 22;
 /// So few candidates are quicker to check than to narrow by another word.
-const FEW: usize = 32;
+const FEW_CANDIDATES: usize = 32;
 /// The most candidates in one statement.
 const CHECKED_AT_ONCE: usize = 256;
 
@@ -40,7 +40,7 @@ pub(crate) async fn find(pool: &PgPool, words: &Words, wanted: PageRequest) -> R
         let tsquery = words.tsquery();
         Search { connection, tsquery, wanted, found: Vec::new() }.run(words).await
     };
-    search.within("postgres search", BUDGET).await
+    search.within("postgres search", READ_TIMEOUT).await
 }
 
 /// Its statements need no common snapshot: they name engrams by `seq`, never by segment, and what
@@ -58,12 +58,12 @@ impl Search<'_> {
         self.scan(indexed..end).await?;
 
         let words = words.longest_first();
-        let (mut end, mut length) = (end.min(indexed), FIRST_STRETCH);
+        let (mut end, mut length) = (end.min(indexed), FIRST_WINDOW_ENGRAMS);
         while end > 0 && self.missing() > 0 {
             let start = (end - length).max(0);
             let candidates = self.narrow(start..end, &words).await?;
             self.check(&candidates).await?;
-            (end, length) = (start, (length * 16).min(LONGEST_STRETCH));
+            (end, length) = (start, (length * 16).min(MAX_WINDOW_ENGRAMS));
         }
         Ok(self.found)
     }
@@ -99,7 +99,7 @@ impl Search<'_> {
         for word in words {
             let Some(span) = candidates.span() else { break };
             candidates.keep(&index::postings(self.connection, word, span).await?);
-            if candidates.count() <= FEW {
+            if candidates.count() <= FEW_CANDIDATES {
                 break;
             }
         }

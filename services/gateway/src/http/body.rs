@@ -10,7 +10,7 @@ use commonplace_types::Error;
 use http_body_util::BodyExt;
 
 use super::{
-    body_limit::{BodyLimit, SMALL_BODY},
+    body_limit::{BodyLimit, SMALL_BODY_BYTES},
     refusal::Refusal,
 };
 
@@ -25,9 +25,10 @@ pub(crate) struct Buffered {
 impl Buffered {
     /// Adds `data`. Capacity is taken as bytes arrive, so a declared length that never comes is free.
     pub(crate) fn push(&mut self, data: &[u8], capacity: &Capacity) -> Result<(), Error> {
-        let lacking = (self.bytes.len() + data.len()).saturating_sub(SMALL_BODY + self.reserved);
+        let lacking =
+            (self.bytes.len() + data.len()).saturating_sub(SMALL_BODY_BYTES + self.reserved);
         if lacking > 0 {
-            let more = lacking.max(SMALL_BODY);
+            let more = lacking.max(SMALL_BODY_BYTES);
             self.reservations.push(capacity.reserve(more)?);
             self.reserved += more;
         }

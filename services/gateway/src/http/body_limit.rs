@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// Bodies up to this size are bounded by the number of connections, and so need no reservation.
-pub(crate) const SMALL_BODY: usize = 32 << 10;
+pub(crate) const SMALL_BODY_BYTES: usize = 32 << 10;
 
 /// What a route accepts.
 #[derive(Clone, Copy)]

@@ -24,9 +24,9 @@ use super::{
     tls,
 };
 
-const BACKLOG: u32 = 4096;
+const LISTEN_BACKLOG: u32 = 4096;
 /// Connections past the limit that are kept just long enough to answer 503.
-const OVERFLOW: usize = 256;
+const MAX_OVERFLOW_CONNECTIONS: usize = 256;
 /// On macOS the hard limit on files is unlimited, but a soft limit above this may be refused.
 const MACOS_OPEN_MAX: u64 = 10_240;
 
@@ -80,7 +80,7 @@ impl Listeners {
 
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
-        let tcp = socket.bind(address).and_then(|()| socket.listen(BACKLOG));
+        let tcp = socket.bind(address).and_then(|()| socket.listen(LISTEN_BACKLOG));
         let tcp = tcp.with_context(|| format!("cannot listen on {address}"))?;
         let unix = match &options.socket {
             Some(path) => Some(
@@ -97,7 +97,7 @@ impl Listeners {
 
     /// Serves `router` until `shutdown` closes and every connection has ended.
     pub(crate) async fn serve(self, router: Router, shutdown: Shutdown) {
-        let overflow = Capacity::new("connections to refuse", OVERFLOW);
+        let overflow = Capacity::new("connections to refuse", MAX_OVERFLOW_CONNECTIONS);
         let open = TaskTracker::new();
         while let Some(accepted) = shutdown.closing.run_until_cancelled(self.accept()).await {
             let Ok((stream, peer)) = accepted else {
@@ -105,9 +105,9 @@ impl Listeners {
                 sleep(Duration::from_millis(20)).await;
                 continue;
             };
-            let place = self.connections.reserve(1);
-            let is_over_limit = place.is_err();
-            let Ok(place) = place.or_else(|_| overflow.reserve(1)) else { continue };
+            let reservation = self.connections.reserve(1);
+            let is_over_limit = reservation.is_err();
+            let Ok(reservation) = reservation.or_else(|_| overflow.reserve(1)) else { continue };
             let closing = shutdown.closing.child_token();
             let connection = Connection { router: router.clone(), peer, is_over_limit, closing };
             let tls = self.tls.clone();
@@ -123,7 +123,7 @@ impl Listeners {
                         }
                     }
                 }
-                drop(place);
+                drop(reservation);
             });
         }
         drop(self);
@@ -167,7 +167,7 @@ impl PrivateSocket {
         socket.bind(path)?;
         // No one can connect before `listen`, so the mode is never too wide while it matters.
         fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
-        Ok(Self { listener: socket.listen(BACKLOG)?, path: path.into() })
+        Ok(Self { listener: socket.listen(LISTEN_BACKLOG)?, path: path.into() })
     }
 }
 

@@ -13,7 +13,7 @@ mod unread;
 
 pub(crate) use accept::prefers_json;
 pub(crate) use body::{Buffered, next_data, read_body};
-pub(crate) use body_limit::{BodyLimit, SMALL_BODY};
+pub(crate) use body_limit::{BodyLimit, SMALL_BODY_BYTES};
 pub(crate) use connection::Peer;
 pub(crate) use listeners::{ListenOptions, Listeners};
 pub(crate) use observe::observe;

@@ -12,7 +12,7 @@ use http::{
 };
 use serde::Serialize;
 
-use super::body_limit::SMALL_BODY;
+use super::body_limit::SMALL_BODY_BYTES;
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
@@ -36,7 +36,7 @@ pub(crate) fn json(size: usize, value: &impl Serialize) -> Vec<u8> {
 
 /// `content` as a body that, if it is large, keeps its size reserved in `capacity` until it has been sent.
 pub(crate) fn within_budget(capacity: &Capacity, content: Vec<u8>) -> Result<Bytes> {
-    if content.len() <= SMALL_BODY {
+    if content.len() <= SMALL_BODY_BYTES {
         return Ok(content.into());
     }
     Ok(Arc::new(capacity.reserve(content.len())?).keep_for(content))

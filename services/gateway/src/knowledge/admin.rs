@@ -19,13 +19,13 @@ use super::{
 };
 use crate::{
     caller::Caller,
-    http::{BodyLimit, JSON, SMALL_BODY, json, respond},
+    http::{BodyLimit, JSON, SMALL_BODY_BYTES, json, respond},
     upstream::{Affinity, Effect},
 };
 
 /// A body of this size is read without checking its token first, which would need a tenant.
 const NEW_TOKEN_BODY: BodyLimit =
-    BodyLimit { bytes: SMALL_BODY, deadline: Duration::from_secs(30) };
+    BodyLimit { bytes: SMALL_BODY_BYTES, deadline: Duration::from_secs(30) };
 
 pub(super) fn routes() -> Vec<Route> {
     vec![

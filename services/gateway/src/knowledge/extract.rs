@@ -16,7 +16,7 @@ use utoipa::IntoParams;
 use super::convert::optional_field;
 use crate::{
     caller::Caller,
-    http::{BodyLimit, Buffered, Refusal, SMALL_BODY, read_body},
+    http::{BodyLimit, Buffered, Refusal, SMALL_BODY_BYTES, read_body},
 };
 
 /// What the guard leaves in a request's extensions. It lives until the handler returns.
@@ -122,7 +122,7 @@ impl<S: Sync> FromRequest<S> for WholeBody {
             &**admission(&request.extensions);
         let most = body.size_hint().upper().unwrap_or(u64::MAX).min(body_limit.bytes as u64);
         match scope {
-            _ if most <= SMALL_BODY as u64 => {}
+            _ if most <= SMALL_BODY_BYTES as u64 => {}
             Scope::Read => Box::pin(caller.check_token_for_reads()).await?,
             _ => _ = Box::pin(caller.require(*scope)).await?,
         }

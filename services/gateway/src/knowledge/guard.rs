@@ -25,7 +25,7 @@ use super::{
 use crate::{
     caller::Caller,
     gateway::Gateway,
-    http::{BodyLimit, Refusal, SMALL_BODY, prefers_json, read_body},
+    http::{BodyLimit, Refusal, SMALL_BODY_BYTES, prefers_json, read_body},
 };
 
 /// What one route declares. A filter or a precondition beyond that is refused, and not dropped.
@@ -139,7 +139,7 @@ impl Guard {
             return Err(Error::invalid(message).in_field("If-Match").into());
         }
         if !self.takes_body && !body.is_end_stream() {
-            let limit = BodyLimit { bytes: SMALL_BODY, ..self.body_limit };
+            let limit = BodyLimit { bytes: SMALL_BODY_BYTES, ..self.body_limit };
             check_blank(&Box::pin(read_body(mem::take(body), limit, &self.gateway.bytes)).await?)?;
         }
         Ok(())

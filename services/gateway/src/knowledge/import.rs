@@ -31,7 +31,7 @@ use crate::{
 };
 
 const MESSAGE_BYTES: usize = 512 << 10;
-const SILENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![routes!(import).into()]
@@ -66,7 +66,7 @@ async fn import(
 
     let (steps, received) = mpsc::channel(1);
     // On a slow line a message takes long to fill, so empty ones keep the service from giving up.
-    let mut heartbeat = interval(SILENCE / 3);
+    let mut heartbeat = interval(IDLE_TIMEOUT / 3);
     heartbeat.reset();
     let later = ReceiverStream::new(received).timeout_repeating(heartbeat);
     let later = later.map(|step| step.unwrap_or_else(|_| Step::Files(ImportFiles::default())));
@@ -164,7 +164,7 @@ impl Lines<'_> {
                 self.unread.advance(1);
                 return Ok(Some(line));
             }
-            let data = timeout(SILENCE, next_data(&mut self.body)).await.map_err(|_| {
+            let data = timeout(IDLE_TIMEOUT, next_data(&mut self.body)).await.map_err(|_| {
                 let message = "the import was silent for 60 seconds: nothing was committed";
                 Refusal::new(Code::Timeout, message)
             })?;

@@ -121,14 +121,14 @@ impl<S: Sync> FromRequestParts<S> for Replaces {
 async fn write_document(
     caller: Caller,
     Replaces(replaces): Replaces,
-    Path(place): Path<DocumentPath>,
+    Path(document): Path<DocumentPath>,
     key: IdempotencyKey,
     WholeBody(body): WholeBody,
 ) -> Answer {
     let content = String::from_utf8(body).map_err(|error| {
         Error::invalid(format!("content is not UTF-8 at byte {}", error.utf8_error().valid_up_to()))
     })?;
-    commit(&caller, place, replaces, Operation::Write(v1::Write { content }), key).await
+    commit(&caller, document, replaces, Operation::Write(v1::Write { content }), key).await
 }
 
 /// Delete a document, as a commit of its own
@@ -142,12 +142,12 @@ async fn write_document(
 async fn delete_document(
     caller: Caller,
     preconditions: Preconditions,
-    Path(place): Path<DocumentPath>,
+    Path(document): Path<DocumentPath>,
     key: IdempotencyKey,
 ) -> Answer {
     let hash =
         preconditions.replaces()?.ok_or_else(|| required("If-Match: \"<hash>\" to delete"))?;
-    commit(&caller, place, Some(hash), Operation::Delete(v1::Delete {}), key).await
+    commit(&caller, document, Some(hash), Operation::Delete(v1::Delete {}), key).await
 }
 
 async fn commit(

@@ -14,7 +14,7 @@ use super::options::{Budget, Rates};
 /// A bucket that is evicted counts as full again, until Redis says otherwise.
 const MAX_BUCKETS: usize = 200_000;
 /// A bucket that holds this much is far from refusing anyone, and is spent on credit.
-const PLENTY: f64 = 10_000.0;
+const MIN_LEVEL_FOR_CREDIT: f64 = 10_000.0;
 /// The most of a bucket that one gateway may spend before Redis hears of it.
 const CREDIT_SHARE: f64 = 1.0 / 16.0;
 
@@ -73,7 +73,7 @@ impl Buckets {
         charge.iter().all(|&key| {
             let level = self.level(key, now);
             let debt = self.debts.get(&key).copied().unwrap_or(0);
-            level >= PLENTY && f64::from(debt) < level * CREDIT_SHARE
+            level >= MIN_LEVEL_FOR_CREDIT && f64::from(debt) < level * CREDIT_SHARE
         })
     }
 
@@ -99,7 +99,7 @@ impl Buckets {
     }
 
     /// Adopts a level from Redis, less what has been borrowed since it was asked.
-    pub(super) fn learn(&mut self, key: Key, level: f64, now: Instant) {
+    pub(super) fn set_shared_level(&mut self, key: Key, level: f64, now: Instant) {
         let debt = self.debts.get(&key).copied().unwrap_or(0);
         self.levels.insert(key, (level - f64::from(debt), now));
     }

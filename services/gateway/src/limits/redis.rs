@@ -20,12 +20,12 @@ use tokio::time::{sleep, timeout};
 use super::options::LimitOptions;
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(250);
-const RECONNECT_LIMIT: Duration = Duration::from_secs(2);
+const RECONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Redis {
     /// `None` if no Redis was named, which is the same as one that is always away.
     client: Option<Client>,
-    patience: Duration,
+    timeout: Duration,
     /// Keys the hash of addresses, of which there are few enough to try them all.
     secret: [u8; 32],
     connection: Mutex<Option<MultiplexedConnection>>,
@@ -47,7 +47,7 @@ impl Redis {
         Ok(Arc::new(Self {
             away: client.is_none().into(),
             client,
-            patience: Duration::from_millis(options.redis_timeout_ms.get()),
+            timeout: Duration::from_millis(options.redis_timeout_ms.get()),
             secret: blake3::derive_key("commonplace rate limit keys", secret.as_bytes()),
             connection: Mutex::default(),
         }))
@@ -80,7 +80,7 @@ impl Redis {
             }
             command(self.connect(client).await?).await
         };
-        let cause = match timeout(self.patience, attempts).await {
+        let cause = match timeout(self.timeout, attempts).await {
             Ok(Ok(answer)) => {
                 METRICS.set_dependency_up("redis", true);
                 return Some(answer);
@@ -113,7 +113,7 @@ impl Redis {
                 script.arg(1).arg(redis.key("probe", 0));
                 script.exec_async(&mut redis.connect(&client).await?).await
             };
-            if let Ok(Ok(())) = timeout(RECONNECT_LIMIT, probe).await {
+            if let Ok(Ok(())) = timeout(RECONNECT_TIMEOUT, probe).await {
                 tracing::info!("Redis is back");
                 redis.away.store(false, Ordering::Relaxed);
                 METRICS.set_dependency_up("redis", true);

@@ -28,13 +28,13 @@ impl Spending {
     }
 
     /// Whether each charge was paid, and the level of each bucket involved.
-    async fn spend_shared(&self, charges: &[Charge]) -> Option<(Vec<bool>, Vec<(Key, f64)>)> {
+    async fn spend_in_redis(&self, charges: &[Charge]) -> Option<(Vec<bool>, Vec<(Key, f64)>)> {
         let debts = self.buckets.lock().take_debts();
         let mut keys: Vec<Key> = debts.keys().chain(charges.iter().flatten()).copied().collect();
-        let mut places = HashMap::default();
+        let mut lua_indexes = HashMap::default();
         keys.retain(|&key| {
-            let next = places.len() + 1;
-            *places.entry(key).or_insert(next) == next
+            let next = lua_indexes.len() + 1;
+            *lua_indexes.entry(key).or_insert(next) == next
         });
 
         let mut script = self.script.prepare_invoke();
@@ -43,8 +43,10 @@ impl Spending {
             script.key(self.redis.key(key.budget.names().0, key.owner));
             buckets.push([self.rates.per_minute(key.budget), debts.get(key).copied().unwrap_or(0)]);
         }
-        let charges: Vec<Vec<usize>> =
-            charges.iter().map(|charge| charge.iter().map(|key| places[key]).collect()).collect();
+        let charges: Vec<Vec<usize>> = charges
+            .iter()
+            .map(|charge| charge.iter().map(|key| lua_indexes[key]).collect())
+            .collect();
         script.arg(crate::http::json(0, &buckets)).arg(crate::http::json(0, &charges));
 
         let script = &script;
@@ -63,16 +65,16 @@ impl BatchWork for Spending {
     const MAX_WEIGHT: usize = 1024;
 
     async fn run(&self, charges: Vec<Charge>) -> Result<Vec<Result<Self::Output>>> {
-        let answer = self.spend_shared(&charges).await;
+        let answer = self.spend_in_redis(&charges).await;
         let (mut buckets, now) = (self.buckets.lock(), Instant::now());
         let Some((paid, levels)) = answer else {
-            let alone = |charge: &Charge| {
+            let spend_locally = |charge: &Charge| {
                 Ok(buckets.check(charge, now).map(|()| buckets.spend(charge, now)))
             };
-            return Ok(charges.iter().map(alone).collect());
+            return Ok(charges.iter().map(spend_locally).collect());
         };
         for (key, level) in levels {
-            buckets.learn(key, level, now);
+            buckets.set_shared_level(key, level, now);
         }
         // Levels only fall within the script, so a bucket that refused a charge is still short.
         let verdict = |(charge, paid): (&Charge, bool)| {

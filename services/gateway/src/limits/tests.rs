@@ -43,8 +43,8 @@ fn a_bucket_allows_a_burst_then_refills_evenly_up_to_its_limit() {
 #[test]
 fn a_refusal_names_the_longest_wait() {
     let (mut buckets, now) = (buckets(), Instant::now());
-    buckets.learn(WRITE, 0.5, now);
-    buckets.learn(EVERYONE, 0.0, now);
+    buckets.set_shared_level(WRITE, 0.5, now);
+    buckets.set_shared_level(EVERYONE, 0.0, now);
     let expected = Shortage { budget: Budget::Write, wait: Duration::from_secs(3) };
     assert_eq!(buckets.check(&[EVERYONE, WRITE], now), Err(expected));
 }
@@ -58,7 +58,7 @@ fn credit_is_a_small_share_of_a_large_bucket() {
     }
     assert_eq!(buckets.take_debts()[&TOKEN], 10_000);
     assert!(buckets.has_credit(&[TOKEN], now));
-    buckets.learn(TOKEN, 9_999.0, now);
+    buckets.set_shared_level(TOKEN, 9_999.0, now);
     assert!(!buckets.has_credit(&[TOKEN], now));
 }
 
@@ -66,7 +66,7 @@ fn credit_is_a_small_share_of_a_large_bucket() {
 fn an_answer_from_redis_does_not_forgive_a_newer_debt() {
     let (mut buckets, now) = (buckets(), Instant::now());
     buckets.borrow(&[TOKEN], now);
-    buckets.learn(TOKEN, 1.0, now);
+    buckets.set_shared_level(TOKEN, 1.0, now);
     assert!(buckets.check(&[TOKEN], now).is_err());
 }
 

@@ -15,7 +15,7 @@ use super::redis::Redis;
 
 const KIND: &str = "valid_token";
 const MAX_TOKENS: usize = 100_000;
-const SHARED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+const REDIS_TTL: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A Redis that has lost its data hears of a token in use again after this long.
 const ANNOUNCE_EVERY: Duration = Duration::from_secs(600);
 /// Only a source that is locked out waits for this. It turns a flood into a few lookups a second.
@@ -39,7 +39,7 @@ impl ValidTokens {
     pub(super) fn accepted(&self, token: u128) {
         if self.announced.get(&token).is_none_or(|at| at.elapsed() > ANNOUNCE_EVERY) {
             self.announced.insert(token, Instant::now());
-            self.tell(token, |key| redis::Cmd::set_ex(key, "", SHARED_FOR.as_secs()));
+            self.tell(token, |key| redis::Cmd::set_ex(key, "", REDIS_TTL.as_secs()));
         }
     }
 

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use commonplace_types::byte_offset;
 
 /// The most that any answer holds. Clients are known to cut one from 40,000 characters on.
-const ANSWER: usize = 36_000;
+const MAX_ANSWER_BYTES: usize = 36_000;
 /// The content of one answer, past which a tool pages. The rest is room for notes.
-pub(super) const PAGE: usize = 32_000;
+pub(super) const PAGE_BYTES: usize = 32_000;
 /// A list of names in a note.
-const LIST: usize = 1500;
-const LISTED: usize = 40;
+const MAX_NAME_LIST_BYTES: usize = 1500;
+const MAX_NAMES_LISTED: usize = 40;
 
 /// The whole characters in the first `bytes` of `text`.
 pub(super) fn prefix(text: &str, bytes: usize) -> &str {
@@ -42,7 +42,10 @@ pub(super) fn first_within<T: AsRef<str>>(
 
 /// The first of `names`, and how many more there are.
 pub(super) fn some_of<T: AsRef<str>>(names: &[T]) -> String {
-    let first = first_within(names.iter().take(LISTED).map(|name| clip(name.as_ref(), 200)), LIST);
+    let first = first_within(
+        names.iter().take(MAX_NAMES_LISTED).map(|name| clip(name.as_ref(), 200)),
+        MAX_NAME_LIST_BYTES,
+    );
     match names.len() - first.len() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
@@ -63,10 +66,10 @@ pub(super) fn next_page(offset: impl std::fmt::Display, revision: &str) -> Strin
 
 /// The last bound, for whatever a tool's own paging did not foresee.
 pub(super) fn answer(text: String) -> String {
-    if text.len() <= ANSWER {
+    if text.len() <= MAX_ANSWER_BYTES {
         return text;
     }
-    let kept = prefix(&text, PAGE);
+    let kept = prefix(&text, PAGE_BYTES);
     let note = format!("[cut: {} more bytes. Ask for less at a time.]", text.len() - kept.len());
     format!("{note}\n{kept}\n{note}")
 }

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE, clip, first_within, next_page, scale_down, some_of},
+    bounds::{PAGE_BYTES, clip, first_within, next_page, scale_down, some_of},
     recovery::erased,
     tool::ToolResult,
 };
@@ -17,7 +17,7 @@ use crate::{caller::Caller, http::Refusal};
 const DEFAULT_LIMIT: usize = 15_000;
 const MAX_IDS: usize = 100;
 /// The bytes of a page that may go to lists of the sections that concepts have.
-const SECTION_LISTS: usize = 8000;
+const SECTION_LISTS_BYTES: usize = 8000;
 
 /// Read concepts' text, without frontmatter. Ask for all ids in one call. Each starts with '@@ id',
 /// plus '[start..end of total]' if partial.
@@ -65,7 +65,7 @@ pub(super) async fn get(caller: Caller, input: Get) -> ToolResult {
         ids,
         section: input.section,
         offset: input.offset,
-        limit: limit.map(|limit| limit.min(PAGE) as i64),
+        limit: limit.map(|limit| limit.min(PAGE_BYTES) as i64),
         find: input.find,
         mark_payloads: true,
     };
@@ -80,9 +80,9 @@ pub(super) async fn get(caller: Caller, input: Get) -> ToolResult {
     let absences: String = absences.iter().map(|note| format!("[{note}]\n")).collect();
 
     // A model that chose the limit knows that it gets a part, and needs no warning at the top.
-    let is_cut = limit.is_some_and(|limit| asked.is_none() || limit > PAGE);
+    let is_cut = limit.is_some_and(|limit| asked.is_none() || limit > PAGE_BYTES);
     let (mut pieces, mut left_out, mut free_bytes) =
-        (Vec::new(), Vec::new(), PAGE - absences.len());
+        (Vec::new(), Vec::new(), PAGE_BYTES - absences.len());
     for slice in found.slices {
         let mut piece = Piece::new(&slice, &request, is_cut);
         if piece.bytes() > free_bytes && !pieces.is_empty() {
@@ -193,7 +193,7 @@ async fn explain_absence(
             let sections = if names.is_empty() { "none".into() } else { some_of(&names) };
             format!("{} has no such section. Its sections: {sections}", clip(&outline.id, 200))
         });
-        notes = first_within(lists, SECTION_LISTS);
+        notes = first_within(lists, SECTION_LISTS_BYTES);
         let others: Vec<_> = outlines[notes.len()..].iter().map(|outline| &outline.id).collect();
         if !others.is_empty() {
             notes.push(format!("no such section in these either: {}", some_of(&others)));

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE, scale_down},
+    bounds::{PAGE_BYTES, scale_down},
     concepts::frame,
     tool::ToolResult,
 };
@@ -30,7 +30,7 @@ pub(super) struct Context {
 
 pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
     let asked = input.budget.map(count);
-    let mut budget = asked.map(|asked| asked.min(PAGE));
+    let mut budget = asked.map(|asked| asked.min(PAGE_BYTES));
     let text = loop {
         let read = caller.context(GetContextRequest {
             tenant: caller.tenant(),
@@ -45,12 +45,12 @@ pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
             return Ok(advice.into());
         }
         let text = render(&passages);
-        if text.len() <= PAGE || budget == Some(MIN_BUDGET) {
+        if text.len() <= PAGE_BYTES || budget == Some(MIN_BUDGET) {
             break text;
         }
         let shown: usize = passages.iter().map(|passage| passage.text.chars().count()).sum();
         let spent = shown.min(budget.unwrap_or(shown));
-        budget = Some(scale_down(spent, text.len(), PAGE).max(MIN_BUDGET));
+        budget = Some(scale_down(spent, text.len(), PAGE_BYTES).max(MIN_BUDGET));
     };
     let Some(budget) = budget.filter(|_| budget != asked) else { return Ok(text) };
     let note = format!("[budget was cut to {budget}. Use search and get for more.]\n");

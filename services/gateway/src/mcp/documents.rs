@@ -12,16 +12,16 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE, clip, first_within, next_page, prefix},
+    bounds::{PAGE_BYTES, clip, first_within, next_page, prefix},
     recovery::erased,
-    repeats::Keys,
+    repeats::KeySource,
     tool::ToolResult,
 };
 use crate::{caller::Caller, knowledge::convert};
 
-const LISTED: usize = 50;
-const EITHER: &str = "give either id, or bundle and path";
-const REPEATED: &str = "[already done: this call repeats an earlier one, so the change was made \
+const MAX_HASHES_LISTED: usize = 50;
+const ID_OR_PATH_MESSAGE: &str = "give either id, or bundle and path";
+const REPEATED_CALL_NOTE: &str = "[already done: this call repeats an earlier one, so the change was made \
     only once. If you do want it twice, call read and pass the hash as replaces.]\n";
 
 /// Read a document's exact source, frontmatter included, with its bundle, path and hash. Do this
@@ -47,11 +47,11 @@ pub(super) async fn read(caller: Caller, input: Read) -> ToolResult {
         (Some(id), Some(bundle), Some(path)) => {
             let located = locate(&caller, id, at.clone()).await?;
             if located != (bundle, path) {
-                return Err(Error::invalid(EITHER).into());
+                return Err(Error::invalid(ID_OR_PATH_MESSAGE).into());
             }
             located
         }
-        _ => return Err(Error::invalid(EITHER).into()),
+        _ => return Err(Error::invalid(ID_OR_PATH_MESSAGE).into()),
     };
     let head = format!("bundle: {bundle}\npath: {path}\n");
     let message = ReadDocumentRequest { tenant: caller.tenant(), at, bundle, path };
@@ -59,7 +59,7 @@ pub(super) async fn read(caller: Caller, input: Read) -> ToolResult {
     Ok(offload(Cost::text(content.len()), || {
         let total = content.chars().count();
         let start = input.offset.map_or(0, count).min(total);
-        let text = prefix(&content[byte_offset(&content, start)..], PAGE);
+        let text = prefix(&content[byte_offset(&content, start)..], PAGE_BYTES);
         let end = start + text.chars().count();
         if end - start == total {
             return format!("{head}hash: {hash}\n@@ source\n{text}");
@@ -101,10 +101,10 @@ pub(super) struct Write {
     replaces: Option<String>,
 }
 
-pub(super) async fn write(caller: Caller, input: Write, keys: Keys) -> ToolResult {
+pub(super) async fn write(caller: Caller, input: Write, keys: KeySource) -> ToolResult {
     let Write { bundle, path, content, replaces } = input;
     let change = api::Change { replaces, ..api::Change::write(&bundle, &path, content) };
-    Ok(report(caller.transact_one(transaction(&caller, change, &keys)?).await?))
+    Ok(describe_commit(caller.transact_one(transaction(&caller, change, &keys)?).await?))
 }
 
 /// Change parts of a document and keep the rest. Each edit is {old,new} (old must occur once),
@@ -119,11 +119,11 @@ pub(super) struct Edit {
     replaces: Option<String>,
 }
 
-pub(super) async fn edit(caller: Caller, input: Edit, keys: Keys) -> ToolResult {
+pub(super) async fn edit(caller: Caller, input: Edit, keys: KeySource) -> ToolResult {
     let Edit { bundle, path, edits, replaces } = input;
     let change = api::Change { replaces, ..api::Change::edit(&bundle, &path, edits) };
     let request = keys.skip_repeat(transaction(&caller, change, &keys)?);
-    Ok(report(caller.transact_one(request).await?))
+    Ok(describe_commit(caller.transact_one(request).await?))
 }
 
 /// Delete a document. History keeps it.
@@ -137,7 +137,7 @@ pub(super) struct Delete {
     replaces: Option<String>,
 }
 
-pub(super) async fn delete(caller: Caller, input: Delete, keys: Keys) -> ToolResult {
+pub(super) async fn delete(caller: Caller, input: Delete, keys: KeySource) -> ToolResult {
     let Delete { bundle, path, replaces } = input;
     if replaces.is_none() {
         return Err(Error::invalid_field(
@@ -147,7 +147,7 @@ pub(super) async fn delete(caller: Caller, input: Delete, keys: Keys) -> ToolRes
         .into());
     }
     let change = api::Change { replaces, ..api::Change::delete(&bundle, &path) };
-    Ok(report(caller.transact_one(transaction(&caller, change, &keys)?).await?))
+    Ok(describe_commit(caller.transact_one(transaction(&caller, change, &keys)?).await?))
 }
 
 /// Commit changes to several documents, all or none. write takes content, edit takes edits as the
@@ -157,15 +157,19 @@ pub(super) async fn delete(caller: Caller, input: Delete, keys: Keys) -> ToolRes
 #[serde(transparent)]
 pub(super) struct Transact(api::Transaction);
 
-pub(super) async fn transact(caller: Caller, Transact(input): Transact, keys: Keys) -> ToolResult {
+pub(super) async fn transact(
+    caller: Caller,
+    Transact(input): Transact,
+    keys: KeySource,
+) -> ToolResult {
     let request = convert::transaction(input, caller.tenant(), keys.for_commit())?;
-    Ok(report(caller.transact(keys.skip_repeat(request)).await?))
+    Ok(describe_commit(caller.transact(keys.skip_repeat(request)).await?))
 }
 
 fn transaction(
     caller: &Caller,
     change: api::Change,
-    keys: &Keys,
+    keys: &KeySource,
 ) -> Result<TransactRequest, Error> {
     let (tenant, changes, idempotency_key) =
         (caller.tenant(), vec![convert::change(change)?], keys.for_commit());
@@ -173,13 +177,14 @@ fn transaction(
 }
 
 /// Tells the new hashes, for the next change, and any warning about these documents.
-fn report(TransactResponse { receipt, documents, repeated }: TransactResponse) -> String {
+fn describe_commit(TransactResponse { receipt, documents, repeated }: TransactResponse) -> String {
     let receipt = receipt.unwrap_or_default();
-    let hashes = documents.iter().take(LISTED).map(|v1::Version { bundle, path, hash }| {
-        let state = hash.as_ref().map_or("deleted".into(), |hash| format!("hash {hash}"));
-        format!("{bundle}/{path} {state}\n")
-    });
-    let hashes = first_within(hashes, PAGE / 2);
+    let hashes =
+        documents.iter().take(MAX_HASHES_LISTED).map(|v1::Version { bundle, path, hash }| {
+            let state = hash.as_ref().map_or("deleted".into(), |hash| format!("hash {hash}"));
+            format!("{bundle}/{path} {state}\n")
+        });
+    let hashes = first_within(hashes, PAGE_BYTES / 2);
     let is_relevant = |found: &&v1::Diagnostic| {
         found.level() == Level::Warn
             && documents.iter().any(|it| it.bundle == found.bundle && it.path == found.path)
@@ -188,11 +193,11 @@ fn report(TransactResponse { receipt, documents, repeated }: TransactResponse) -
     let warnings = relevant.iter().map(|v1::Diagnostic { bundle, path, line, message, .. }| {
         format!("warning: {bundle}/{path} line {line}: {}\n", clip(message, 300))
     });
-    let warnings = first_within(warnings, PAGE / 2);
+    let warnings = first_within(warnings, PAGE_BYTES / 2);
 
     let mut text = format!("committed revision {}\n", receipt.revision);
     if repeated {
-        text += REPEATED;
+        text += REPEATED_CALL_NOTE;
     }
     if let more @ 1.. = documents.len() - hashes.len() {
         text += &format!("[{more} more documents are not listed; read gives their hashes]\n");

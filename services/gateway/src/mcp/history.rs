@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{
-    bounds::{PAGE, clip, scale_down},
-    repeats::Keys,
+    bounds::{PAGE_BYTES, clip, scale_down},
+    repeats::KeySource,
     tool::ToolResult,
 };
 use crate::{
@@ -49,11 +49,12 @@ pub(super) async fn history(caller: Caller, input: History) -> ToolResult {
     loop {
         let page = caller.history(request.clone()).await?;
         let text = render(&page, note).to_string();
-        if text.len() <= PAGE || page.revisions.len() == 1 {
+        if text.len() <= PAGE_BYTES || page.revisions.len() == 1 {
             return Ok(text);
         }
         // Only the service can make the cursor of a shorter page.
-        request.limit = Some(scale_down(page.revisions.len(), text.len(), PAGE).max(1) as i64);
+        request.limit =
+            Some(scale_down(page.revisions.len(), text.len(), PAGE_BYTES).max(1) as i64);
         note = Some("fewer revisions than asked for, for size: pass next as before for more");
     }
 }
@@ -81,7 +82,11 @@ fn render(page: &ListHistoryResponse, cut: Option<&str>) -> Value {
 #[serde(transparent)]
 pub(super) struct Restore(Restoration);
 
-pub(super) async fn restore(caller: Caller, Restore(input): Restore, keys: Keys) -> ToolResult {
+pub(super) async fn restore(
+    caller: Caller,
+    Restore(input): Restore,
+    keys: KeySource,
+) -> ToolResult {
     let done = caller.restore(restoration(input, caller.tenant(), keys.for_commit())).await?;
     let receipt = done.receipt.unwrap_or_default();
     Ok(format!("committed revision {}\n{} concepts\n", receipt.revision, receipt.concepts))

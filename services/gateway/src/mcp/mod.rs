@@ -36,7 +36,7 @@ use rmcp::transport::streamable_http_server::{
 use serde::Deserialize;
 use tokio::{runtime::Handle, task::block_in_place};
 
-use self::{repeats::Keys, server::Server, tool_sets::ToolSet};
+use self::{repeats::KeySource, server::Server, tool_sets::ToolSet};
 use crate::{
     caller::Caller,
     gateway::Gateway,
@@ -46,8 +46,9 @@ use crate::{
 
 /// Fits the largest document with the escapes that real text needs.
 const WRITER_BODY: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::from_secs(120) };
-const READER_BODY: BodyLimit = BodyLimit { bytes: LARGE, deadline: Duration::from_secs(30) };
-const LARGE: usize = 1 << 20;
+const READER_BODY: BodyLimit =
+    BodyLimit { bytes: LARGE_BODY_BYTES, deadline: Duration::from_secs(30) };
+const LARGE_BODY_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -87,9 +88,9 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let limit = if scope >= Some(Scope::Write) { WRITER_BODY } else { READER_BODY };
     let mut body = read_body(body, limit, capacity).await?;
     let _parsed = capacity.reserve(parsed_size(&body))?;
-    let is_large = body.len() > LARGE;
+    let is_large = body.len() > LARGE_BODY_BYTES;
 
-    let keys = Keys::new(IdempotencyKey::of(&request.headers)?.0, caller.token());
+    let keys = KeySource::new(IdempotencyKey::of(&request.headers)?.0, caller.token());
     let server = Server { caller: caller.clone(), tools, keys, call: Call::current() };
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

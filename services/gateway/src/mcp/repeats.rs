@@ -8,14 +8,14 @@ use serde_json::json;
 
 /// The source of one request's idempotency keys.
 #[derive(Clone)]
-pub(super) struct Keys {
+pub(super) struct KeySource {
     /// The request's `Idempotency-Key`, if it has one.
     given: Option<String>,
     /// Made from the token, so that no one else can make its keys or link its engrams by them.
     secret: [u8; 32],
 }
 
-impl Keys {
+impl KeySource {
     pub(super) fn new(given: Option<String>, token: &Token) -> Self {
         let secret =
             blake3::derive_key("commonplace MCP engram idempotency key", token.secret().as_bytes());

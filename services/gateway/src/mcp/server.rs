@@ -17,7 +17,7 @@ use super::{
     bounds,
     empty::drop_unused,
     recovery,
-    repeats::Keys,
+    repeats::KeySource,
     tables,
     tool::{Tool, ToolResult},
     tool_sets::ToolSet,
@@ -33,7 +33,7 @@ const INSTRUCTIONS: &str = "Versioned Markdown knowledge. Ask context for an ans
 pub(super) struct Server {
     pub caller: Caller,
     pub tools: ToolSet,
-    pub keys: Keys,
+    pub keys: KeySource,
     /// rmcp answers in a task of its own, which would lose the request's id and trace.
     pub call: Option<Call>,
 }

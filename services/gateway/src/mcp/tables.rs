@@ -8,14 +8,14 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE, clip_bytes, next_page},
+    bounds::{PAGE_BYTES, clip_bytes, next_page},
     recovery::erased,
     tool::ToolResult,
 };
 use crate::{caller::Caller, upstream::StartedStream};
 
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
-const LINE: usize = 4000;
+const MAX_LINE_BYTES: usize = 4000;
 
 /// List all concepts as TSV: id, bundle, kind, status, grain, summary, links. Read it once, then
 /// get what you need. For a large store, use search.
@@ -150,8 +150,8 @@ impl Page {
     fn take_line(&mut self) {
         if !self.past_columns || self.rows >= self.skip {
             let whole = String::from_utf8_lossy(&self.unfinished);
-            let line = clip_bytes(whole.trim_end_matches('\n'), LINE);
-            if self.text.len() + line.len() >= PAGE {
+            let line = clip_bytes(whole.trim_end_matches('\n'), MAX_LINE_BYTES);
+            if self.text.len() + line.len() >= PAGE_BYTES {
                 self.is_full = true;
                 return;
             }

@@ -6,13 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{arguments::parse, repeats::Keys, schema};
+use super::{arguments::parse, repeats::KeySource, schema};
 use crate::{caller::Caller, http::Refusal};
 
 /// What a tool gives: text for a model.
 pub(super) type ToolResult = Result<String, Refusal>;
 
-type Handler = dyn Fn(Caller, Value, Keys) -> BoxFuture<'static, ToolResult> + Send + Sync;
+type Handler = dyn Fn(Caller, Value, KeySource) -> BoxFuture<'static, ToolResult> + Send + Sync;
 
 /// The doc comments of a tool's argument type are its description, so write them for a model.
 pub(super) struct Tool {
@@ -32,7 +32,7 @@ impl Tool {
     }
 
     /// A tool that changes something. It is taken to be destructive, and unsafe to repeat.
-    pub(super) fn write<A, F>(name: &'static str, run: fn(Caller, A, Keys) -> F) -> Self
+    pub(super) fn write<A, F>(name: &'static str, run: fn(Caller, A, KeySource) -> F) -> Self
     where
         A: DeserializeOwned + ToSchema + 'static,
         F: Future<Output = ToolResult> + Send + 'static,
@@ -47,7 +47,7 @@ impl Tool {
     fn new<A: DeserializeOwned + ToSchema, F: Future<Output = ToolResult> + Send + 'static>(
         name: &'static str,
         hints: ToolAnnotations,
-        run: impl Fn(Caller, A, Keys) -> F + Send + Sync + 'static,
+        run: impl Fn(Caller, A, KeySource) -> F + Send + Sync + 'static,
     ) -> Self {
         let (description, input_schema) = schema::describe::<A>();
         let definition =
@@ -73,7 +73,12 @@ impl Tool {
         self.definition.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true))
     }
 
-    pub(super) async fn run(&self, caller: Caller, arguments: Value, keys: Keys) -> ToolResult {
+    pub(super) async fn run(
+        &self,
+        caller: Caller,
+        arguments: Value,
+        keys: KeySource,
+    ) -> ToolResult {
         (self.handler)(caller, arguments, keys).await
     }
 }

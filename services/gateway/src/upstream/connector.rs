@@ -8,7 +8,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity
 
 use super::options::{ServiceUrl, UpstreamOptions};
 
-const CONNECT: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The settings that all channels share.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl Connector {
                 || (options.upstream_ca.is_none() && options.upstream_cert.is_none()),
             "--upstream-ca and --upstream-cert would have no effect: no service's URL is https://"
         );
-        let mut tls = ClientTlsConfig::new().timeout(CONNECT);
+        let mut tls = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
         tls = match &options.upstream_ca {
             Some(authority) => tls.ca_certificate(Certificate::from_pem(read(authority)?)),
             None => tls.with_native_roots(),
@@ -52,7 +52,7 @@ impl Connector {
     fn endpoint(&self, url: &ServiceUrl, address: SocketAddr) -> anyhow::Result<Endpoint> {
         let scheme = if url.tls { "https" } else { "http" };
         let endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))?
-            .connect_timeout(CONNECT)
+            .connect_timeout(CONNECT_TIMEOUT)
             .tcp_nodelay(true)
             .http2_keep_alive_interval(Duration::from_secs(2))
             .keep_alive_timeout(Duration::from_secs(8))

@@ -22,7 +22,7 @@ use super::{
 const BATCH_DEADLINE: Duration = Duration::from_secs(15);
 /// A longer request is not a quick one.
 const MAX_BATCHED_BYTES: usize = 4 << 10;
-const MAX_ALONE: usize = 512;
+const MAX_UNBATCHED_READS_PER_TOKEN: usize = 512;
 
 /// The ways to read from one replica.
 pub(crate) struct SearchClient {
@@ -51,9 +51,9 @@ impl SearchClient {
         token: &Token,
         call: impl FnOnce(SearchServiceClient<Channel>) -> F,
     ) -> Result<T> {
-        let capacity = self
-            .alone
-            .get_or_make(token.secret(), || Capacity::new("slow reads", MAX_ALONE).into());
+        let capacity = self.alone.get_or_make(token.secret(), || {
+            Capacity::new("slow reads", MAX_UNBATCHED_READS_PER_TOKEN).into()
+        });
         let _place = capacity.reserve(1)?;
         let reads = self.reads.work();
         reads.connection.send(Effect::Read, call(reads.client())).await

@@ -28,13 +28,13 @@ const BUDGET_PER_CONCEPT: usize = 250;
 /// No further concept is read once this much has been.
 const MOST_BYTES_READ: usize = 16 << 20;
 /// A piece that scores less than this share of the best one is not worth its characters.
-const WEAKEST_SHARE: f32 = 0.3;
+const MIN_SCORE_RATIO: f32 = 0.3;
 /// A piece of this many bytes that repeats another is boilerplate, not a coincidence.
-const SHORTEST_REPEAT: usize = 200;
+const MIN_REPEAT_BYTES: usize = 200;
 /// With fewer characters of the budget left than this, no useful passage fits.
 const MIN_BUDGET_LEFT: usize = 40;
 /// Part of a block needs at least this many characters to make sense.
-const SHORTEST_EXCERPT: usize = 400;
+const MIN_EXCERPT_CHARS: usize = 400;
 
 impl Read for GetContextRequest {
     type Answer = GetContextResponse;
@@ -81,14 +81,14 @@ impl Read for GetContextRequest {
 
 /// The best of `all` that fit in `budget` together, best first.
 fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> Vec<Candidate<'a>> {
-    let weakest = all.first().map_or(0.0, |best| best.score * WEAKEST_SHARE);
+    let weakest = all.first().map_or(0.0, |best| best.score * MIN_SCORE_RATIO);
     let (mut chosen, mut texts, mut budget_left) = (Vec::new(), HashSet::default(), budget);
     for mut candidate in all {
         if candidate.score < weakest || budget_left < MIN_BUDGET_LEFT {
             break;
         }
         let whole = candidate.text;
-        if candidate.piece.chars.len() > budget && budget_left >= SHORTEST_EXCERPT.min(budget) {
+        if candidate.piece.chars.len() > budget && budget_left >= MIN_EXCERPT_CHARS.min(budget) {
             let languages = ranking.model.index.languages(candidate.slot().0);
             candidate.piece =
                 candidate.piece.excerpt(whole, &ranking.query, languages, budget_left);
@@ -97,7 +97,7 @@ fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> 
             continue;
         }
         let text = whole[candidate.piece.bytes.clone()].trim();
-        if !text.is_empty() && (text.len() < SHORTEST_REPEAT || texts.insert(text)) {
+        if !text.is_empty() && (text.len() < MIN_REPEAT_BYTES || texts.insert(text)) {
             budget_left -= candidate.piece.chars.len();
             chosen.push(candidate);
         }

@@ -7,9 +7,9 @@ use commonplace_markdown::{BlockKind, blocks};
 use commonplace_types::byte_offset;
 
 /// Blocks are gathered until they have this many characters: less rarely answers anything.
-const ENOUGH: usize = 200;
+const TARGET_PIECE_CHARS: usize = 200;
 /// Blocks are never gathered beyond this many characters.
-const MOST: usize = 1000;
+const MAX_PIECE_CHARS: usize = 1000;
 
 /// Whole blocks, with the blank lines that follow them.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ pub(super) fn pieces(
         let is_heading = block.kind == BlockKind::Heading && pieces.is_empty();
         match pieces.last_mut() {
             Some(last)
-                if (wants_more || last.chars.len() < ENOUGH)
-                    && end - last.chars.start <= MOST.min(budget) =>
+                if (wants_more || last.chars.len() < TARGET_PIECE_CHARS)
+                    && end - last.chars.start <= MAX_PIECE_CHARS.min(budget) =>
             {
                 (last.bytes.end, last.chars.end) = (span.end, end);
             }
@@ -63,7 +63,7 @@ pub(super) fn lines(text: &str, budget: usize) -> Vec<Piece> {
         let (byte, start) = pieces.last().map_or((0, 0), |last| (last.bytes.end, last.chars.end));
         let (bytes, chars) = (byte..byte + line.len(), start..start + line.chars().count());
         match pieces.last_mut() {
-            Some(last) if chars.end - last.chars.start <= ENOUGH.min(budget) => {
+            Some(last) if chars.end - last.chars.start <= TARGET_PIECE_CHARS.min(budget) => {
                 (last.bytes.end, last.chars.end) = (bytes.end, chars.end);
             }
             _ => pieces.push(Piece { bytes, chars, content_start: byte }),
@@ -82,7 +82,7 @@ impl Piece {
         languages: Languages,
         budget_left: usize,
     ) -> Piece {
-        let width = budget_left.min(MOST);
+        let width = budget_left.min(MAX_PIECE_CHARS);
         let text = &body[self.bytes.clone()];
         let start = byte_offset(text, query.densest_window(text, languages, width).unwrap_or(0));
         let end = start + byte_offset(&text[start..], width);
