@@ -69,7 +69,7 @@ pub(crate) fn serve(program: &Program, dir: &Path, port: u16) -> anyhow::Result<
 fn settings(system: &str) -> Vec<&'static str> {
     let mut settings = SETTINGS.to_vec();
     if system == "macos" {
-        // There a plain fsync leaves the data in the drive's cache, which a power cut loses.
+        // On macOS a plain fsync leaves the data in the drive's cache, which a power cut loses.
         settings.push("--wal_sync_method=fsync_writethrough");
     }
     settings

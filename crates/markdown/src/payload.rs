@@ -120,7 +120,7 @@ fn encoded(text: &str) -> Vec<Range<usize>> {
 
     let bytes = text.as_bytes();
     let is_encoded = |&at: &usize| match bytes[at] {
-        // Only as indentation.
+        // Encoded data may hold spaces only as indentation.
         b' ' => at > 0 && b" \n\r".contains(&bytes[at - 1]),
         byte => is_base64(byte) || b"\r\n".contains(&byte),
     };

@@ -16,7 +16,7 @@ pub struct Rewind<M: Model> {
     pub earlier_time: Timestamp,
     /// Documents that are removed, not put back, because their earlier text was erased.
     pub redacted: usize,
-    /// Of applying the updates.
+    /// The cost of applying the updates.
     pub cost: Cost,
 }
 

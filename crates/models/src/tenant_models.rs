@@ -23,7 +23,7 @@ pub struct TenantModels<M: Model> {
     pub(crate) resources: Arc<Resources<M>>,
     /// Past models are made one at a time, which leaves the other cores and connections to the present.
     pub(crate) rewinding: Semaphore,
-    /// So are the copies that a long comparison needs.
+    /// The copies that long comparisons need are also made one at a time.
     pub(crate) comparing: Semaphore,
     pub(crate) past_reads: Capacity,
 }

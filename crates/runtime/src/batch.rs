@@ -1,4 +1,4 @@
-//! Batches what is waiting, and never waits to batch.
+//! Runs the items that are already queued as one batch, and never delays one to fill a batch.
 
 use std::{
     collections::VecDeque,

@@ -1,4 +1,4 @@
-//! The life of a service's process: its runtime, its telemetry and its orderly end.
+//! Runs a service's process: starts its runtime and telemetry, and shuts it down gracefully.
 
 use std::{net::SocketAddr, num::NonZero, thread::available_parallelism, time::Duration};
 

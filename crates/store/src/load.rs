@@ -88,7 +88,7 @@ pub struct Documents<'c>(BoxStream<'c, sqlx::Result<PgRow>>);
 #[derive(Default)]
 pub struct Chunk {
     pub rows: Vec<DocumentRow>,
-    /// Of compiling them, or of applying them to a model.
+    /// The cost of compiling the rows, or of applying them to a model.
     pub cost: Cost,
     /// How many are of documents that exist, but whose text is gone.
     pub without_text: usize,

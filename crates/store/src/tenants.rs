@@ -150,7 +150,8 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
     commit_bulk(transaction).await
 }
 
-/// Drops all but the newest `keep` revisions, and the texts that only they held. Gives how many.
+/// Drops all but the newest `keep` revisions, and the texts that only the dropped ones held.
+/// Returns the number of revisions dropped.
 pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Result<u64> {
     // The list of bundles that the oldest kept revision inherits stays. `replaced` are the texts
     // that the dropped history showed, which later revisions may or may not need.

@@ -87,7 +87,7 @@ impl Moderation {
         if self.erase {
             erase(&mut transaction, id, seq).await?;
         }
-        // Last, so that writers wait for the commit alone.
+        // Take the board's lock last, so that writers are blocked only during the commit.
         sqlx::query("SELECT lock_engram_board()").execute(&mut *transaction).await?;
         transaction.commit().await?;
         let erased = if self.erase || was_erased { ", and its text is erased" } else { "" };

@@ -29,7 +29,7 @@ pub(crate) struct Gateway {
     pub limiter: Limiter,
     /// Held by large bodies, in either direction.
     pub bytes: Capacity,
-    /// The same for the board, apart, so that the public cannot take the tenants' share.
+    /// The board's bodies have their own capacity, so that the public cannot take the tenants'.
     pub public_bytes: Capacity,
     started: Instant,
 }

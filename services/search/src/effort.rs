@@ -7,11 +7,11 @@ use commonplace_types::Error;
 
 /// The costs are rough nanoseconds. They decide where a read runs, never what it answers.
 const QUICK_READ_NANOS: usize = 600_000;
-/// To send a byte, which also keeps a quick answer under 100 KB.
+/// The cost of sending a byte, which also keeps a quick answer under 100 KB.
 pub(crate) const PER_BYTE_SENT: usize = 6;
-/// To look through a byte of text for words or blocks.
+/// The cost of scanning a byte of text for words or blocks.
 pub(crate) const PER_BYTE_SCANNED: usize = 3;
-/// To look up a concept and write its row or id.
+/// The cost of looking up a concept and writing its row or id.
 pub(crate) const PER_CONCEPT: usize = 400;
 
 /// How much a read may still do.

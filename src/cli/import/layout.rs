@@ -19,11 +19,11 @@ pub(super) enum Layout {
     Bundles,
 }
 
-/// What shows how a folder was imported before.
+/// The documents on the server from which the layout of an earlier import is inferred.
 #[derive(Clone, Copy)]
 pub(super) struct PriorImport<'a> {
     pub(super) documents: &'a Base,
-    /// They all came from this folder, as opposed to from anywhere.
+    /// Whether all of `documents` are known to have been imported from this folder.
     pub(super) is_from_folder: bool,
 }
 
@@ -96,7 +96,7 @@ impl Layout {
         if in_this_layout > 0 { None } else { self.find_duplicate(other, folder, prior) }
     }
 
-    /// An imported twin of one of the files, if most have one in another bundle: the folder was
+    /// A stored copy of one sampled file, if most have a copy in another bundle: the folder was
     /// renamed, or imported with `--bundle`, or along with its parent.
     fn find_duplicate(&self, other: &Self, folder: &Folder, prior: PriorImport) -> Option<Address> {
         let mut sample = HashMap::new();

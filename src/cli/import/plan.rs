@@ -36,7 +36,7 @@ pub(super) struct Changed {
 pub(super) struct Gone {
     pub(super) address: Address,
     pub(super) hash: DocumentHash,
-    /// It is deleted even if its file was not just renamed.
+    /// Whether to delete the document even if its file was removed rather than renamed.
     pub(super) should_prune: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Streaming a plan to the server, reading files as the server takes them.
+//! Streams an import's changes to the server, reading files only as fast as it accepts them.
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
@@ -111,7 +111,7 @@ impl Upload {
                             &mut chunk,
                             &api::ImportLine { content: Some(&*content), ..line_for(address) },
                         );
-                        // Blank files are all alike, which says nothing of where one came from.
+                        // Blank files often share a hash, so a match is no evidence of a rename.
                         if detects_renames && *is_new && !content.trim().is_empty() {
                             let hash = DocumentHash::of(content.as_bytes());
                             created.lock().push((address, hash));

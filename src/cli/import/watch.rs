@@ -76,7 +76,7 @@ pub(super) async fn run(mut importer: Importer<'_>) -> anyhow::Result<()> {
         if is_outage(&error) || !importer.root.is_dir() {
             retry = Some(RETRY_PAUSE);
         } else if error.is::<Conflicts>() {
-            // It may be settled on the server, of which no file event tells.
+            // A conflict may be resolved on the server, which causes no file event.
             retry = Some(RETRY_PAUSE.max(began.elapsed() * CONFLICT_BACKOFF_FACTOR));
         }
     }
@@ -145,7 +145,7 @@ fn matters(root: &Path, path: &Path) -> bool {
     let relative = path.strip_prefix(root).unwrap_or(path);
     let (Some(folder), Some(name)) = (relative.parent(), relative.file_name()) else { return true };
     let name = name.to_str().and_then(placeholder::real_name).map_or(name, OsStr::new);
-    // What is no file may be, or have been, a folder.
+    // A path that is not a file may be a folder, or a deleted one, with Markdown in it.
     !folder.iter().any(is_dotted)
         && (is_markdown(name) || name == ".gitignore" || !(is_dotted(name) || path.is_file()))
 }

@@ -107,7 +107,7 @@ impl Window {
             let before = self.scores[at];
             let after = before + gain(weight, scale.saturation(posting));
             self.scores[at] = after;
-            // Without a branch, which would be mispredicted. Once all are nominated, the last stays.
+            // Write always, and advance only for a nominee: a branch on that would be mispredicted.
             if let Some(next) = self.candidates.get_mut(nominated) {
                 *next = at as u16;
             }

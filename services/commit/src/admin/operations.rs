@@ -1,4 +1,4 @@
-//! The handle on the database that administration needs, and what it does to tenants.
+//! Defines [`Admin`], and its operations on tenants: listing, deleting and pruning.
 
 use std::num::NonZero;
 
@@ -21,7 +21,7 @@ pub struct Admin {
 /// Part of a list that is sorted by name.
 pub struct Page<T> {
     pub items: Vec<T>,
-    /// The name to go on after, unless this is the last page.
+    /// The `after` for the next page, or `None` if this is the last.
     pub next: Option<String>,
 }
 
@@ -30,7 +30,7 @@ impl Admin {
         Self { pool, authenticator }
     }
 
-    /// For a command. It fails at once, with the cause, unless a primary answers.
+    /// Connects for a CLI command. It fails at once, with the cause, unless a primary answers.
     pub async fn connect(database: &DatabaseOptions) -> anyhow::Result<Self> {
         // Without the services' session settings, a command waits for a lock as long as it takes.
         let pool = database.connect(&[]).await?;
@@ -49,14 +49,15 @@ impl Admin {
         detached(async move { tenants::delete(&pool, &tenant).await }).await
     }
 
-    /// Drops all but the newest `keep` revisions, and the texts that only they held. Gives how many.
+    /// Drops all but the newest `keep` revisions, and the texts that only the dropped ones held.
+    /// Returns the number of revisions dropped.
     pub async fn prune(&self, tenant: &TenantName, keep: NonZero<u32>) -> Result<u64> {
         tenants::prune(&self.pool, tenant, keep).await
     }
 }
 
 impl<T> Page<T> {
-    /// `list` gives up to so many items after a name, and `name` gives an item's.
+    /// Fetches one page with `list(after, limit)`. `name` gives the name that an item is sorted by.
     pub(super) async fn fetch<'a, F: Future<Output = Result<Vec<T>>>>(
         after: Option<&'a str>,
         list: impl FnOnce(&'a str, usize) -> F,

@@ -14,7 +14,7 @@ const MAX_BUNDLES: usize = 100;
 pub struct NewToken {
     /// `None` for an operator's, which is admin of every tenant.
     pub tenant: Option<TenantName>,
-    /// Made up if absent.
+    /// A name is generated if this is absent.
     pub name: Option<String>,
     /// By default read, or admin for an operator's.
     pub scope: Option<Scope>,

@@ -74,7 +74,7 @@ impl IdempotencyKey {
     /// The first answer to this request, given what is stored under a key that [`Self::matches`].
     pub(super) fn first_answer(&self, stored: &StoredAnswer) -> Result<Option<Outcome>> {
         if stored.request == self.request {
-            // Protobuf merges messages that follow each other.
+            // The answer is stored in two parts. Protobuf decodes their concatenation as one.
             let whole =
                 [&stored.answer, stored.diagnostics.as_deref().unwrap_or_default()].concat();
             return Outcome::decode(whole.as_slice()).map(Some).map_err(Error::internal);

@@ -36,7 +36,7 @@ pub(super) fn find_renames(catalog: &Catalog, changes: &[Change]) -> Moves {
 }
 
 impl Candidates<'_> {
-    /// Itself, or one group for each file name if either side has several addresses.
+    /// Splits the candidates by file name if several addresses were removed or several added.
     fn split_if_ambiguous(self) -> Vec<Self> {
         if self.removed.len() <= 1 && self.added.len() <= 1 {
             return vec![self];

@@ -18,7 +18,7 @@ const STALE_HASH_MESSAGE: &str = "concept changed since it was read";
 #[derive(Clone)]
 pub(super) struct Step {
     pub(super) address: Address,
-    /// Compared as text, so that a hash of any other form is simply not the current one.
+    /// The hash that the document must have. It is not parsed, so a malformed one is a conflict.
     replaces: Option<String>,
     pub(super) operation: Operation,
 }
@@ -32,7 +32,7 @@ pub(super) enum Operation {
 }
 
 impl Step {
-    /// Checks and compiles `change`. A refusal's field is relative to it.
+    /// Checks and compiles `change`. An error names its field without the `changes[i].` prefix.
     pub(super) fn new(change: v1::Change) -> Result<Self> {
         let address = Address::new(&change.bundle, &change.path)?;
         let Some(operation) = change.operation else {
@@ -79,7 +79,7 @@ impl Step {
         Self { address, replaces: self.replaces.clone(), operation }
     }
 
-    /// Its document's address, and that of a move's destination.
+    /// The address of the step's document and, for a move, the destination.
     pub(super) fn addresses(&self) -> impl Iterator<Item = &Address> {
         let destination = match &self.operation {
             Operation::Move(to) => Some(to),
@@ -112,7 +112,7 @@ fn edit_from_proto(edit: v1::Edit) -> Option<Edit> {
     })
 }
 
-/// Refuses steps of which two name one document. `identity` is the same for two such addresses.
+/// Fails if two steps name one document, that is, if their addresses have the same `identity`.
 pub(super) fn refuse_duplicates(
     steps: &[Step],
     identity: impl Fn(&Address) -> Cow<'_, str>,
@@ -127,7 +127,7 @@ pub(super) fn refuse_duplicates(
     Ok(())
 }
 
-/// Refuses with every document that is not as its step expects.
+/// Fails with a conflict that lists every document whose precondition does not hold.
 pub(super) fn check_preconditions(steps: &[Step], draft: &Draft<'_>) -> Result<()> {
     let mut failures = Vec::new();
     for step in steps {

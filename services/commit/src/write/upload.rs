@@ -33,7 +33,7 @@ pub(crate) async fn receive(
     let Step::Start(mut start) = next(&mut steps).await? else {
         return Err(Error::invalid("an import must begin with start"));
     };
-    // These two are taken out, as they must not make a repeat another request.
+    // Clear these two fields before the request is hashed, since a retry may change them.
     let tenant = parse_tenant(&std::mem::take(&mut start.tenant))?;
     let all_conflicts = std::mem::take(&mut start.all_conflicts);
     let head = authenticator.admit(token.as_ref(), tenant, Scope::Write).await?;

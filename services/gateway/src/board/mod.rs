@@ -16,7 +16,7 @@ pub(crate) use self::{
 };
 use crate::gateway::Gateway;
 
-/// The routes, or none if the board is off.
+/// The board's routes, or an empty router if the board is off (`gateway.engram` is `None`).
 pub(crate) fn router(gateway: &Gateway) -> Router<Arc<Gateway>> {
     if gateway.engram.is_some() { routes().into() } else { Router::new() }
 }

@@ -37,7 +37,7 @@ impl Caller {
     }
 
     pub(crate) async fn transact(&self, message: TransactRequest) -> Result<TransactResponse> {
-        // The 64 bytes are for the batch around it.
+        // Leave 64 bytes for the batch message that wraps the transaction.
         if message.encoded_len() > MAX_MESSAGE_BYTES - 64 {
             return Err(Error::too_large("a transaction may hold at most 16 MiB of text"));
         }

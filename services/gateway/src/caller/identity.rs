@@ -39,7 +39,7 @@ pub(crate) struct Caller(Arc<Identity>);
 struct Identity {
     gateway: Arc<Gateway>,
     token: Token,
-    /// The one that the request names.
+    /// The tenant that the request names, if any.
     tenant: Option<TenantName>,
     source: Source,
     has_called_a_service: AtomicBool,

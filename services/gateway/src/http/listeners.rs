@@ -101,7 +101,7 @@ impl Listeners {
         let open = TaskTracker::new();
         while let Some(accepted) = shutdown.closing.run_until_cancelled(self.accept()).await {
             let Ok((stream, peer)) = accepted else {
-                // Out of files, most likely: trying again at once would spin.
+                // File descriptors have probably run out, so an instant retry would spin.
                 sleep(Duration::from_millis(20)).await;
                 continue;
             };
@@ -141,7 +141,7 @@ impl Listeners {
                 // A client that stops reading would otherwise hold its answer's memory for ever.
                 #[cfg(target_os = "linux")]
                 socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(120)))?;
-                // What the kernel has queued is sent even after its token has been revoked.
+                // Keep the send queue short: the kernel sends it even after a token is revoked.
                 #[cfg(target_os = "linux")]
                 socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10)?;
                 Ok((Stream::Tcp(stream), Peer::Tcp(address.ip().to_canonical())))
@@ -150,7 +150,7 @@ impl Listeners {
     }
 }
 
-/// A unix socket of mode 0600, whose file goes when it does.
+/// A unix socket of mode 0600. Dropping it removes its file.
 struct PrivateSocket {
     listener: UnixListener,
     path: PathBuf,

@@ -142,7 +142,7 @@ impl Limiter {
         let spending = Arc::clone(&self.spending);
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
-            // If it is shed, other batches are waiting, and they take the debts along.
+            // If this empty charge is shed, others are queued, and their batch reports the debts.
             let _ = spending.submit(Charge::new()).await;
         });
     }

@@ -26,7 +26,7 @@ pub(super) struct Redis {
     /// `None` if no Redis was named, which is the same as one that is always away.
     client: Option<Client>,
     timeout: Duration,
-    /// Keys the hash of addresses, of which there are few enough to try them all.
+    /// The key for hashing IP addresses. An unkeyed hash could be reversed by trying them all.
     secret: [u8; 32],
     connection: Mutex<Option<MultiplexedConnection>>,
     away: AtomicBool,
@@ -106,7 +106,7 @@ impl Redis {
 
     async fn reconnect(this: Weak<Self>, client: Client) {
         while let Some(redis) = this.upgrade() {
-            // A write from a script: a Redis that is loading, full or a replica still connects.
+            // Probe with a write: a loading, full or read-only Redis still accepts connections.
             let probe = async {
                 let mut script = redis::cmd("EVAL");
                 script.arg("return redis.call('SET', KEYS[1], '', 'PX', 1)");

@@ -1,4 +1,5 @@
-//! Takes the charges that are waiting, and all debts, to Redis in one script.
+//! Spends from the rate limits' token buckets in Redis, with one script call for each batch.
+//! The call also reports the *debts*: what this gateway has spent without asking Redis first.
 
 use std::{sync::Arc, time::Instant};
 
@@ -27,7 +28,7 @@ impl Spending {
         Self { buckets: Mutex::new(Buckets::new(rates)), redis, rates, script }
     }
 
-    /// Whether each charge was paid, and the level of each bucket involved.
+    /// Whether each charge was paid and what is left in each bucket, or `None` if Redis is away.
     async fn spend_in_redis(&self, charges: &[Charge]) -> Option<(Vec<bool>, Vec<(Key, f64)>)> {
         let debts = self.buckets.lock().take_debts();
         let mut keys: Vec<Key> = debts.keys().chain(charges.iter().flatten()).copied().collect();
@@ -57,7 +58,7 @@ impl Spending {
 }
 
 impl BatchWork for Spending {
-    /// An empty charge only settles the debts.
+    /// An empty charge spends nothing, and is submitted only to get the debts reported.
     type Item = Charge;
     type Output = Result<(), Shortage>;
 

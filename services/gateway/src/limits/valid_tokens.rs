@@ -21,7 +21,7 @@ const ANNOUNCE_EVERY: Duration = Duration::from_secs(600);
 /// Only a source that is locked out waits for this. It turns a flood into a few lookups a second.
 const LOOKUP_PAUSE: Duration = Duration::from_millis(50);
 
-/// Tokens go by their hash.
+/// Tokens are identified by their hash.
 pub(super) struct ValidTokens {
     announced: Cache<u128, Instant>,
     lookups: Arc<Batcher<Lookups>>,
@@ -43,7 +43,7 @@ impl ValidTokens {
         }
     }
 
-    /// `exempted` says that it may be known elsewhere, even if it is not here.
+    /// Forgets `token`. If it was `exempted`, Redis may hold it though this gateway does not.
     pub(super) fn rejected(&self, token: u128, exempted: bool) {
         if self.announced.remove(&token).is_some() || exempted {
             self.tell(token, redis::Cmd::del);

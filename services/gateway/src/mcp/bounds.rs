@@ -8,7 +8,7 @@ use commonplace_types::byte_offset;
 const MAX_ANSWER_BYTES: usize = 36_000;
 /// The content of one answer, past which a tool pages. The rest is room for notes.
 pub(super) const PAGE_BYTES: usize = 32_000;
-/// A list of names in a note.
+/// The most bytes that a note spends on a list of names.
 const MAX_NAME_LIST_BYTES: usize = 1500;
 const MAX_NAMES_LISTED: usize = 40;
 

@@ -38,7 +38,7 @@ pub(super) struct Read {
     revision: Option<String>,
 }
 
-/// Nothing follows the source, so that its end is exact too.
+/// The answer ends with the document's text, so that no note can be mistaken for part of it.
 pub(super) async fn read(caller: Caller, input: Read) -> ToolResult {
     let at = input.revision.unwrap_or_default();
     let (bundle, path) = match (input.id, input.bundle, input.path) {
@@ -176,7 +176,7 @@ fn transaction(
     Ok(TransactRequest { tenant, changes, idempotency_key, ..Default::default() })
 }
 
-/// Tells the new hashes, for the next change, and any warning about these documents.
+/// Lists each changed document's new hash, which the next change needs, and its warnings.
 fn describe_commit(TransactResponse { receipt, documents, repeated }: TransactResponse) -> String {
     let receipt = receipt.unwrap_or_default();
     let hashes =

@@ -76,7 +76,7 @@ impl BatchWork for Transactions {
     type Item = TransactRequest;
     type Output = TransactResponse;
     const NAME: &'static str = "gateway_transactions";
-    /// As much text as the service commits at once.
+    /// In units of 4 KiB, this is as much text as the service commits at once.
     const MAX_WEIGHT: usize = 128;
     const MAX_WAITING: usize = 2048;
 

@@ -29,7 +29,7 @@ pub(super) enum Health {
     Serving,
     /// Not reached, or shutting down. Trying it anyway is cheap.
     Away,
-    /// Silent while another replica answers, so calls that can move there should.
+    /// It is silent while another replica answers, so calls that are safe to retry should move.
     Hung,
 }
 
@@ -73,7 +73,7 @@ impl Connection {
                 Ok(response) => return Ok(response.into_inner()),
                 Err(status) => status,
             },
-            // A plain write cannot move, so its best chance is that the replica wakes.
+            // A write with no idempotency key cannot be retried, so it keeps waiting.
             () = hung, if effect != Effect::Write => Status::unavailable("the replica hangs"),
         };
         if let Some(error) = error_in(&status) {

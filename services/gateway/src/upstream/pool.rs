@@ -75,7 +75,7 @@ impl<C: Client> Pool<C> {
                 Reason::Unavailable => failure = failure.or(Some(error)),
                 // Passing the load on would spread an overload, and the tenant, to other replicas.
                 Reason::Overloaded => return Err(failure.unwrap_or(error)),
-                // These stop an attempt before its key is looked up, so they settle no doubt.
+                // These errors precede the idempotency check, so an earlier attempt stays in doubt.
                 Reason::Unauthenticated | Reason::Forbidden | Reason::Internal => {
                     let doubt = failure.filter(|it| it.reason() == Reason::IndeterminateCommit);
                     return Err(doubt.unwrap_or(error));

@@ -87,7 +87,7 @@ impl<'a> Ranking<'a> {
         titled.sort_unstable_by_key(|concept| concept.id());
         if titled.len() > 1 {
             let slots: HashSet<Slot> = titled.iter().map(|concept| concept.slot()).collect();
-            // Those by id stay behind them, for a title that has no words to score.
+            // Scored matches go first. The list by id remains, for a title with no words to score.
             titled.splice(
                 ..0,
                 self.by_score(k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
