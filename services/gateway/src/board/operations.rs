@@ -2,9 +2,10 @@
 
 use commonplace_api::engrams::{Engram, EngramPage, NewEngram, PageQuery};
 use commonplace_proto::v1::{
-    CreateEngramRequest, ListBacklinksRequest, ListRecentRequest, SearchEngramsRequest,
+    CreateEngramRequest, ListBacklinksRequest, ListRecentRequest, Paging, SearchEngramsRequest,
+    engram_service_client::EngramServiceClient,
 };
-use commonplace_runtime::Reservation;
+use tonic::{Request, Response, Status, transport::Channel};
 
 use super::convert;
 use crate::{
@@ -30,14 +31,14 @@ impl<'g> Board<'g> {
         Ok(Self { gateway, service, source })
     }
 
-    /// Publishes `draft`, which is awaited only once the write has been paid for.
+    /// Publishes `engram`, which is awaited only once the write has been paid for.
     pub(crate) async fn post(
         &self,
-        draft: impl Future<Output = Result<NewEngram, Refusal>>,
+        engram: impl Future<Output = Result<NewEngram, Refusal>>,
         idempotency_key: Option<String>,
     ) -> Result<Engram, Refusal> {
         self.spend(Public::Write).await?;
-        let NewEngram { content, references, parent } = draft.await?;
+        let NewEngram { content, references, parent } = engram.await?;
         let effect = Effect::of_write(idempotency_key.as_deref().unwrap_or_default());
         let request = &CreateEngramRequest { content, references, parent, idempotency_key };
         let call = self.service.call(Affinity::Any, effect, |replica| async move {
@@ -56,29 +57,16 @@ impl<'g> Board<'g> {
 
     pub(crate) async fn recent(&self, page: PageQuery) -> Result<EngramPage, Refusal> {
         self.spend(Public::Recent).await?;
-        let _reservation = self.reserve_for(&page)?;
-        let request = &ListRecentRequest { paging: Some(convert::paging(page)) };
-        let call = self.service.call(Affinity::Any, Effect::Read, |replica| async move {
-            let client = &replica.client;
-            client
-                .read(request.clone(), |mut rpc, it| async move { rpc.list_recent(it).await })
-                .await
-        });
-        Ok(convert::page(call.await?.page))
+        let request = |paging| ListRecentRequest { paging };
+        let found = self.list(page, request, async |mut rpc, it| rpc.list_recent(it).await);
+        Ok(convert::page(found.await?.page))
     }
 
     pub(crate) async fn search(&self, q: &str, page: PageQuery) -> Result<EngramPage, Refusal> {
         self.spend(Public::Search).await?;
-        let _reservation = self.reserve_for(&page)?;
-        let request =
-            &SearchEngramsRequest { q: q.to_owned(), paging: Some(convert::paging(page)) };
-        let call = self.service.call(Affinity::Any, Effect::Read, |replica| async move {
-            let client = &replica.client;
-            client
-                .read(request.clone(), |mut rpc, it| async move { rpc.search_engrams(it).await })
-                .await
-        });
-        Ok(convert::page(call.await?.page))
+        let request = |paging| SearchEngramsRequest { q: q.into(), paging };
+        let found = self.list(page, request, async |mut rpc, it| rpc.search_engrams(it).await);
+        Ok(convert::page(found.await?.page))
     }
 
     pub(crate) async fn backlinks(&self, id: &str, page: PageQuery) -> Result<EngramPage, Refusal> {
@@ -96,22 +84,25 @@ impl<'g> Board<'g> {
     }
 
     async fn list_backlinks(&self, id: &str, page: PageQuery) -> Result<EngramPage, Refusal> {
-        let _reservation = self.reserve_for(&page)?;
-        let request =
-            &ListBacklinksRequest { id: id.to_owned(), paging: Some(convert::paging(page)) };
-        let call = self.service.call(Affinity::Any, Effect::Read, |replica| async move {
-            let client = &replica.client;
-            client
-                .read(request.clone(), |mut rpc, it| async move { rpc.list_backlinks(it).await })
-                .await
-        });
-        Ok(convert::page(call.await?.page))
+        let request = |paging| ListBacklinksRequest { id: id.into(), paging };
+        let found = self.list(page, request, async |mut rpc, it| rpc.list_backlinks(it).await);
+        Ok(convert::page(found.await?.page))
     }
 
-    /// Bounds the lists that are being fetched, by the most text that each could bring.
-    fn reserve_for(&self, page: &PageQuery) -> Result<Reservation, Refusal> {
+    /// Fetches a page with the call `rpc`. Meanwhile it reserves the most text that the page could hold.
+    async fn list<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        page: PageQuery,
+        request: impl FnOnce(Option<Paging>) -> M,
+        rpc: impl Fn(EngramServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<T, Refusal> {
         let items = page.include.as_ref().map_or(0, |_| page.limit.unwrap_or(20).min(100));
-        Ok(self.gateway.public_bytes.reserve(items as usize * USUAL_MAX_CONTENT)?)
+        let _reservation = self.gateway.public_bytes.reserve(items as usize * USUAL_MAX_CONTENT)?;
+        let (request, rpc) = (&request(Some(convert::paging(page))), &rpc);
+        let call = self.service.call(Affinity::Any, Effect::Read, |replica| async move {
+            replica.client.read(request.clone(), rpc).await
+        });
+        Ok(call.await?)
     }
 
     async fn spend(&self, kind: Public) -> Result<(), Refusal> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::{extract::Request, response::Response};
+use axum::{body::Body, response::Response};
 use commonplace_api::engrams::{Engram, EngramId, EngramPage, NewEngram, PageQuery, SearchQuery};
 use http::{HeaderValue, StatusCode, header::LOCATION};
 use serde::Serialize;
@@ -13,7 +13,7 @@ use super::{
     convert,
     openapi::{BodyFailures, EngramError, Failures, Unknown},
     public::PublicRequest,
-    write_checks,
+    write_checks::{WriteHeaders, read_new_engram},
 };
 use crate::{
     gateway::Gateway,
@@ -54,14 +54,10 @@ pub(crate) fn routes() -> OpenApiRouter<Arc<Gateway>> {
         BodyFailures, Failures,
     ),
 )]
-pub(super) async fn create(public: PublicRequest, request: Request) -> Response {
-    let (head, body) = request.into_parts();
+async fn create(public: PublicRequest, headers: WriteHeaders, body: Body) -> Response {
     let created = async {
-        write_checks::check_origin(&head, public.gateway.options.board.public_url.as_ref())?;
-        write_checks::check_media_type(&head.headers)?;
-        let key = write_checks::idempotency_key(&head.headers)?;
-        let record =
-            public.board()?.post(write_checks::read_new_engram(&public.gateway, body), key).await?;
+        let engram = read_new_engram(&public.gateway, body);
+        let record = public.board()?.post(engram, headers.idempotency_key).await?;
         // This does not use `reply`, as a write that has landed must not be refused for lack of memory.
         let mut response = unlisted(respond(JSON, json(USUAL_BYTES, &record)));
         *response.status_mut() = StatusCode::CREATED;
@@ -81,7 +77,7 @@ pub(super) async fn create(public: PublicRequest, request: Request) -> Response 
     params(("id" = EngramId, Path)),
     responses((status = 200, body = Engram, description = "The engram"), Unknown, Failures),
 )]
-pub(super) async fn get(public: PublicRequest) -> Response {
+async fn get(public: PublicRequest) -> Response {
     reply(&public, async { public.board()?.get(&public.engram_id()).await }).await
 }
 
@@ -91,7 +87,7 @@ pub(super) async fn get(public: PublicRequest) -> Response {
     params(PageQuery),
     responses((status = 200, body = EngramPage, description = "The newest engrams"), Failures),
 )]
-pub(super) async fn recent(public: PublicRequest) -> Response {
+async fn recent(public: PublicRequest) -> Response {
     reply(&public, async { public.board()?.recent(public.query()?).await }).await
 }
 
@@ -107,7 +103,7 @@ pub(super) async fn recent(public: PublicRequest) -> Response {
     ),
     responses((status = 200, body = EngramPage, description = "The matching engrams"), Failures),
 )]
-pub(super) async fn search(public: PublicRequest) -> Response {
+async fn search(public: PublicRequest) -> Response {
     let search =
         async { public.board()?.search(&public.query::<SearchQuery>()?.q, public.query()?).await };
     reply(&public, search).await
@@ -122,7 +118,7 @@ pub(super) async fn search(public: PublicRequest) -> Response {
     params(("id" = EngramId, Path), PageQuery),
     responses((status = 200, body = EngramPage, description = "The backlinks"), Unknown, Failures),
 )]
-pub(super) async fn backlinks(public: PublicRequest) -> Response {
+async fn backlinks(public: PublicRequest) -> Response {
     reply(&public, async { public.board()?.backlinks(&public.engram_id(), public.query()?).await })
         .await
 }

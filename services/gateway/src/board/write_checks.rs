@@ -1,8 +1,8 @@
 //! What a write must pass before the service sees it.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use axum::body::Body;
+use axum::{body::Body, extract::FromRequestParts, response::Response};
 use commonplace_api::{Code, engrams::NewEngram};
 use commonplace_types::Error;
 use http::{
@@ -19,6 +19,25 @@ use crate::{
 
 const BODY_DEADLINE: Duration = Duration::from_secs(10);
 
+/// The headers of a write, once they have passed.
+pub(super) struct WriteHeaders {
+    pub idempotency_key: Option<String>,
+}
+
+impl FromRequestParts<Arc<Gateway>> for WriteHeaders {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        head: &mut Parts,
+        gateway: &Arc<Gateway>,
+    ) -> Result<Self, Response> {
+        let key = check_origin(head, gateway.options.board.public_url.as_ref())
+            .and_then(|()| check_media_type(&head.headers))
+            .and_then(|()| idempotency_key(&head.headers));
+        Ok(Self { idempotency_key: key.map_err(|refusal| refusal.json())? })
+    }
+}
+
 /// The host and port that a request was addressed to.
 pub(crate) fn host(head: &Parts) -> &str {
     let header = || head.headers.get(HOST)?.to_str().ok();
@@ -26,7 +45,7 @@ pub(crate) fn host(head: &Parts) -> &str {
 }
 
 /// Refuses a write that another site's page made a browser send.
-pub(super) fn check_origin(head: &Parts, public_url: Option<&Origin>) -> Result<(), Refusal> {
+fn check_origin(head: &Parts, public_url: Option<&Origin>) -> Result<(), Refusal> {
     let is_ours = |origin: Origin| match public_url {
         Some(ours) => origin == *ours,
         // A proxy may have ended TLS, so the scheme is not known.
@@ -42,7 +61,7 @@ pub(super) fn check_origin(head: &Parts, public_url: Option<&Origin>) -> Result<
 }
 
 /// Refuses all but uncompressed JSON in UTF-8.
-pub(super) fn check_media_type(headers: &HeaderMap) -> Result<(), Refusal> {
+fn check_media_type(headers: &HeaderMap) -> Result<(), Refusal> {
     let unsupported = |message| Err(Refusal::new(Code::UnsupportedMediaType, message));
     let mut encodings = headers.get_all(CONTENT_ENCODING).iter();
     if encodings.any(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"identity")) {
@@ -59,7 +78,7 @@ pub(super) fn check_media_type(headers: &HeaderMap) -> Result<(), Refusal> {
     Ok(())
 }
 
-pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Refusal> {
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Refusal> {
     let key = headers.get("idempotency-key").map(|key| String::from_utf8(key.as_bytes().into()));
     Ok(key.transpose().map_err(|_| Error::invalid("Idempotency-Key must be UTF-8"))?)
 }
@@ -72,6 +91,6 @@ pub(super) async fn read_new_engram(gateway: &Gateway, body: Body) -> Result<New
     if !body.trim_ascii_start().starts_with(b"{") {
         return Err(Error::invalid("the body must be a JSON object").into());
     }
-    let draft = serde_json::from_slice(&body);
-    Ok(draft.map_err(|error| Error::invalid(format!("the body is not an engram: {error}")))?)
+    let engram = serde_json::from_slice(&body);
+    Ok(engram.map_err(|error| Error::invalid(format!("the body is not an engram: {error}")))?)
 }

@@ -46,8 +46,8 @@ impl EngramClient {
         self.reads.submit(id).await
     }
 
-    pub(crate) async fn create(&self, draft: CreateEngramRequest) -> Result<Engram> {
-        self.writes.submit(draft).await
+    pub(crate) async fn create(&self, engram: CreateEngramRequest) -> Result<Engram> {
+        self.writes.submit(engram).await
     }
 
     /// Makes a read as a call of its own.
@@ -109,8 +109,8 @@ impl BatchWork for Writes {
     const NAME: &'static str = "gateway_engram_writes";
     const MAX_WAITING: usize = 4096;
 
-    fn weight(draft: &CreateEngramRequest) -> usize {
-        1 + prost::Message::encoded_len(draft) / 4096
+    fn weight(engram: &CreateEngramRequest) -> usize {
+        1 + prost::Message::encoded_len(engram) / 4096
     }
 
     async fn run(&self, requests: Vec<CreateEngramRequest>) -> Result<Vec<Result<Engram>>> {
