@@ -155,5 +155,5 @@ async fn await_gateway(gateway: &mut Service, data: &DataDir) -> anyhow::Result<
         }
         sleep(Duration::from_millis(10)).await;
     }
-    anyhow::bail!("the gateway did not become ready. {}", process.last_words())
+    anyhow::bail!("the gateway did not become ready. {}", process.log_tail())
 }

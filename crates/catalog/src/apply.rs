@@ -136,7 +136,7 @@ impl Batch<'_> {
     }
 }
 
-/// Whether two versions of a document are alike to the links of others.
+/// Whether other documents' links resolve in the same way to both versions of a document.
 fn answers_same_links(old: &Document, new: &Document) -> bool {
     old.role() == new.role() && old.compiled().aliases().eq(new.compiled().aliases())
 }

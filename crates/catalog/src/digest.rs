@@ -68,7 +68,8 @@ impl Digest {
         self.content
     }
 
-    /// The content fixes every deadline, so the last one passed says which concepts are stale.
+    /// The digest already covers every deadline, so adding the latest one that has passed is enough
+    /// to tell which concepts are stale.
     pub(crate) fn snapshot(&self, now: Timestamp) -> [u8; 32] {
         let passed = self.deadlines.range(..=(now, Slot(u32::MAX))).next_back();
         let last = passed.map_or(i128::MIN, |(time, _)| time.as_nanosecond());

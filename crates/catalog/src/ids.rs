@@ -19,9 +19,10 @@ enum Round {
     Name,
     /// `parent/name`, in its bundle; claimed only if the name is shared.
     Parent,
-    /// What that leaves, in the tenant.
+    /// The name from the rounds before, among all bundles.
     Tenant,
-    /// That with `bundle/` in front if it is shared. Sharing this too leaves the whole address.
+    /// The same name, with `bundle/` in front if another bundle has it. If even this is shared, the
+    /// id is the whole address.
     Last,
 }
 
@@ -64,7 +65,7 @@ impl Shared {
     }
 }
 
-/// A name in a round, hashed so well that the name itself need not be kept.
+/// The hash of a round and a name. It is long enough not to collide, so the name is not kept.
 type Key = [u8; 16];
 
 fn key(round: Round, name: &str) -> Key {

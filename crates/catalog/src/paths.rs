@@ -36,7 +36,8 @@ pub(crate) struct Hit {
     pub(crate) is_final: bool,
 }
 
-/// Stands for every probe that one new document could answer. A collision only wastes a look.
+/// The key under which a link waits for a document that would answer one of its probes. If two keys
+/// collide, a link is only resolved again without need.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Watch(u32);
 
@@ -52,7 +53,7 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
-    /// Indexes a document, and returns what links must watch for it to matter to them.
+    /// Indexes a document, and returns the keys of the links that may now resolve to it.
     pub(crate) fn insert(&mut self, table: &Table, slot: Slot) -> Vec<Watch> {
         let address = table[slot].address();
         let mut watches = Vec::new();

@@ -21,7 +21,8 @@ pub(crate) struct Probes<'a> {
 pub(crate) struct Resolution {
     /// A concept if any answers, else a navigation file.
     pub(crate) target: Option<Slot>,
-    /// How many of the probes a new document could answer so as to change that.
+    /// How many of the probes, from the first, could change the target if a new document answered
+    /// them.
     pub(crate) watched: u8,
 }
 

@@ -38,7 +38,7 @@ impl Account {
         Some(Self { user: id("-u")?, group: id("-g")? })
     }
 
-    /// Gives it `dir` and all inside.
+    /// Makes this account the owner of `dir` and of all inside it.
     pub(crate) fn take_over(self, dir: &Path) -> anyhow::Result<()> {
         let owner = format!("{}:{}", self.user, self.group);
         let status = Command::new("chown").args(["-hR", "--", &owner]).arg(dir).status()?;

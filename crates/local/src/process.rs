@@ -95,10 +95,10 @@ impl Process {
         self.exit_status()
     }
 
-    /// Waits for it to end, and fails if it does.
+    /// Waits for it to end, and fails unless it succeeded.
     pub fn finish(mut self) -> anyhow::Result<()> {
         let status = self.child.wait()?;
-        ensure!(status.success(), "{} failed. {}", self.name, self.last_words());
+        ensure!(status.success(), "{} failed. {}", self.name, self.log_tail());
         Ok(())
     }
 
@@ -107,10 +107,10 @@ impl Process {
         let deadline = Instant::now() + START_TIMEOUT;
         while !is_ready(self) {
             if let Some(status) = self.exit_status() {
-                bail!("{} did not start ({status}). {}", self.name, self.last_words());
+                bail!("{} did not start ({status}). {}", self.name, self.log_tail());
             }
             if Instant::now() > deadline {
-                bail!("{} is taking too long to start. {}", self.name, self.last_words());
+                bail!("{} is taking too long to start. {}", self.name, self.log_tail());
             }
             sleep(POLL_INTERVAL);
         }
@@ -124,7 +124,7 @@ impl Process {
     }
 
     /// The end of its log, for an error message.
-    pub fn last_words(&self) -> String {
+    pub fn log_tail(&self) -> String {
         let output = self.output();
         let lines: Vec<_> = output.lines().collect();
         let last = &lines[lines.len().saturating_sub(8)..];

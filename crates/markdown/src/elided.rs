@@ -10,10 +10,11 @@ use crate::{
     slice::{Slice, SliceRequest, select},
 };
 
-/// By its length in UTF-8, a character that is no part of any word.
+/// For each length in UTF-8, a character of that length that is no part of any word.
 const BLANKS: [char; 4] = [' ', '\u{a0}', '\u{2003}', '\u{1d100}'];
 
-/// A body with a short mark in place of each payload, and the way between its offsets and the body's.
+/// A body with a short mark in place of each payload. It maps its own offsets to and from the
+/// body's.
 pub struct Elided<'a> {
     compiled: &'a Compiled,
     text: Cow<'a, str>,

@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 
 use crate::position::{Offset, lines};
 
-/// A shorter `data:` URL costs about as much as its mark.
+/// A shorter `data:` URL is left as it is, since the mark that replaces it would save little.
 const MIN_DATA_URL_BYTES: usize = 128;
 /// What is not labelled as data must be this long. Hashes, keys and ids are shorter.
 const MIN_UNLABELLED_BYTES: usize = 1024;

@@ -48,12 +48,13 @@ impl Offset {
     }
 }
 
-/// Documents are far smaller than 4 GiB, so their offsets are kept in half a word.
+/// Documents are far smaller than 4 GiB, so their offsets are kept in 32 bits.
 pub(crate) fn narrow(offset: usize) -> u32 {
     u32::try_from(offset).unwrap_or(u32::MAX)
 }
 
-/// Numbers lines from 1, at a cost of the distance from the position asked about before.
+/// Gives the line number of a position, from 1. Each call reads only the text since the last
+/// position.
 pub(crate) struct Lines<'a> {
     text: &'a [u8],
     at: usize,

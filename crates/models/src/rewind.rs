@@ -21,7 +21,7 @@ pub struct Rewind<M: Model> {
 }
 
 impl<M: Model> Rewind<M> {
-    /// Reads the way from `later` back to `earlier`.
+    /// Fetches the updates that lead from `later` back to `earlier`.
     pub async fn fetch(
         connection: &mut PgConnection,
         tenant: &TenantName,

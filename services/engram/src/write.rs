@@ -18,7 +18,7 @@ pub(crate) struct Writes(pub(crate) PgPool);
 
 pub(crate) enum Written {
     Added(Engram),
-    /// The draft was a retry of this write.
+    /// The request was a retry of this earlier write.
     Earlier(Id),
 }
 

@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
-/// Beside a short body, its postings and catalog entry weigh as much again, so it is worth packing:
-/// that saves a quarter, and costs a microsecond a read. A long one must be sliced where it lies.
+/// Bodies of these lengths are kept compressed, which saves a quarter of their memory and costs a
+/// microsecond a read. A longer one stays plain, so that a slice need not decompress all of it.
 const PACKED_BYTES: Range<usize> = 512..8 << 10;
 
 /// Clones share the text.

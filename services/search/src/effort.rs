@@ -5,7 +5,8 @@
 
 use commonplace_types::Error;
 
-/// The costs are rough nanoseconds. They decide where a read runs, never what it answers.
+/// The most effort of a read that runs in a batch. Efforts are rough nanoseconds, and decide where a
+/// read runs, never what it answers.
 const QUICK_READ_NANOS: usize = 600_000;
 /// The cost of sending a byte, which also keeps a quick answer under 100 KB.
 pub(crate) const PER_BYTE_SENT: usize = 6;

@@ -196,7 +196,7 @@ impl Drop for Replica {
         if std::thread::panicking()
             && let Some(process) = self.process.get_mut()
         {
-            eprintln!("{}", process.last_words());
+            eprintln!("{}", process.log_tail());
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Role, Token, is_word_char, lexicon, unbroken::is_unbroken};
 
-/// Longer than this, a whole is nothing that anyone would type.
+/// A longer compound is indexed only by its parts, since no one would type all of it.
 const MAX_COMPOUND_BYTES: usize = 128;
 
 /// The ways to join words, loosest first: `orders.customer_id` holds the whole `customer_id`, and
@@ -82,7 +82,7 @@ pub(super) fn len(text: &str) -> usize {
     end
 }
 
-/// Emits the wholes and the parts of `text[span]`.
+/// Emits the compounds in `text[span]`, and their parts.
 pub(super) fn analyze(text: &str, span: Range<usize>, emit: &mut impl FnMut(Token)) {
     split(text, span, &JOINTS, Role::Word, emit);
 }

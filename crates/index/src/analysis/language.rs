@@ -95,7 +95,7 @@ impl Languages {
         self.within(TABLE.changing_starts & latin) != Self::default()
     }
 
-    /// Whether so little spoke for them that the text is most likely English.
+    /// Whether the evidence for these languages is so weak that the text is most likely English.
     pub(crate) fn is_unfounded(self) -> bool {
         self.possible & ENGLISH != 0
     }

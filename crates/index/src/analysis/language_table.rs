@@ -14,7 +14,7 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(Table::read);
 /// A set of languages, with a bit for each.
 pub(super) type Set = u64;
 pub(super) const MOST_LANGUAGES: usize = Set::BITS as usize;
-/// It is the first of `languages.txt`.
+/// English is the first language in `languages.txt`.
 pub(super) const ENGLISH: Set = 1;
 
 /// The alphabets that Snowball has stemmers for.

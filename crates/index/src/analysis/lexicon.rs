@@ -17,7 +17,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Class, Role, Term, Token, fold, language::Language};
 
 const CACHED_WORDS: usize = 1 << 17;
-/// No word is longer, and the stemmers are not linear in every input.
+/// Longer text is not stemmed: it is no real word, and a stemmer can take more than linear time.
 const LONGEST_STEMMED: usize = 128;
 /// Stems of so many letters are rarely shared by unrelated words of different languages.
 const DISTINCTIVE_LETTERS: usize = 5;
@@ -32,7 +32,7 @@ static CLASSES: LazyLock<HashMap<&str, Class>> = LazyLock::new(|| {
     stop_words.chain(of(include_str!("function_words.txt"), Class::Function)).collect()
 });
 
-/// Shared by all threads without a lock. It changes how soon an answer comes, never the answer.
+/// A cache of recent words' terms, which all threads share without a lock.
 static RECENT: [CachedWord; CACHED_WORDS] =
     [const { CachedWord { meaning: AtomicU64::new(0), check: AtomicU64::new(0) } }; CACHED_WORDS];
 

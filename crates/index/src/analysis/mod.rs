@@ -32,7 +32,8 @@ pub(crate) enum Role {
     Identifier,
     /// A part of an identifier.
     Part,
-    /// A lesser whole: `wheel-thrown`, whose parts are words, or one inside an identifier.
+    /// A compound that counts for less: `wheel-thrown`, whose parts are words, or one inside an
+    /// identifier.
     Joined,
     /// One ideograph among others, which only a query of that one character asks for.
     Ideograph,
@@ -62,7 +63,7 @@ pub(crate) struct Token {
 }
 
 impl Token {
-    /// Whether the token adds to the length of its text. Wholes would count their parts twice.
+    /// Whether the token adds to the length of its text. A compound does not, since its parts do.
     pub(crate) fn adds_length(&self) -> bool {
         self.class == Class::Content && matches!(self.role, Role::Word | Role::Part)
     }

@@ -54,8 +54,8 @@ impl Syntax {
         key.is_some_and(|key| !key.is_empty() && !key.contains(char::is_whitespace))
     }
 
-    /// Whether `text` between two rules is frontmatter, and not a slide or an entry of a log. More
-    /// is asked of it if it `is_padded`, and so not at the very top.
+    /// Whether `text` between two rules is frontmatter, and not a slide or an entry of a log. The
+    /// test is stricter if it `is_padded`, which means that it is not at the very top.
     fn is_frontmatter(self, text: &str, is_padded: bool) -> bool {
         let mut keys = lines(text).filter_map(|line| self.key(line)).peekable();
         if keys.peek().is_none() {

@@ -37,7 +37,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The parser limits nesting, and so this recursion.
+    /// The parser limits nesting, which bounds this function's recursion.
     fn read(&mut self, value: &Spanned<DeValue<'_>>, inner_key: Option<usize>) {
         let range = self.in_source(value.span());
         let written = &self.source[range.clone()];

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{link::Quoting, position::lines};
 
-/// Stands for a `#` that YAML would take for a comment. It is as long, so all positions hold.
+/// Stands for a `#` that YAML would take for a comment. It has the same length, so no position
+/// moves.
 const HIDDEN_HASH: &str = "\u{7f}";
 
 /// Adds the entries at `range`, and tells whether they are valid YAML. If not, it adds nothing.

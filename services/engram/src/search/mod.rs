@@ -25,7 +25,7 @@ use crate::{
 
 const FIRST_WINDOW_ENGRAMS: i64 = 1 << 13;
 const MAX_WINDOW_ENGRAMS: i64 = 1 << 22;
-/// So few candidates are quicker to check than to narrow by another word.
+/// With this many candidates or fewer, checking each is quicker than narrowing by another word.
 const FEW_CANDIDATES: usize = 32;
 /// The most candidates in one statement.
 const CHECKED_AT_ONCE: usize = 256;

@@ -9,7 +9,7 @@ use commonplace_types::{Error, Result};
 use super::request::{Read, ReadContext, check_answer_size, check_ids, distinct, given};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
-/// These are read anew for each id.
+/// A phrase or a section name is processed once for each id, so its length is limited.
 const MAX_PHRASE_BYTES: usize = 64 << 10;
 
 impl Read for GetConceptsRequest {

@@ -17,7 +17,8 @@ use crate::{
 const MAX_QUESTION_BYTES: usize = 8 << 10;
 const PER_QUESTION_BYTE: usize = 100;
 const PER_POSTING: usize = 2;
-/// A narrow filter keeps the bar low, so that every match is looked up.
+/// The cost of a posting under a filter. A narrow filter keeps the top-k threshold low, so that few
+/// matches can be skipped.
 const PER_FILTERED_POSTING: usize = 20;
 
 pub(super) fn check_question(q: &str) -> Result<()> {

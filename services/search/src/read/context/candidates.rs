@@ -17,7 +17,7 @@ use crate::{
 
 /// How much a piece gains from how well its whole concept matches.
 const CONCEPT_WEIGHT: f32 = 0.3;
-/// A heading with no text of its own names an answer, but gives none.
+/// The share of its score that a heading keeps if no text is under it, since it answers nothing.
 const BARE_HEADING_SHARE: f32 = 0.5;
 
 /// A concept that ranks well for the question, with the texts that its pieces are cut from.
