@@ -18,7 +18,9 @@ pub(super) fn describe<Arguments: ToSchema>() -> (String, JsonObject) {
 }
 
 fn description(schema: &Value) -> Option<String> {
-    schema["description"].as_str().map(|text| text.replace('\n', " "))
+    // An optional reference is a union with null, and has its description on the member.
+    let mut places = schema["oneOf"].as_array().into_iter().flatten().chain([schema]);
+    places.find_map(|it| it["description"].as_str()).map(|text| text.replace('\n', " "))
 }
 
 /// The schema behind any reference to one of `named`, and behind any union with null.
@@ -70,6 +72,7 @@ mod tests {
         #[schema(minimum = 1)]
         count: Option<i64>,
         stops: Vec<Place>,
+        /// Where
         to: Option<Place>,
     }
 
@@ -84,10 +87,12 @@ mod tests {
     #[test]
     fn a_schema_is_inlined_and_keeps_only_types_and_the_outer_descriptions() {
         let place = json!({ "type": "object", "required": ["name"], "properties": { "name": { "type": "string" } } });
+        let mut described = place.clone();
+        described["description"] = "Where".into();
         let expected = json!({ "type": "object", "required": ["stops"], "properties": {
             "count": { "type": "integer", "description": "How many" },
             "stops": { "type": "array", "items": place },
-            "to": place,
+            "to": described,
         }});
         let (description, schema) = describe::<Move>();
         assert_eq!((description.as_str(), Value::Object(schema)), ("Moves things.", expected));
