@@ -7,11 +7,12 @@ use std::{
 
 use commonplace_runtime::{Capacity, Shutdown};
 use commonplace_types::Token;
+use commonplace_upstream::{Connector, Pool};
 
 use crate::{
     limits::Limiter,
     options::Options,
-    upstream::{AffinityCache, CommitClient, Connector, EngramClient, Pool, SearchClient},
+    upstream::{AffinityCache, CommitClient, EngramClient, SearchClient},
 };
 
 /// How long a new gateway waits for every service before it settles for some.
@@ -38,7 +39,8 @@ impl Gateway {
     /// Starts looking for the services. None has to be there yet.
     pub(crate) fn start(options: Options, shutdown: Shutdown) -> anyhow::Result<Arc<Self>> {
         let upstream = &options.upstream;
-        let connector = Connector::new(upstream)?;
+        let urls = [&upstream.commit_url, &upstream.search_url, &upstream.engram_url];
+        let connector = Connector::new(&upstream.tls, urls.into_iter().flatten())?;
         let has_board = options.board.engrams;
         anyhow::ensure!(
             !(has_board && upstream.engram_url.is_empty()),

@@ -76,7 +76,7 @@ impl Metrics {
         all.register("tenants_resident", "Tenants and past revisions in memory", self.tenants_resident.clone());
         all.register("tenant_memory_bytes", "Estimated memory that they hold", self.tenant_memory_bytes.clone());
         all.register("tenant_memory_budget_bytes", "Memory that they may hold", self.tenant_memory_budget_bytes.clone());
-        all.register("evictions", "Idle tenants dropped to make capacity", self.evictions.clone());
+        all.register("evictions", "Idle tenants dropped to make room", self.evictions.clone());
         if let Some(bytes) = resident_bytes() {
             all.register("resident_memory_bytes", "Resident memory of the process, on Linux", ConstGauge::new(bytes));
         }

@@ -5,6 +5,7 @@ use commonplace_proto::v1::{
     CreateEngramRequest, ListBacklinksRequest, ListRecentRequest, Paging, SearchEngramsRequest,
     engram_service_client::EngramServiceClient,
 };
+use commonplace_upstream::{Affinity, Effect, Pool};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::convert;
@@ -12,7 +13,7 @@ use crate::{
     gateway::Gateway,
     http::Refusal,
     limits::{Public, Source},
-    upstream::{Affinity, Effect, EngramClient, Pool},
+    upstream::EngramClient,
 };
 
 const USUAL_MAX_CONTENT: usize = 16 << 10;

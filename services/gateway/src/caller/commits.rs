@@ -11,12 +11,13 @@ use commonplace_proto::{
     },
 };
 use commonplace_types::{Error, Result, Scope};
+use commonplace_upstream::{Affinity, Effect, request};
 use futures_util::Stream;
 use prost::Message;
 use tonic::{Request, Response, Status};
 
 use super::identity::Caller;
-use crate::upstream::{Affinity, COMMIT_DEADLINE, CommitClient, Effect, request};
+use crate::upstream::{COMMIT_DEADLINE, CommitClient};
 
 const IMPORT_DEADLINE: Duration = Duration::from_secs(3600);
 

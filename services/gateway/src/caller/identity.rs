@@ -9,6 +9,7 @@ use std::{
 };
 
 use commonplace_types::{Error, Reason, Result, TenantName, Token};
+use commonplace_upstream::{Affinity, Client, Pool};
 use http::{header::AUTHORIZATION, request::Parts};
 use tokio::time::timeout;
 
@@ -16,7 +17,6 @@ use crate::{
     gateway::Gateway,
     http::{Peer, Refusal},
     limits::Source,
-    upstream::{Affinity, Client, Pool},
 };
 
 /// Reads do not need the commit service, so they do not wait long to learn their tenant from it.

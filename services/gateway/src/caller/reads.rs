@@ -9,10 +9,10 @@ use commonplace_proto::v1::{
     batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
 use commonplace_types::{Error, Result};
+use commonplace_upstream::{Effect, StartedStream, request};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::identity::Caller;
-use crate::upstream::{Effect, StartedStream, request};
 
 /// Long enough to load the largest tenant on a cold replica.
 const DEADLINE: Duration = Duration::from_secs(120);

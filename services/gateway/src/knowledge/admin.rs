@@ -6,6 +6,7 @@ use axum::response::Response;
 use commonplace_api::{Failure, admin as api};
 use commonplace_proto::{convert::to_proto_time, v1};
 use commonplace_types::{Error, Scope};
+use commonplace_upstream::{Affinity, Effect};
 use http::{HeaderValue, StatusCode, header::CACHE_CONTROL};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
@@ -20,7 +21,6 @@ use super::{
 use crate::{
     caller::Caller,
     http::{BodyLimit, JSON, SMALL_BODY_BYTES, json, respond},
-    upstream::{Affinity, Effect},
 };
 
 /// A body of this size is read without checking its token first, which would need a tenant.

@@ -2,6 +2,7 @@
 
 use commonplace_api as api;
 use commonplace_proto::v1;
+use commonplace_upstream::Effect;
 use http::StatusCode;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -13,7 +14,7 @@ use super::{
     respond::{Answer, empty, receipt_json, with_revision},
     route::{Route, TRANSACTION_BODY},
 };
-use crate::{caller::Caller, upstream::Effect};
+use crate::caller::Caller;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![

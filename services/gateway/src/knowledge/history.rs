@@ -2,6 +2,7 @@
 
 use commonplace_api as api;
 use commonplace_proto::v1;
+use commonplace_upstream::Effect;
 use prost::Message;
 use utoipa_axum::routes;
 
@@ -11,7 +12,7 @@ use super::{
     respond::{Answer, read_json, with_revision},
     route::Route,
 };
-use crate::{caller::Caller, upstream::Effect};
+use crate::caller::Caller;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![routes!(history).into(), routes!(diff).into()]

@@ -3,6 +3,7 @@
 use commonplace_api as api;
 use commonplace_proto::v1;
 use commonplace_types::Result;
+use commonplace_upstream::{Effect, StartedStream};
 use serde::Serialize;
 use utoipa_axum::routes;
 
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     caller::Caller,
     http::{JSON, respond},
-    upstream::{Effect, StartedStream},
 };
 
 const NDJSON: &str = "application/x-ndjson";

@@ -6,6 +6,7 @@ use commonplace_api::{Code, Receipt};
 use commonplace_proto::convert::non_empty;
 use commonplace_runtime::{Cost, log_cause, offload};
 use commonplace_types::{Error, Result};
+use commonplace_upstream::StartedStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::{
     HeaderName, HeaderValue, StatusCode,
@@ -17,7 +18,6 @@ use serde::Serialize;
 use crate::{
     caller::Caller,
     http::{JSON, Refusal, json, respond, within_budget},
-    upstream::StartedStream,
 };
 
 pub(super) const TSV: &str = "text/tab-separated-values; charset=utf-8";

@@ -6,6 +6,7 @@ use axum::body::Body;
 use commonplace_api as api;
 use commonplace_proto::v1::{WatchRequest, WatchResponse};
 use commonplace_types::{Reason, Result};
+use commonplace_upstream::{Effect, RemainingStream, StartedStream};
 use futures_util::{StreamExt, stream};
 use http::{HeaderMap, HeaderValue};
 use tokio::time::sleep;
@@ -17,11 +18,7 @@ use super::{
     respond::{Answer, push_json, with_revision},
     route::Route,
 };
-use crate::{
-    caller::Caller,
-    http::respond,
-    upstream::{Effect, RemainingStream, StartedStream},
-};
+use crate::{caller::Caller, http::respond};
 
 /// Keeps replicas that end each stream at once from being asked in a tight loop.
 const RESUME_AFTER: Duration = Duration::from_millis(100);

@@ -3,6 +3,7 @@
 use commonplace_api::whole_number;
 use commonplace_proto::v1::{GetManifestRequest, Hit, SearchFormat, SearchRequest, SearchScope};
 use commonplace_types::table::{Row, SearchHeader, write_header};
+use commonplace_upstream::StartedStream;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -12,7 +13,7 @@ use super::{
     recovery::erased,
     tool::ToolResult,
 };
-use crate::{caller::Caller, upstream::StartedStream};
+use crate::caller::Caller;
 
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const MAX_LINE_BYTES: usize = 4000;

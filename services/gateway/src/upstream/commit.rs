@@ -12,13 +12,9 @@ use commonplace_proto::{
 };
 use commonplace_runtime::{BatchWork, Batcher, PerKey};
 use commonplace_types::{Error, Result, Token};
+use commonplace_upstream::{Client, Connection, Effect, request};
 use prost::Message;
 use tonic::transport::Channel;
-
-use super::{
-    connection::{Connection, Effect, request},
-    pool::Client,
-};
 
 /// Long enough to load the largest tenant on a cold replica, and then to restore all of it.
 pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_secs(300);

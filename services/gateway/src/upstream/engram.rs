@@ -12,12 +12,8 @@ use commonplace_proto::{
 };
 use commonplace_runtime::{BatchWork, Batcher};
 use commonplace_types::{Error, Reason, Result, Token};
+use commonplace_upstream::{Client, Connection, Effect, request};
 use tonic::{Request, Response, Status, transport::Channel};
-
-use super::{
-    connection::{Connection, Effect, request},
-    pool::Client,
-};
 
 /// Longer than the service's own limits, so that a live one reports the outcome itself.
 const READ_DEADLINE: Duration = Duration::from_secs(8);

@@ -11,13 +11,9 @@ use commonplace_proto::{
 };
 use commonplace_runtime::{BatchWork, Batcher, Capacity, PerKey};
 use commonplace_types::{Error, Result, Token};
+use commonplace_upstream::{Client, Connection, Effect, request};
 use prost::Message;
 use tonic::{Response, Status, transport::Channel};
-
-use super::{
-    connection::{Connection, Effect, request},
-    pool::Client,
-};
 
 const BATCH_DEADLINE: Duration = Duration::from_secs(15);
 /// A longer request is not a quick one.
@@ -54,7 +50,7 @@ impl SearchClient {
         let capacity = self.alone.get_or_make(token.secret(), || {
             Capacity::new("slow reads", MAX_UNBATCHED_READS_PER_TOKEN).into()
         });
-        let _place = capacity.reserve(1)?;
+        let _reservation = capacity.reserve(1)?;
         let reads = self.reads.work();
         reads.connection.send(Effect::Read, call(reads.client())).await
     }

@@ -6,15 +6,15 @@ use commonplace_types::{Error, Reason, Result};
 use parking_lot::RwLock;
 use smallvec::SmallVec;
 
-use super::{
+use crate::{
     affinity::Affinity,
     connection::{Connection, Effect, Health},
 };
 
 const MAX_ATTEMPTS: usize = 3;
 
-/// What the gateway keeps for each replica of a service: its gRPC clients and batchers.
-pub(crate) trait Client: Send + Sync + 'static {
+/// What a caller keeps for each replica of a service: its gRPC clients and batchers.
+pub trait Client: Send + Sync + 'static {
     /// The label of the service in logs and metrics.
     const NAME: &'static str;
     /// Its name in the gRPC health protocol.
@@ -27,31 +27,31 @@ pub(crate) trait Client: Send + Sync + 'static {
 }
 
 /// One process of a service.
-pub(crate) struct Replica<C> {
+pub struct Replica<C> {
     pub connection: Arc<Connection>,
     pub client: C,
-    pub(super) address: SocketAddr,
+    pub(crate) address: SocketAddr,
 }
 
 /// The replicas that a service's names stand for just now.
-pub(crate) struct Pool<C> {
-    pub(super) replicas: RwLock<Vec<Arc<Replica<C>>>>,
+pub struct Pool<C> {
+    pub(crate) replicas: RwLock<Vec<Arc<Replica<C>>>>,
 }
 
 impl<C: Client> Pool<C> {
     /// Whether any replica is serving.
-    pub(crate) fn is_live(&self) -> bool {
+    pub fn is_live(&self) -> bool {
         self.replicas.read().iter().any(|replica| replica.connection.health() == Health::Serving)
     }
 
     /// Whether affinity can make a difference.
-    pub(crate) fn has_choice(&self) -> bool {
+    pub fn has_choice(&self) -> bool {
         self.replicas.read().len() > 1
     }
 
     /// Makes `attempt` on the best replica, and on the next while it fails in a way that makes
     /// another try safe. It never waits between tries, so an outage is reported at once.
-    pub(crate) async fn call<T, F: Future<Output = Result<T>>>(
+    pub async fn call<T, F: Future<Output = Result<T>>>(
         &self,
         affinity: Affinity,
         effect: Effect,
@@ -87,7 +87,7 @@ impl<C: Client> Pool<C> {
     }
 
     /// The best replica, for a call that cannot be made twice.
-    pub(crate) fn pick(&self, affinity: Affinity) -> Result<Arc<Replica<C>>> {
+    pub fn pick(&self, affinity: Affinity) -> Result<Arc<Replica<C>>> {
         self.choose(affinity, &[]).ok_or_else(Self::empty)
     }
 

@@ -9,7 +9,7 @@ use tonic::{Code, ConnectError, Request, Response, Status, transport::Channel};
 
 /// What a call does, which decides whether it may be made twice.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Effect {
+pub enum Effect {
     Read,
     Write,
     /// A write that the service makes at most once, however often it is sent.
@@ -18,14 +18,14 @@ pub(crate) enum Effect {
 
 impl Effect {
     /// The effect of a write whose request has this field `idempotency_key`.
-    pub(crate) fn of_write(key: &str) -> Self {
+    pub fn of_write(key: &str) -> Self {
         if key.is_empty() { Self::Write } else { Self::KeyedWrite }
     }
 }
 
 /// What the last probe or call showed of a replica, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Health {
+pub(crate) enum Health {
     Serving,
     /// Not reached, or shutting down. Trying it anyway is cheap.
     Away,
@@ -34,32 +34,32 @@ pub(super) enum Health {
 }
 
 /// A channel and its health.
-pub(crate) struct Connection {
+pub struct Connection {
     channel: Channel,
     health: watch::Sender<Health>,
 }
 
 impl Connection {
-    pub(super) fn new(channel: Channel) -> Self {
+    pub(crate) fn new(channel: Channel) -> Self {
         Self { channel, health: watch::Sender::new(Health::Away) }
     }
 
     /// The channel, to make a generated client from.
-    pub(crate) fn channel(&self) -> Channel {
+    pub fn channel(&self) -> Channel {
         self.channel.clone()
     }
 
-    pub(super) fn health(&self) -> Health {
+    pub(crate) fn health(&self) -> Health {
         *self.health.borrow()
     }
 
-    pub(super) fn set_health(&self, health: Health) {
+    pub(crate) fn set_health(&self, health: Health) {
         self.health.send_if_modified(|known| std::mem::replace(known, health) != health);
     }
 
     /// Awaits a call on this connection. If the transport fails, the error is *unavailable* when nothing
     /// can have been written and *indeterminate* otherwise.
-    pub(crate) async fn send<T>(
+    pub async fn send<T>(
         &self,
         effect: Effect,
         call: impl Future<Output = Result<Response<T>, Status>>,
@@ -120,13 +120,13 @@ fn describe(status: &Status) -> String {
 }
 
 /// The error for a stream of answers that broke.
-pub(super) fn stream_error(status: Status) -> Error {
+pub(crate) fn stream_error(status: Status) -> Error {
     error_in(&status).unwrap_or_else(|| Error::unavailable(describe(&status)))
 }
 
 /// `message` with a bearer token, a deadline for the answer to begin, and the
 /// identity and trace of the current call.
-pub(crate) fn request<M>(message: M, token: Option<&Token>, deadline: Duration) -> Request<M> {
+pub fn request<M>(message: M, token: Option<&Token>, deadline: Duration) -> Request<M> {
     let mut request = Request::new(message);
     request.set_timeout(deadline);
     let mut add = |name: &'static str, value: &str| {

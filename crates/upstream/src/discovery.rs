@@ -16,7 +16,7 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use super::{
+use crate::{
     connection::{Connection, Health},
     connector::Connector,
     options::ServiceUrl,
@@ -31,11 +31,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 
 impl<C: Client> Pool<C> {
     /// A pool that follows `urls` for as long as it lives.
-    pub(crate) fn start(
-        connector: &Connector,
-        urls: &[ServiceUrl],
-        settings: C::Settings,
-    ) -> Arc<Self> {
+    pub fn start(connector: &Connector, urls: &[ServiceUrl], settings: C::Settings) -> Arc<Self> {
         let pool = Arc::new(Self { replicas: Default::default() });
         let discovery = Discovery::new(connector.clone(), urls, settings);
         tokio::spawn(discovery.follow(Arc::downgrade(&pool)));

@@ -6,21 +6,22 @@ use anyhow::{Context, ensure};
 use commonplace_proto::MAX_TRAILER_BYTES;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
 
-use super::options::{ServiceUrl, UpstreamOptions};
+use crate::options::{ServiceUrl, UpstreamTlsOptions};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The settings that all channels share.
 #[derive(Clone)]
-pub(crate) struct Connector {
+pub struct Connector {
     tls: ClientTlsConfig,
 }
 
 impl Connector {
-    /// Reads the certificates that `options` name.
-    pub(crate) fn new(options: &UpstreamOptions) -> anyhow::Result<Self> {
-        let urls = [&options.commit_url, &options.search_url, &options.engram_url];
-        let urls = urls.into_iter().flatten();
+    /// Reads the certificates that `options` name, for calls to `urls`.
+    pub fn new<'a>(
+        options: &UpstreamTlsOptions,
+        urls: impl Iterator<Item = &'a ServiceUrl> + Clone,
+    ) -> anyhow::Result<Self> {
         ensure!(
             urls.clone().any(|url| url.tls)
                 || (options.upstream_ca.is_none() && options.upstream_cert.is_none()),
@@ -45,7 +46,7 @@ impl Connector {
 
     /// A channel to the one replica of `url` at `address`. It connects when it is first used, and
     /// again after a failure.
-    pub(super) fn channel(&self, url: &ServiceUrl, address: SocketAddr) -> anyhow::Result<Channel> {
+    pub(crate) fn channel(&self, url: &ServiceUrl, address: SocketAddr) -> anyhow::Result<Channel> {
         Ok(self.endpoint(url, address)?.connect_lazy())
     }
 
