@@ -6,12 +6,14 @@ use commonplace_runtime::ProcessOptions;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Service {
-    /// HTTP and MCP in front of the other three
+    /// HTTP and MCP in front of the services
     Gateway(Box<Process<commonplace_gateway::Options>>),
     /// Transactions, source, history and tokens, over gRPC
     Commit(Box<Process<commonplace_commit::Options>>),
     /// Manifest, get, search and context, over gRPC
     Search(Box<Process<commonplace_search::Options>>),
+    /// The vectors of questions and passages, for search by meaning, over gRPC
+    Embed(Box<Process<commonplace_embed::Options>>),
     /// The public board of engrams, over gRPC
     Engram(Box<Process<commonplace_engram::Options>>),
 }
@@ -41,6 +43,7 @@ pub(crate) fn run(service: Service) -> anyhow::Result<()> {
         Service::Gateway(it) => it.run("gateway", commonplace_gateway::serve),
         Service::Commit(it) => it.run("commit", commonplace_commit::serve),
         Service::Search(it) => it.run("search", commonplace_search::serve),
+        Service::Embed(it) => it.run("embed", commonplace_embed::serve),
         Service::Engram(it) => it.run("engram", commonplace_engram::serve),
     }
 }

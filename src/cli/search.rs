@@ -1,4 +1,4 @@
-//! Finding knowledge by its words: `search` and `context`.
+//! Finding knowledge by its words and their meaning: `search` and `context`.
 
 use commonplace_client::{Client, api};
 
@@ -14,6 +14,9 @@ struct Query {
     /// What to look for
     #[arg(required = true)]
     words: Vec<String>,
+    /// words, or hybrid for words and meaning together [default: hybrid; with --at, words]
+    #[arg(long)]
+    mode: Option<api::Mode>,
     /// Look only in this bundle
     #[arg(long, value_name = "NAME")]
     bundle: Option<String>,
@@ -34,15 +37,27 @@ struct Query {
 }
 
 impl Query {
+    fn mode(&self) -> Option<api::Mode> {
+        self.mode.or(Some(if self.at.revision().is_some() {
+            api::Mode::Words
+        } else {
+            api::Mode::Hybrid
+        }))
+    }
+
     fn filter(&self) -> Option<api::Filter> {
         let (kind, status, path) = (self.kind.clone(), self.status.clone(), self.path.clone());
         Some(api::Filter { kind, tags: Some(self.tag.clone()), status, path })
     }
 }
 
+fn note_retrieval(retrieval: api::Retrieval, is_empty: bool) {
+    retrieval.notes(is_empty).iter().for_each(|text| note(format_args!("note: {text}")));
+}
+
 /// Print the manifest rows that best match some words, as TSV
 ///
-/// The last column, pos, is where the words cluster in the body: pass it to `get --offset`.
+/// The last column, pos, is where the body matches best: pass it to `get --offset`.
 #[derive(clap::Args)]
 pub(crate) struct Search {
     /// How many hits to print, up to 1000 [default: 8]
@@ -63,10 +78,13 @@ impl Run for Search {
             k: k.map(Into::into),
             expand: Some(!no_expand),
             filter: query.filter(),
+            mode: query.mode(),
             bundle: query.bundle,
         };
         let table = client.search_table(&input, query.at.revision()).await?;
         note_redacted(&table);
+        let has_hits = table.value.lines().filter(|line| !line.starts_with('#')).count() > 1;
+        note_retrieval(table.retrieval, !has_hits);
         print(&table.value)
     }
 }
@@ -96,9 +114,11 @@ impl Run for Context {
             q: query.words.join(" "),
             budget: budget.map(Into::into),
             filter: query.filter(),
+            mode: query.mode,
             bundle: query.bundle,
         };
         let answer = client.context(&input, query.at.revision()).await?;
+        note_retrieval(answer.retrieval, answer.value.passages.is_empty());
         let context = format.print(answer, |it| it.passages.iter().map(render).collect())?;
         if context.passages.is_empty() {
             note("No passage matches.");

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod data;
+mod embedding;
 mod options;
 mod service;
 mod system;

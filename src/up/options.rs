@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
+use commonplace_embed::EmbedderOptions;
 use commonplace_local::Dependency;
 use commonplace_runtime::TlsOptions;
 
@@ -30,9 +31,15 @@ pub(crate) struct Options {
     #[arg(long, env = "COMMONPLACE_BEHIND_TLS_PROXY")]
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     pub(super) behind_tls_proxy: bool,
-    /// Serve the gateway's metrics here, and commit's, search's and engram's on the next three ports
+    /// Serve the gateway's metrics here, and commit's, search's, engram's and embed's on the next ports
     #[arg(long, env = "COMMONPLACE_METRICS_LISTEN", value_name = "ADDR")]
     pub(super) metrics_listen: Option<SocketAddr>,
+    /// Search by meaning too, with a model that is downloaded once
+    #[arg(long, env = "COMMONPLACE_EMBED", value_name = "on|off", default_value = "on")]
+    #[arg(action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    pub(super) embed: bool,
+    #[command(flatten)]
+    pub(super) embedder: EmbedderOptions,
     #[command(flatten)]
     pub(super) tls: TlsOptions,
 }

@@ -70,7 +70,8 @@ impl Service {
     pub(super) fn start(&mut self) -> anyhow::Result<()> {
         let mut command = Command::new(&self.program);
         command.args(["serve", self.name, "--listen", &self.listen.to_string()]);
-        for variable in TLS {
+        // A shell that has loaded an earlier connection.env may name an embed service that is off now.
+        for variable in TLS.into_iter().chain(["COMMONPLACE_EMBED_URL"]) {
             command.env_remove(variable);
         }
         // No balancer needs time to notice that it is going.

@@ -1,4 +1,4 @@
-//! The processes of one `up`: the servers that it was not given, and the four services.
+//! The processes of one `up`: the servers that it was not given, and the services.
 
 use std::{path::Path, thread, time::Duration};
 
@@ -9,16 +9,18 @@ use tokio::{task::spawn_blocking, time::sleep};
 use super::{
     credentials::Credentials,
     data::DataDir,
+    embedding,
     options::Options,
     service::{Service, Settings},
 };
 use crate::terminal::note;
 
-/// The services behind the gateway, and the variables that tell it where they are.
-const BACKENDS: [(&str, &str); 3] = [
+/// The services behind the gateway, and the variables that say where they are. The last is optional.
+const BACKENDS: [(&str, &str); 4] = [
     ("commit", "COMMONPLACE_COMMIT_URL"),
     ("search", "COMMONPLACE_SEARCH_URL"),
     ("engram", "COMMONPLACE_ENGRAM_URL"),
+    ("embed", "COMMONPLACE_EMBED_URL"),
 ];
 
 pub(super) struct System {
@@ -34,14 +36,16 @@ pub(super) struct System {
 impl System {
     /// Starts everything, and waits until the gateway is ready.
     pub(super) async fn start(options: Options, data: &DataDir) -> anyhow::Result<Self> {
+        let embedding = embedding::settings(&options).await;
         let (given, dir) = (options.clone(), data.path().to_owned());
         let (servers, mut settings) = spawn_blocking(move || start_servers(&given, &dir)).await??;
         let credentials = Credentials::prepare(&settings[0].1, data).await?;
         settings.push(("COMMONPLACE_ENGRAM_KEY", credentials.engram_key));
 
-        let ports = BACKENDS.iter().map(|_| Port::claim()).collect::<Result<Vec<_>, _>>()?;
+        let backends = &BACKENDS[..BACKENDS.len() - usize::from(embedding.is_none())];
+        let ports = backends.iter().map(|_| Port::claim()).collect::<Result<Vec<_>, _>>()?;
         let mut services = vec![Service::new("gateway", options.listen, data)?];
-        for ((name, variable), port) in BACKENDS.into_iter().zip(&ports) {
+        for (&(name, variable), port) in backends.iter().zip(&ports) {
             settings.push((variable, format!("http://{}", port.address())));
             services.push(Service::new(name, port.address(), data)?);
         }
@@ -53,6 +57,9 @@ impl System {
             }
         }
         services[0].make_gateway(&options, data, credentials.socket_token);
+        if let Some((embed, its_own)) = services.last_mut().zip(embedding) {
+            embed.settings.extend(its_own);
+        }
         let mut services = spawn_blocking(move || {
             services.iter_mut().rev().try_for_each(Service::start).map(|()| services)
         })

@@ -14,6 +14,7 @@ mod kubernetes;
 mod limits;
 mod log;
 mod mcp;
+mod meaning;
 mod reads;
 mod servers;
 mod settings_page;

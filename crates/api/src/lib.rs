@@ -11,6 +11,7 @@ mod failure;
 mod history;
 mod import;
 mod input;
+mod retrieval;
 mod search;
 mod transaction;
 mod unknown;
@@ -26,6 +27,7 @@ pub use history::{
 };
 pub use import::{ImportLine, ImportQuery, Imported, ImportedQuery};
 pub use input::{NoTenant, parse, whole_number};
+pub use retrieval::{Mode, Retrieval};
 pub use search::{Context, ContextInput, Filter, Hit, Hits, Passage, SearchInput};
 pub use transaction::{Change, Destination, Edit, Operation, Transacted, Transaction};
 pub use unknown::unknown_name;

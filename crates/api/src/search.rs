@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::input::whole_number;
+use crate::{input::whole_number, retrieval::Mode};
 
 /// Narrows a search before the best hits are chosen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -30,6 +30,9 @@ pub struct SearchInput {
     pub expand: Option<bool>,
     pub bundle: Option<String>,
     pub filter: Option<Filter>,
+    /// `words` by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
 }
 
 /// What a search found.
@@ -49,7 +52,8 @@ pub struct Hit {
     pub score: f32,
     /// It is here because a direct hit links to it.
     pub linked: bool,
-    /// The `offset` at which a `get` with `limit` 2000 shows the most of the query's words.
+    /// The `offset` at which a `get` with `limit` 2000 shows the most of the query's words, or in hybrid
+    /// mode the best passage.
     pub pos: Option<u32>,
     pub title: String,
     pub kind: Option<String>,
@@ -72,6 +76,9 @@ pub struct ContextInput {
     pub budget: Option<i64>,
     pub bundle: Option<String>,
     pub filter: Option<Filter>,
+    /// `hybrid` by default, but `words` with `at`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
 }
 
 /// The passages that best answer a question.

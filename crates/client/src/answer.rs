@@ -3,6 +3,7 @@
 use std::{str::FromStr, time::Duration};
 
 use bytes::Bytes;
+use commonplace_api::Retrieval;
 use reqwest::header::HeaderMap;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -22,6 +23,8 @@ pub struct Answer<T> {
     pub revision: Option<String>,
     /// How many documents of a past revision were left out because their text was erased.
     pub redacted: u32,
+    /// How a search or a context was found, and how far to trust it.
+    pub retrieval: Retrieval,
     /// The body as it came, with any fields that this release does not know. Empty for a stream.
     pub body: Bytes,
 }
@@ -29,7 +32,13 @@ pub struct Answer<T> {
 impl<T> Answer<T> {
     pub(crate) fn new(value: T, headers: &HeaderMap, body: Bytes) -> Self {
         let (revision, redacted) = (header(headers, "x-revision"), header(headers, "x-redacted"));
-        Self { value, revision, redacted: redacted.unwrap_or(0), body }
+        let retrieval = Retrieval {
+            mode: header(headers, Retrieval::MODE).unwrap_or_default(),
+            degraded: headers.contains_key(Retrieval::DEGRADED),
+            pending_passages: header(headers, Retrieval::PENDING_PASSAGES).unwrap_or(0),
+            weak: headers.contains_key(Retrieval::WEAK),
+        };
+        Self { value, revision, redacted: redacted.unwrap_or(0), retrieval, body }
     }
 }
 

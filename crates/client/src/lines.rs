@@ -73,7 +73,13 @@ impl Feed {
                 (parse(json)?, line.slice_ref(json.trim_ascii_start()));
             self.cursor.clone_from(&commit.revision.revision);
             let revision = Some(self.cursor.clone());
-            return Ok(Some(Answer { value: commit, revision, redacted: 0, body }));
+            return Ok(Some(Answer {
+                value: commit,
+                revision,
+                redacted: 0,
+                body,
+                retrieval: Default::default(),
+            }));
         }
         Ok(None)
     }

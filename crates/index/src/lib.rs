@@ -6,6 +6,7 @@
 
 mod analysis;
 mod bm25;
+mod coverage;
 mod densest;
 mod document_terms;
 mod index;

@@ -29,6 +29,8 @@ pub(crate) struct QueryWord {
     pub(crate) variants: Vec<Term>,
     /// 1 for a plain word that is asked once.
     pub(crate) emphasis: f32,
+    /// It is written like a name in code or a code, not like a word of the language.
+    pub(crate) is_identifier: bool,
     postings: OnceLock<WordPostings>,
 }
 
@@ -63,8 +65,14 @@ impl Index {
             variants.sort_unstable();
             variants.dedup();
             let emphasis = repeats.iter().map(|token| emphasis(token.role)).sum();
-            let word =
-                QueryWord { term: first.term, variants, emphasis, postings: OnceLock::new() };
+            let is_identifier = is_identifier(text, first);
+            let word = QueryWord {
+                term: first.term,
+                variants,
+                emphasis,
+                is_identifier,
+                postings: OnceLock::new(),
+            };
             positions.extend(word.terms().map(|term| (term, words.len())));
             words.push(word);
         }
@@ -167,6 +175,23 @@ impl Query {
             }
         });
     }
+}
+
+/// Whether a word of `query` is such as `max_retries`, `E4012` or `ENOSPC`.
+fn is_identifier(query: &str, token: Token) -> bool {
+    const SHORTEST: usize = 4;
+    let word = &query[token.start..token.end];
+    let has = |text: &str, class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
+    let is_code = has(word, u8::is_ascii_digit) && has(word, u8::is_ascii_alphabetic);
+    let is_in_capitals = word.bytes().all(|byte| byte.is_ascii_uppercase());
+    word.len() >= SHORTEST
+        && match token.role {
+            Role::Identifier => true,
+            Role::Word | Role::Joined => {
+                is_code || is_in_capitals && has(query, u8::is_ascii_lowercase)
+            }
+            Role::Part | Role::Ideograph | Role::Variant => false,
+        }
 }
 
 fn emphasis(role: Role) -> f32 {

@@ -47,7 +47,7 @@ impl<M: Model> TenantModels<M> {
         loop {
             let state = Arc::clone(&shared).read_owned().await;
             if let Some(position) = state.position {
-                return Ok(View { state, position, time });
+                return Ok(View { state, position, time, past });
             }
             drop(state);
             let guard = self.lock_state(&key, &shared).await;

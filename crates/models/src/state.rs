@@ -7,6 +7,8 @@ use commonplace_types::RevisionId;
 use jiff::Timestamp;
 use tokio::sync::OwnedRwLockReadGuard;
 
+use crate::cache::PastKey;
+
 /// A model and where it stands.
 #[derive(Default)]
 pub(crate) struct State<M> {
@@ -41,6 +43,8 @@ pub struct View<M> {
     pub(crate) state: OwnedRwLockReadGuard<State<M>>,
     pub(crate) position: LogPosition,
     pub(crate) time: Timestamp,
+    /// Which past model it is of, if not of the present one.
+    pub(crate) past: Option<PastKey>,
 }
 
 impl<M> View<M> {

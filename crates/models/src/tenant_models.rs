@@ -54,7 +54,7 @@ impl<M: Model> TenantModels<M> {
                 && state.is_fresh(head.revision, head.checked_at)
             {
                 head.require_incarnation(position.incarnation)?;
-                return Ok(View { state, position, time: head.now });
+                return Ok(View { state, position, time: head.now, past: None });
             }
             drop(state);
             let mut guard = self.lock_state(&key, &shared).await;
@@ -63,6 +63,13 @@ impl<M: Model> TenantModels<M> {
                 detached(async move { guard.catch_up(size, "read").await }).await?;
             }
         }
+    }
+
+    /// Charges the model of `view` for what it holds now and for `more` bytes, before a read adds those
+    /// to it. It refuses if they do not fit in the budget.
+    pub fn reserve(&self, tenant: &TenantName, view: &View<M>, more: u64) -> Result<()> {
+        let key = Key { tenant: tenant.clone(), past: view.past };
+        self.resources.cache.reserve(&key, view.heap_bytes() + more)
     }
 
     /// Locks the tenant's model as it stands, which may be behind the head or not loaded at all.

@@ -16,6 +16,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("knowledge", include_str!("../migrations/0001_knowledge.sql")),
     ("engrams", include_str!("../migrations/0002_engrams.sql")),
     ("sources and keys", include_str!("../migrations/0003_sources_and_keys.sql")),
+    ("vectors", include_str!("../migrations/0004_vectors.sql")),
 ];
 
 /// Brings the schema up to date. It is safe to run at any time, from any number of processes.

@@ -8,6 +8,7 @@ pub mod append;
 mod authenticator;
 mod chain;
 pub mod documents;
+pub mod embedding;
 pub mod history;
 pub mod idempotency;
 pub mod imports;

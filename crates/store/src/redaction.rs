@@ -7,6 +7,7 @@ use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName};
 use sqlx::{PgConnection, Row, postgres::PgRow};
 
 use crate::{
+    embedding::vectors,
     idempotency::forget_diagnostics,
     pool::BULK_TIMEOUT,
     row::{self, Columns, nullable},
@@ -79,7 +80,7 @@ pub async fn shown_in_history(
     rows.iter().map(version).collect()
 }
 
-/// Erases these texts for all revisions up to `head`. The head must be locked, and the redaction's
+/// Erases these texts, and their vectors, for all revisions up to `head`. The head must be locked, and the redaction's
 /// own revision must follow in the same transaction.
 pub async fn erase(
     connection: &mut PgConnection,
@@ -97,5 +98,6 @@ pub async fn erase(
         .execute(&mut *connection)
         .within("postgres erase", BULK_TIMEOUT)
         .await?;
+    vectors::delete_outdated(connection, tenant).await?;
     forget_diagnostics(connection, tenant).await
 }

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
 use crate::{
+    embedding::vectors,
     idempotency,
     pool::{BULK_TIMEOUT, QUICK_TIMEOUT, begin, commit_bulk},
     row::{Columns, array},
@@ -130,7 +131,7 @@ async fn begin_locked<'p>(pool: &'p PgPool, tenant: &TenantName) -> Result<PgTra
     Ok(transaction)
 }
 
-/// Deletes a tenant with its documents, history and tokens.
+/// Deletes a tenant with its documents, history, vectors and tokens.
 pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
     const DELETE: &str = "
         WITH tokens AS (DELETE FROM tokens WHERE tenant = $1),
@@ -145,6 +146,7 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
              idempotency_keys AS (DELETE FROM idempotency_keys WHERE tenant = $1)
         DELETE FROM tenants WHERE name = $1";
     let mut transaction = begin_locked(pool, tenant).await?;
+    vectors::delete_all(&mut transaction, tenant, None).await?;
     let delete = sqlx::query(DELETE).bind(tenant.as_str()).execute(&mut *transaction);
     delete.within("postgres delete tenant", BULK_TIMEOUT).await?;
     commit_bulk(transaction).await
@@ -173,6 +175,8 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
             WHERE tenant = $1 AND seq <= (SELECT oldest FROM kept) AND before IS NOT NULL
         ) AS replaced";
     let mut transaction = begin_locked(pool, tenant).await?;
+    // This reads the changes that are about to go.
+    vectors::delete_outdated(&mut transaction, tenant).await?;
     let prune = sqlx::query(PRUNE).bind(tenant.as_str()).bind(i64::from(keep.get()));
     let row = prune.fetch_one(&mut *transaction).within("postgres prune", BULK_TIMEOUT).await?;
     let dropped: i64 = row.get("dropped");

@@ -18,6 +18,7 @@ use tokio::{
 
 use crate::{
     effort::Effort,
+    meaning::Meaning,
     model::SearchModel,
     read::{Read, ReadContext},
     reader::{Reader, at_head},
@@ -99,7 +100,8 @@ impl Batch<'_> {
     async fn read<R: Read>(&mut self, head: &Arc<Head>, read: &R) -> Result<Option<R::Answer>> {
         read.check().map_err(at_head(head))?;
         let (_, at) = read.target();
-        if non_empty(at).is_some() {
+        let embed = self.reader.embed.as_ref().filter(|_| read.hybrid_question().is_some());
+        if non_empty(at).is_some() || embed.is_some() {
             return Ok(None);
         }
         if self.spent > TIME_SLICE {
@@ -110,7 +112,8 @@ impl Batch<'_> {
             return Ok(None);
         };
         let mut effort = Effort::quick();
-        let answer = ReadContext::of(&head.tenant, &view).attempt(read, &mut effort);
+        let answer =
+            ReadContext::of(&head.tenant, &view, &Meaning::Unused).attempt(read, &mut effort);
         self.spent += effort.spent();
         answer
     }

@@ -50,6 +50,11 @@ impl Effort {
         if self.spent > self.allowed { Err(Halt::Slow) } else { Ok(()) }
     }
 
+    /// Declares work that may be as large as the tenant.
+    pub(crate) fn spend_unbounded(&mut self) -> Result<(), Halt> {
+        self.spend(1, usize::MAX)
+    }
+
     pub(crate) fn spent(&self) -> usize {
         self.spent.min(self.allowed)
     }

@@ -1,12 +1,14 @@
 //! The search service of Commonplace: manifest, get, search and context.
 //!
 //! Each active tenant has a `SearchModel` in memory. Every call is a `Read`, which is a pure
-//! function of that model. `reader` and `batch` decide when and where it runs.
+//! function of that model. `reader` and `batch` decide when and where it runs, and `meaning` gets
+//! a hybrid read its vectors beforehand.
 
 mod batch;
 mod body;
 mod effort;
 mod manifests;
+mod meaning;
 mod model;
 mod read;
 mod reader;
@@ -23,7 +25,7 @@ use commonplace_proto::{
     v1::search_service_server::{SERVICE_NAME, SearchServiceServer},
 };
 use commonplace_runtime::{Shutdown, TlsOptions, grpc};
-use commonplace_store::Authenticator;
+use meaning::{EmbedOptions, EmbedService};
 use reader::Reader;
 use tonic::service::Routes;
 
@@ -39,23 +41,25 @@ pub struct Options {
     #[command(flatten)]
     pub models: ModelOptions,
     #[command(flatten)]
+    pub embed: EmbedOptions,
+    #[command(flatten)]
     pub tls: TlsOptions,
 }
 
 /// Serves until `shutdown` closes.
 pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let events = Events::connect(&options.models.nats).await?;
+    let embed = EmbedService::find(&options.embed).await?;
     let pool = options.models.database.pool(commonplace_store::SESSION)?;
     let ready = commonplace_postgres::await_schema(&pool);
     if shutdown.draining.run_until_cancelled(ready).await.is_none() {
         return Ok(());
     }
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
-    let authenticator = Authenticator::new(&pool);
-    let models = TenantModels::start(pool, options.models.memory_budget);
+    let models = TenantModels::start(pool.clone(), options.models.memory_budget);
     tokio::spawn(Arc::clone(&models).follow(events.subscribe().await?));
 
-    let service = SearchServiceServer::new(Reader::new(authenticator, models))
+    let service = SearchServiceServer::new(Reader::new(pool, models, embed))
         .max_decoding_message_size(MAX_REQUEST_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await

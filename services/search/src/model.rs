@@ -1,4 +1,4 @@
-//! The read model: a tenant's catalog, with its documents' bodies and their index.
+//! The read model: a tenant's catalog, with its documents' bodies, their index and their vectors.
 
 use std::{borrow::Cow, collections::BTreeSet, hash::BuildHasher, sync::Arc};
 
@@ -13,7 +13,7 @@ use foldhash::fast::RandomState;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::{body::Body, manifests::Manifests};
+use crate::{body::Body, manifests::Manifests, meaning::VectorsByModel};
 
 /// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
 const CONCEPT_BYTES: usize = 300;
@@ -28,6 +28,7 @@ pub(crate) struct SearchModel {
     pub(crate) catalog: Catalog,
     pub(crate) index: Index,
     pub(crate) manifests: Manifests,
+    pub(crate) vectors: VectorsByModel,
     /// By slot. Exactly the documents that are in `index` have one.
     bodies: Vec<Option<Body>>,
     body_bytes: usize,
@@ -71,13 +72,15 @@ impl Model for SearchModel {
                 self.body_bytes += body.heap_bytes();
                 self.bodies[slot.index()] = Some(body);
                 self.index.insert(slot.0, &terms);
+                self.vectors.mark_stale(slot);
             }
         }
     }
 
     fn heap_bytes(&self) -> u64 {
         let concepts = self.body_bytes + self.catalog.len() * CONCEPT_BYTES;
-        (concepts + self.catalog.heap_bytes() + self.index.heap_bytes()) as u64
+        let indexes = self.index.heap_bytes() + self.vectors.heap_bytes();
+        (concepts + self.catalog.heap_bytes() + indexes) as u64
     }
 
     fn estimate(size: Size) -> u64 {
@@ -117,6 +120,7 @@ impl SearchModel {
             {
                 self.titles.remove(&(self.title_key(document.compiled().title()), slot));
                 self.body_bytes -= body.heap_bytes();
+                self.vectors.mark_stale(slot);
                 leaving.push((slot, &**document, body));
             }
         }

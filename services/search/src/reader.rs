@@ -12,13 +12,14 @@ use commonplace_runtime::{
     grpc::{self, ResponseBudget},
     offload,
 };
-use commonplace_store::{Authenticator, Head};
+use commonplace_store::{Authenticator, Head, PgPool};
 use commonplace_types::{Error, Result, Scope};
 use tokio::sync::Semaphore;
 use tonic::Request;
 
 use crate::{
     effort::Effort,
+    meaning::{EmbedService, Meaning},
     model::SearchModel,
     read::{Read, ReadContext, manifest},
 };
@@ -29,6 +30,8 @@ const MAX_SLOW_READS: usize = 512;
 pub(crate) struct Reader {
     pub(crate) authenticator: Authenticator,
     pub(crate) models: Arc<TenantModels<SearchModel>>,
+    pub(crate) pool: PgPool,
+    pub(crate) embed: Option<EmbedService>,
     pub(crate) responses: ResponseBudget,
     /// Slow reads that are running or waiting to.
     slow_reads: Capacity,
@@ -38,13 +41,16 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(
-        authenticator: Authenticator,
+        pool: PgPool,
         models: Arc<TenantModels<SearchModel>>,
+        embed: Option<EmbedService>,
     ) -> Self {
         let cores = available_parallelism().map_or(1, NonZero::get);
         Reader {
-            authenticator,
+            authenticator: Authenticator::new(&pool),
             models,
+            pool,
+            embed,
             responses: ResponseBudget::default(),
             slow_reads: Capacity::new("slow reads", MAX_SLOW_READS),
             // Allow more slow reads than cores, so that one long read cannot block all the others.
@@ -61,12 +67,23 @@ impl Reader {
         Ok(head)
     }
 
-    /// Answers a read that was admitted with `head`.
-    pub(crate) async fn answer<R: Read>(&self, head: &Arc<Head>, read: &R) -> Result<R::Answer> {
+    /// Answers a request that was admitted with `head`.
+    pub(crate) async fn answer<R: Read>(
+        &self,
+        head: &Arc<Head>,
+        request: &Request<R>,
+    ) -> Result<R::Answer> {
+        let read = request.get_ref();
         let at = parse_revision("at", read.target().1).map_err(at_head(head))?;
+        let mut meaning = Meaning::Unused;
+        if let Some((embed, question)) = self.embed.as_ref().zip(read.hybrid_question()) {
+            let token = grpc::token(request);
+            let prepared = self.meaning(embed, (head, token.as_ref()), at, question).await;
+            meaning = prepared.map_err(at_head(head))?;
+        }
         let view = self.models.read(head, at).await.map_err(at_head(head))?;
         if let Some(answer) =
-            ReadContext::of(&head.tenant, &view).attempt(read, &mut Effort::quick())?
+            ReadContext::of(&head.tenant, &view, &meaning).attempt(read, &mut Effort::quick())?
         {
             return Ok(answer);
         }
@@ -75,7 +92,7 @@ impl Reader {
         let _reservation = self.slow_reads.reserve(1)?;
         let _permit = self.running_slow_reads.acquire().await;
         let view = self.models.read(head, at).await.map_err(at_head(head))?;
-        let context = ReadContext::of(&head.tenant, &view);
+        let context = ReadContext::of(&head.tenant, &view, &meaning);
         let answer = offload(Cost::UNBOUNDED, || context.attempt(read, &mut Effort::unlimited()))?;
         answer.ok_or_else(|| Error::internal("a read ran out of unlimited effort"))
     }
@@ -84,10 +101,11 @@ impl Reader {
     pub(crate) async fn manifest(
         &self,
         head: &Arc<Head>,
-        request: &GetManifestRequest,
+        call: &Request<GetManifestRequest>,
     ) -> Result<GetManifestResponse> {
+        let request = call.get_ref();
         let Some(since) = parse_revision("since", &request.since).map_err(at_head(head))? else {
-            return self.answer(head, request).await;
+            return self.answer(head, call).await;
         };
         let at = parse_revision("at", &request.at).map_err(at_head(head))?;
         let compared = self.models.compare(head, at, since, |model, now, rewind| {

@@ -12,7 +12,7 @@ const MANIFEST_CHUNK_BYTES: usize = 256 << 10;
 
 impl Reader {
     async fn read<R: Read<Answer: Message>>(&self, request: Request<R>) -> Reply<R::Answer> {
-        let answer = async { self.answer(&self.admit(&request).await?, request.get_ref()).await };
+        let answer = async { self.answer(&self.admit(&request).await?, &request).await };
         self.responses.reply(answer).await
     }
 }
@@ -37,7 +37,7 @@ impl SearchService for Reader {
     ) -> Reply<Self::GetManifestStream> {
         reply(async {
             let head = self.admit(&request).await?;
-            let chunks = stream::iter(in_chunks(self.manifest(&head, request.get_ref()).await?));
+            let chunks = stream::iter(in_chunks(self.manifest(&head, &request).await?));
             Ok(self
                 .authenticator
                 .while_admitted(head, chunks.map(Ok))
@@ -80,7 +80,7 @@ impl SearchService for Reader {
     }
 
     async fn batch(&self, request: Request<v1::BatchRequest>) -> Reply<v1::BatchResponse> {
-        let answers = async { batch::answer(self, &request.get_ref().reads).await };
+        let answers = batch::answer(self, &request.get_ref().reads);
         self.responses.reply(async { Ok(v1::BatchResponse { answers: answers.await? }) }).await
     }
 }

@@ -5,6 +5,7 @@
 
 mod base;
 mod conflicts;
+mod embedding;
 mod folder;
 mod git;
 mod ignored;
@@ -60,6 +61,9 @@ pub(crate) struct Import {
     /// Keep running, and import again whenever a file changes
     #[arg(long)]
     watch: bool,
+    /// Wait until it can be found by meaning too, and show the progress
+    #[arg(long, conflicts_with = "watch")]
+    wait: bool,
     #[command(flatten)]
     upload_options: UploadOptions,
 }
@@ -86,7 +90,8 @@ impl Run for Import {
         );
         let report = importer.commit(plan).await?;
         let printed = report.print();
-        report.ensure_complete().and(printed)
+        let embedded = if self.wait { embedding::wait(client).await } else { Ok(()) };
+        report.ensure_complete().and(printed).and(embedded)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Makes concepts of about 2 KB, and queries, from paragraphs of prose.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path, process::Command, time::Duration};
 
 use anyhow::ensure;
 use commonplace_harness::{Client, Cluster, Scratch};
@@ -136,6 +136,19 @@ pub(crate) async fn imported(cluster: &Cluster, folder: &Path) -> Client {
 pub(crate) async fn import(tenant: &Client, folder: &Path) {
     tenant.cli(&["import"]).arg(folder).await.ok();
     tenant.post("/v1/search", serde_json::json!({"q": "first"})).await.ok();
+}
+
+/// Waits until all of a tenant's passages are embedded, however long that takes.
+pub(crate) async fn embedded(tenant: &Client) {
+    while pending_passages(tenant).await != Some(0) {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+/// `None` if the answer was by words.
+pub(crate) async fn pending_passages(tenant: &Client) -> Option<usize> {
+    let answer = tenant.hybrid_search("first").await.ok();
+    answer.headers.get("x-pending-passages")?.to_str().ok()?.parse().ok()
 }
 
 /// The cells of each row of a manifest or a search.

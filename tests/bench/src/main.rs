@@ -1,9 +1,11 @@
 //! Measures Commonplace beside its baselines, in one run. docs/performance.md has the method.
 
+mod conversations;
 mod corpus;
 mod engrams;
 mod load;
 mod loading;
+mod meaning;
 mod overload;
 mod passages;
 mod peers;
@@ -39,6 +41,9 @@ struct Options {
     /// A folder with docs.jsonl, queries.jsonl and qrels.tsv; may be repeated
     #[arg(long, value_name = "DIR")]
     collection: Vec<PathBuf>,
+    /// A folder of conversations, each with notes/ and questions.jsonl
+    #[arg(long, value_name = "DIR")]
+    conversations: Option<PathBuf>,
     /// A large folder of Markdown to import as it is
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -81,6 +86,12 @@ enum Part {
     Ranking,
     /// nDCG@10 on each --collection
     Relevance,
+    /// The evidence that `context` gives for the questions on --conversations
+    Conversations,
+    /// The speed of embedding beside ONNX Runtime, and what an import costs other work meanwhile
+    Embedding,
+    /// A hybrid search beside the bare embedding of its query, and the memory of vectors
+    Hybrid,
     /// What `context` spends on a passage of --prose, beside search and get
     Passages,
     /// Every other route, call, tool and command, on a small and a large input
@@ -98,7 +109,7 @@ struct Bench {
 }
 
 impl Bench {
-    /// The four services as separate processes, on servers of their own.
+    /// The services but `embed` as separate processes, on servers of their own.
     fn cluster(&self) -> Builder {
         Cluster::builder_of(&self.binary).own_postgres().env("COMMONPLACE_MEMORY_BUDGET", "8GiB")
     }
@@ -113,6 +124,7 @@ impl Bench {
 async fn main() -> anyhow::Result<()> {
     // `cargo bench` starts in the package's folder; paths are meant from the workspace's.
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+    commonplace_runtime::install_crypto();
     let options = Options::parse();
     let binary = options.binary.clone().map_or_else(build_release, Ok)?.canonicalize()?;
     let prose = options.prose.as_deref().map_or_else(|| Ok(Prose::generated()), Prose::read)?;
@@ -129,6 +141,9 @@ async fn main() -> anyhow::Result<()> {
             Part::Loading => loading::measure(&bench).await?,
             Part::Ranking => ranking::measure(&bench)?,
             Part::Relevance => relevance::measure(&bench).await?,
+            Part::Conversations => conversations::measure(&bench).await?,
+            Part::Embedding => meaning::embedding(&bench).await?,
+            Part::Hybrid => meaning::hybrid(&bench).await?,
             Part::Wide => wide::measure(&bench).await?,
             Part::Overload => overload::measure(&bench).await?,
             Part::Passages => passages::measure(&bench).await?,

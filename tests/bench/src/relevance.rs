@@ -21,26 +21,28 @@ pub(crate) async fn measure(bench: &Bench) -> anyhow::Result<()> {
         eprintln!("relevance needs judged queries: name a --collection");
         return Ok(());
     }
-    let cluster = bench.cluster().start().await;
+    let cluster = bench.cluster().with_embed().start().await;
     for collection in &bench.options.collection {
         let folder = Scratch::default();
         let documents = write_concepts(collection, &folder.path().join("docs"))?;
         let tenant = corpus::imported(&cluster, folder.path()).await;
-        let grades = grades(collection)?;
-        let mut scores = Vec::new();
-        for query in records(&collection.join("queries.jsonl"))? {
-            let Some(grades) = grades.get(&field(&query, "id")) else { continue };
-            let hits = search(&tenant, &field(&query, "text")).await;
-            let gains = hits.iter().map(|hit| grades.get(&documents[hit]).copied().unwrap_or(0.0));
-            scores.push(discounted(gains) / ideal(grades));
+        corpus::embedded(&tenant).await;
+        let (grades, queries) = (grades(collection)?, records(&collection.join("queries.jsonl"))?);
+        for mode in ["words", "hybrid"] {
+            let mut scores = Vec::new();
+            for query in &queries {
+                let Some(grades) = grades.get(&field(query, "id")) else { continue };
+                let hits = search(&tenant, &field(query, "text"), mode).await;
+                let gains =
+                    hits.iter().map(|hit| grades.get(&documents[hit]).copied().unwrap_or(0.0));
+                scores.push(discounted(gains) / ideal(grades));
+            }
+            ensure!(!scores.is_empty(), "{} has no judged query", collection.display());
+            let name = collection.file_name().unwrap_or_default().display();
+            let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+            let work = format!("nDCG@10 on {name}, {} queries, {mode}", scores.len());
+            bench.report.note(&work, format_args!("{mean:.3}"));
         }
-        ensure!(!scores.is_empty(), "{} has no judged query", collection.display());
-        let name = collection.file_name().unwrap_or_default().display();
-        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
-        bench.report.note(
-            &format!("nDCG@10 on {name}, {} queries", scores.len()),
-            format_args!("{mean:.3}"),
-        );
     }
     Ok(())
 }
@@ -61,9 +63,12 @@ fn write_concepts(collection: &Path, bundle: &Path) -> anyhow::Result<HashMap<St
     Ok(ids)
 }
 
-async fn search(tenant: &Client, q: &str) -> Vec<String> {
-    let table =
-        tenant.post("/v1/search", json!({"q": q, "k": DEPTH, "expand": false})).await.ok().text();
+async fn search(tenant: &Client, q: &str, mode: &str) -> Vec<String> {
+    let table = tenant
+        .post("/v1/search", json!({"q": q, "k": DEPTH, "expand": false, "mode": mode}))
+        .await
+        .ok()
+        .text();
     corpus::rows(&table).map(|cells| cells[0].to_owned()).collect()
 }
 
@@ -92,7 +97,7 @@ fn grades(collection: &Path) -> anyhow::Result<Grades> {
     Ok(grades)
 }
 
-fn records(file: &Path) -> anyhow::Result<Vec<Value>> {
+pub(crate) fn records(file: &Path) -> anyhow::Result<Vec<Value>> {
     let records: Result<_, _> =
         lines(file)?.iter().map(|line| serde_json::from_str(line)).collect();
     records.with_context(|| format!("{} is not JSON lines", file.display()))

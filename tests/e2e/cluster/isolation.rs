@@ -94,6 +94,7 @@ async fn refusal(
     let served_by = match service.name() {
         "CommitService" | "AdminService" => Service::Commit,
         "SearchService" => Service::Search,
+        "EmbedService" => Service::Embed,
         other => panic!("say here which process serves {other}"),
     };
     let mut client = Grpc::new(cluster.replica(served_by, 0).grpc(token));
@@ -110,7 +111,7 @@ async fn refusal(
 
 #[tokio::test]
 async fn no_grpc_call_reaches_another_tenant_or_does_without_a_token() {
-    let cluster = Cluster::shared().await;
+    let cluster = crate::meaning::shared().await;
     let (owner, stranger) = (cluster.tenant().await, cluster.tenant().await);
     owner.write("b/a.md", "private").await;
     let descriptors = DescriptorPool::decode(DESCRIPTORS).unwrap();
@@ -118,7 +119,7 @@ async fn no_grpc_call_reaches_another_tenant_or_does_without_a_token() {
     let services = descriptors.services().filter(|service| service.name() != "EngramService");
     let methods: Vec<_> =
         services.flat_map(|service| service.methods().collect::<Vec<_>>()).collect();
-    assert!(methods.len() >= 26, "{methods:?}");
+    assert!(methods.len() >= 27, "{methods:?}");
 
     for tenant in [&owner.tenant, "nobody"] {
         for (token, code) in [

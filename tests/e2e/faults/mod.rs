@@ -3,6 +3,7 @@
 //! `FAULT_SEED`, `FAULT_COUNT` and `FAULT_OPERATIONS` make a longer run.
 
 mod checker;
+mod erasures;
 mod nemesis;
 mod record;
 mod workload;
@@ -10,7 +11,8 @@ mod workload;
 use commonplace_harness::{Cluster, Dependency, Service};
 use futures_util::future::join_all;
 
-use self::workload::Workload;
+use self::{erasures::Erasures, workload::Workload};
+use crate::meaning::stored::settled;
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
@@ -28,6 +30,8 @@ async fn no_fault_loses_a_write_or_shows_a_stale_half_or_removed_one() {
     let cluster =
         builder.proxied_service(Service::Commit).proxied_service(Service::Engram).start().await;
     let workload = Workload::new(&cluster, seed).await;
+
+    let erasures = Erasures::new(&cluster).await;
 
     let nemesis = async {
         let go_on = |done| done < faults || workload.operations() < operations;
@@ -47,8 +51,11 @@ async fn no_fault_loses_a_write_or_shows_a_stale_half_or_removed_one() {
         join_all((8..10).map(|number| workload.watch(number))),
         join_all((10..12).map(|number| workload.post_engrams(number))),
         workload.moderate(12),
+        erasures.run(|| workload.is_stopped()),
     );
 
+    settled(&cluster, workload.tenant()).await;
+    erasures.finish().await;
     let record = workload.finish().await;
     println!("seed {seed}, {faults} faults: {record}");
     let violations = checker::check(&record);

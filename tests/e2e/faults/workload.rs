@@ -62,6 +62,10 @@ impl<'a> Workload<'a> {
         }
     }
 
+    pub(super) fn tenant(&self) -> &Client {
+        &self.gateways[0]
+    }
+
     pub(super) fn operations(&self) -> usize {
         let record = self.record.borrow();
         record.writes.len() + record.reads.len() + record.engrams.len() + record.engram_reads.len()
@@ -81,6 +85,10 @@ impl<'a> Workload<'a> {
 
     pub(super) fn stop(&self) {
         self.stopped.set(true);
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        self.stopped.get()
     }
 
     fn now(&self) -> u64 {
@@ -163,10 +171,13 @@ impl<'a> Workload<'a> {
         while !self.stopped.get() {
             let pair = rng.random_range(0..PAIRS);
             let ids = [0, 1].map(|side| format!("p{pair}s{side}"));
-            let route = ["manifest", "search", "get", "source"][rng.random_range(0..4)];
+            let routes = ["manifest", "search", "hybrid", "context", "get", "source"];
+            let (route, q) = (routes[rng.random_range(0..routes.len())], format!("pair{pair}x"));
             let request = |it: &Client| match route {
                 "manifest" => it.get("/v1/manifest"),
-                "search" => it.post("/v1/search", json!({"q": format!("pair{pair}x")})),
+                "search" => it.post("/v1/search", json!({"q": q})),
+                "hybrid" => it.post("/v1/search", json!({"q": q, "mode": "hybrid"})),
+                "context" => it.post("/v1/context", json!({"q": q})),
                 "get" => it.post("/v1/get", json!({"ids": ids})),
                 _ => it.get(&format!("/v1/source/{}", document(pair, 1))),
             };
@@ -174,6 +185,12 @@ impl<'a> Workload<'a> {
             let Some(reply) = self.ask(rng, request).await.map(Reply::ok) else { continue };
             let saw = ids.map(|id| match route {
                 "get" => write_in(reply.json()[id]["text"].as_str()?),
+                "context" => {
+                    let answer = reply.json();
+                    let passage =
+                        answer["passages"].as_array()?.iter().find(|it| it["id"] == id)?;
+                    write_in(passage["text"].as_str()?)
+                }
                 "source" => write_in(&reply.text()),
                 _ => write_in(reply.text().lines().find(|row| row.starts_with(&id))?),
             });

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 /// A cluster that has migrated `dump` and runs on it.
 async fn upgraded(dump: &'static str) -> Cluster {
     let cluster = Cluster::builder().start().await;
-    for service in Service::ALL {
+    for service in Service::REQUIRED {
         cluster.replica(service, 0).kill().await;
     }
     let mut connection = cluster.sql().acquire().await.unwrap().detach();
@@ -23,7 +23,7 @@ async fn upgraded(dump: &'static str) -> Cluster {
         sqlx::raw_sql(script).execute(&mut connection).await.unwrap();
     }
     cluster.cli(&["migrate"]).await.ok();
-    for service in Service::ALL {
+    for service in Service::REQUIRED {
         cluster.replica(service, 0).start().await;
     }
     eventually("it is ready", async || cluster.anonymous().get("/readyz").await.status == 200)

@@ -32,7 +32,7 @@ async fn the_read_tools_give_what_the_routes_give() {
 
     studio.write("studio/old.md", "---\nstatus: deprecated\n---\nLead glazes shine.").await;
     let passages = call(&studio, "context", json!({"query": "glazes"})).await.unwrap();
-    assert_eq!(passages, "@@ old\nLead glazes shine.\n[old is deprecated]\n");
+    assert_eq!(passages, "@@ old #body\nLead glazes shine.\n[old is deprecated]\n");
 }
 
 #[tokio::test]
@@ -66,7 +66,8 @@ async fn a_model_sees_a_mark_for_an_embedded_image_while_http_stays_exact() {
     studio.write("studio/lid.md", &note).await;
     let marked = "@@ lid\nIt cracked. ![]([400022 characters of data left out]) Glued.\n";
     assert_eq!(call(&studio, "get", json!({"ids": "lid"})).await.unwrap(), marked);
-    assert_eq!(call(&studio, "context", json!({"query": "glued"})).await.unwrap(), marked);
+    let passage = marked.replace("@@ lid", "@@ lid #body");
+    assert_eq!(call(&studio, "context", json!({"query": "glued"})).await.unwrap(), passage);
     assert_eq!(studio.post("/v1/get", json!({"ids": ["lid"]})).await.json()["lid"]["text"], note);
     assert_eq!(studio.read("studio/lid.md").await, note);
 }

@@ -32,6 +32,26 @@ fn on_servers_of(cluster: &Cluster, up: Cli) -> Cli {
 }
 
 #[tokio::test]
+async fn it_serves_by_words_if_embedding_is_off_or_the_model_cannot_be_downloaded() {
+    let cluster = Cluster::builder().only(&[]).start().await;
+    let (scratch, closed) = (Scratch::default(), Port::claim().unwrap());
+    let data = scratch.path().join("data");
+    for (embed, is_told) in [("on", true), ("off", false)] {
+        let command = on_servers_of(&cluster, up(&data).arg(EXAMPLES).arg("--embed").arg(embed))
+            .env("XDG_CACHE_HOME", scratch.path())
+            .env("HF_ENDPOINT", format!("http://{}", closed.address()));
+        let running = Up::start(command.into_command(), &data).await;
+        let output = running.process.output();
+        assert_eq!(output.contains("cannot download the model"), is_told, "{output}");
+        assert_eq!(running.child("serve embed"), None);
+        let answer = running.admin().post("/v1/context", json!({"q": "flat battery"})).await.ok();
+        assert!(answer.text().contains("station_offline"));
+        assert!(!answer.headers.contains_key("x-search-degraded"));
+        assert!(running.end(Signal::INT).await.success());
+    }
+}
+
+#[tokio::test]
 async fn it_serves_a_folder_from_a_private_place_with_a_long_and_odd_name() {
     let scratch = Scratch::default();
     let data = scratch.path().join("it's \"$HOME\" é; 100%").join("long".repeat(40));
@@ -46,6 +66,8 @@ async fn it_serves_a_folder_from_a_private_place_with_a_long_and_odd_name() {
     assert!(running.suggestion(" mcp ").stdin(initialize).await.ok().contains("serverInfo"));
     let found = Cli::new(&["search", "flat battery", "--data"]).arg(&data).await.ok();
     assert!(found.contains("station_offline"), "{found}");
+    let meant = Cli::new(&["context", "can I get my money back", "--data"]).arg(&data).await.ok();
+    assert!(meant.starts_with("@@ refunds"), "{meant}");
     let diagnostics = running.admin().post("/v1/sync", json!({})).await.ok().json();
     assert_eq!(diagnostics["diagnostics"], json!([]));
 

@@ -31,7 +31,7 @@ const RATES: [&str; 10] = [
 static SHARED_POSTGRES: LazyLock<Arc<Server>> =
     LazyLock::new(|| Arc::new(Server::launch_blocking(Dependency::Postgres, Vec::new())));
 
-/// Unless told otherwise: one replica of each service, a Redis, a NATS and a database of their own,
+/// Unless told otherwise: one replica of each service but `embed`, a Redis, a NATS and a database of their own,
 /// no drain on SIGTERM, and rate limits too high to reach.
 #[must_use]
 pub struct Builder {
@@ -48,7 +48,7 @@ impl Builder {
     pub(crate) fn new(binary: PathBuf) -> Self {
         Self {
             binary,
-            replicas: Service::ALL.map(|service| (service, 1)).into(),
+            replicas: Service::REQUIRED.map(|service| (service, 1)).into(),
             settings: Vec::new(),
             default_limits: false,
             own_postgres: false,
@@ -61,6 +61,11 @@ impl Builder {
     pub fn replicas(mut self, service: Service, count: usize) -> Self {
         self.replicas.insert(service, count);
         self
+    }
+
+    /// Runs one replica of the embed service, with the default model.
+    pub fn with_embed(self) -> Self {
+        self.replicas(Service::Embed, 1)
     }
 
     /// Runs no services but these.
@@ -183,6 +188,9 @@ impl Builder {
             self.await_readiness(replica).await;
         }
         if urls.is_empty() {
+            if service == Service::Embed {
+                return;
+            }
             urls.push(format!("http://{}", cluster.nowhere.address()));
         }
         let variable = format!("COMMONPLACE_{}_URL", service.name().to_uppercase());
@@ -191,7 +199,8 @@ impl Builder {
 
     /// Only a gateway in clear text, with every service behind it, is sure to become ready.
     async fn await_readiness(&self, replica: &Replica) {
-        let complete = Service::ALL.iter().all(|service| self.replicas.get(service) > Some(&0));
+        let complete =
+            Service::REQUIRED.iter().all(|service| self.replicas.get(service) > Some(&0));
         let redirected = |name: &String| name.contains("_TLS_") || name.ends_with("_URL");
         if replica.service() == Service::Gateway
             && complete

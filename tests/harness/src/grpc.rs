@@ -2,10 +2,7 @@
 
 use commonplace_proto::{
     MAX_MESSAGE_BYTES, MAX_TRAILER_BYTES,
-    v1::{
-        admin_service_client::AdminServiceClient, commit_service_client::CommitServiceClient,
-        search_service_client::SearchServiceClient,
-    },
+    v1::{commit_service_client::CommitServiceClient, search_service_client::SearchServiceClient},
 };
 use tonic::{
     Request, Status,
@@ -41,11 +38,6 @@ impl crate::Replica {
     /// A client of a commit replica.
     pub fn commit_client(&self, token: &str) -> CommitServiceClient<Grpc> {
         CommitServiceClient::new(self.grpc(token)).max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    /// A client of a commit replica's provisioning calls.
-    pub fn admin_client(&self, token: &str) -> AdminServiceClient<Grpc> {
-        AdminServiceClient::new(self.grpc(token))
     }
 
     /// A client of a search replica.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Client, Request};
+use crate::{Client, Request, eventually};
 
 /// A change of a transaction to the document `bundle/path`, with `fields` added.
 pub fn change(operation: &str, document: &str, mut fields: Value) -> Value {
@@ -56,6 +56,21 @@ impl Client {
         }
         revisions.reverse();
         revisions
+    }
+
+    /// A hybrid search for `query`, whose answer is JSON.
+    pub fn hybrid_search(&self, query: &str) -> Request {
+        let search = json!({"q": query, "mode": "hybrid", "expand": false});
+        self.post("/v1/search", search).header("accept", "application/json")
+    }
+
+    /// Waits until every passage has its vector.
+    pub async fn embedded(&self) {
+        eventually("every passage is embedded", async || {
+            let answer = self.hybrid_search("anything").await;
+            answer.headers.get("x-pending-passages").is_some_and(|count| count == "0")
+        })
+        .await;
     }
 
     /// The ids that a search for `query` finds directly, best first.

@@ -16,6 +16,7 @@ use crate::{Client, cli::clean_command, eventually, eventually_some};
 /// A role of the binary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Service {
+    Embed,
     Commit,
     Search,
     Engram,
@@ -23,12 +24,16 @@ pub enum Service {
 }
 
 impl Service {
-    /// Every service, the gateway last.
-    pub const ALL: [Self; 4] = [Self::Commit, Self::Search, Self::Engram, Self::Gateway];
+    /// Every service, each before those that call it.
+    pub const ALL: [Self; 5] =
+        [Self::Embed, Self::Commit, Self::Search, Self::Engram, Self::Gateway];
+    /// The services that every deployment has.
+    pub const REQUIRED: [Self; 4] = [Self::Commit, Self::Search, Self::Engram, Self::Gateway];
 
     /// Its name after `serve`.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Embed => "embed",
             Self::Commit => "commit",
             Self::Search => "search",
             Self::Engram => "engram",

@@ -39,12 +39,7 @@ impl Index {
         accept: impl Fn(u32) -> bool,
         tie_break: impl Fn(u32, u32) -> Ordering,
     ) -> Vec<Hit> {
-        let average = self.average_length_class();
-        let scale = Scale {
-            average,
-            saturations: bm25::saturations(average),
-            length_classes: &self.length_classes,
-        };
+        let scale = self.scale();
         let admitted = |serial| self.slot(serial).filter(|&slot| accept(slot));
         let mut top_k = TopK::new(k, &admitted, &tie_break);
         match self.clauses(query).as_slice() {
@@ -53,6 +48,27 @@ impl Index {
             several => max_score::rank(several, &scale, &mut top_k),
         }
         top_k.into_hits()
+    }
+
+    /// Gives any one document the score that [`Self::rank`] would, which is 0 without a match.
+    pub fn scorer<'a>(&'a self, query: &'a Query) -> impl Fn(u32) -> Hit {
+        let (scale, clauses) = (self.scale(), self.clauses(query));
+        move |slot| {
+            let serial = self.serials[slot as usize];
+            let gains = clauses.iter().filter_map(|clause| {
+                Some(gain(clause.weight, scale.saturation(clause.list.get(serial)?)))
+            });
+            Hit { slot, score: gains.sum() }
+        }
+    }
+
+    fn scale(&self) -> Scale<'_> {
+        let average = self.average_length_class();
+        Scale {
+            average,
+            saturations: bm25::saturations(average),
+            length_classes: &self.length_classes,
+        }
     }
 
     /// Heaviest first.

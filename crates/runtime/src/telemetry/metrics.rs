@@ -35,6 +35,10 @@ pub struct Metrics {
     pub tenant_memory_bytes: Gauge,
     pub tenant_memory_budget_bytes: Gauge,
     pub evictions: Counter,
+    pub embedded_texts: Family<Label, Counter>,
+    pub embedded_tokens: Counter,
+    pub embedding_queue_documents: Gauge,
+    pub degraded_reads: Counter,
 }
 
 fn latency() -> Histogram {
@@ -58,6 +62,10 @@ impl Metrics {
             tenant_memory_bytes: Gauge::default(),
             tenant_memory_budget_bytes: Gauge::default(),
             evictions: Counter::default(),
+            embedded_texts: Family::default(),
+            embedded_tokens: Counter::default(),
+            embedding_queue_documents: Gauge::default(),
+            degraded_reads: Counter::default(),
         }
     }
 
@@ -77,6 +85,10 @@ impl Metrics {
         all.register("tenant_memory_bytes", "Estimated memory that they hold", self.tenant_memory_bytes.clone());
         all.register("tenant_memory_budget_bytes", "Memory that they may hold", self.tenant_memory_budget_bytes.clone());
         all.register("evictions", "Idle tenants dropped to make room", self.evictions.clone());
+        all.register("embedded_texts", "Questions and passages given to the model, by lane", self.embedded_texts.clone());
+        all.register("embedded_tokens", "Tokens in those texts", self.embedded_tokens.clone());
+        all.register("embedding_queue_documents", "Documents of all tenants that wait to be embedded", self.embedding_queue_documents.clone());
+        all.register("degraded_reads", "Hybrid reads that were answered by words alone", self.degraded_reads.clone());
         if let Some(bytes) = resident_bytes() {
             all.register("resident_memory_bytes", "Resident memory of the process, on Linux", ConstGauge::new(bytes));
         }

@@ -3,5 +3,7 @@
 mod commits;
 mod identity;
 mod reads;
+mod retrieval;
 
 pub(crate) use identity::Caller;
+pub(crate) use retrieval::{mode_field, retrieval};

@@ -5,8 +5,8 @@ use std::time::Duration;
 use commonplace_proto::v1::{
     BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
     GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
-    GetSnapshotRequest, GetSnapshotResponse, SearchRequest, SearchResponse, batch_answer::Outcome,
-    batch_read::Request as Read, search_service_client::SearchServiceClient,
+    GetSnapshotRequest, GetSnapshotResponse, SearchMode, SearchRequest, SearchResponse,
+    batch_answer::Outcome, batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
 use commonplace_types::{Error, Result};
 use commonplace_upstream::{Effect, StartedStream, request};
@@ -75,10 +75,10 @@ impl Caller {
             Outcome::Search(answer) => Some(answer),
             _ => None,
         };
-        self.read(message, Some((Read::Search, answer)), async |mut search, request| {
-            search.search(request).await
-        })
-        .await
+        // The service would only hand a hybrid search back.
+        let batched =
+            (message.mode() != SearchMode::Hybrid).then_some((Read::Search as _, answer as _));
+        self.read(message, batched, async |mut search, request| search.search(request).await).await
     }
 
     pub(crate) async fn context(&self, message: GetContextRequest) -> Result<GetContextResponse> {

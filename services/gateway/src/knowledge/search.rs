@@ -1,10 +1,10 @@
 //! Search, for concepts and for passages.
 
-use axum::extract::FromRequestParts;
-use commonplace_api as api;
+use axum::{extract::FromRequestParts, response::Response};
+use commonplace_api::{self as api, Mode, Retrieval};
 use commonplace_proto::v1::{self, SearchFormat};
 use commonplace_types::Error;
-use http::{HeaderValue, header::VARY, request::Parts};
+use http::{HeaderName, HeaderValue, header::VARY, request::Parts};
 use prost::Message;
 use utoipa_axum::routes;
 
@@ -15,7 +15,7 @@ use super::{
     route::Route,
 };
 use crate::{
-    caller::Caller,
+    caller::{Caller, mode_field, retrieval},
     http::{Refusal, prefers_json, respond, within_budget},
 };
 
@@ -39,17 +39,32 @@ impl<S: Sync> FromRequestParts<S> for WantsJson {
     params(api::At), request_body = api::SearchInput,
     responses((status = 200,
         description = "Rows like the manifest's, with a last column `pos`; or JSON, if `Accept` prefers that",
-        content((String = "text/tab-separated-values"), (api::Hits = "application/json")))))]
+        content((String = "text/tab-separated-values"), (api::Hits = "application/json")),
+        headers(
+            ("X-Search-Mode" = api::Mode, description = "The mode that was used"),
+            ("X-Pending-Passages" = u32, description = "In hybrid mode: the passages that have no vector yet"),
+            ("X-Search-Degraded" = bool, description = "Set if the embed service was away, slow or overloaded"),
+            ("X-Weak-Match" = bool, description = "Set if nothing matches well")))))]
 async fn search(
     caller: Caller,
     Query(at): Query<api::At>,
     WantsJson(wants_json): WantsJson,
     Json(input): Json<api::SearchInput>,
 ) -> Answer {
-    let api::SearchInput { q, k, expand, bundle, filter } = input;
+    let api::SearchInput { q, k, expand, bundle, filter, mode } = input;
     let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
     let format = if wants_json { SearchFormat::Hits } else { SearchFormat::Table }.into();
-    let message = v1::SearchRequest { tenant, at, q, k, expand, bundle, filter, format };
+    let message = v1::SearchRequest {
+        tenant,
+        at,
+        q,
+        k,
+        expand,
+        bundle,
+        filter,
+        format,
+        mode: mode_field(mode),
+    };
     let found = caller.search(message).await?;
     let mut response = if wants_json {
         // Its empty list of hits would pass for a search that found nothing.
@@ -64,22 +79,36 @@ async fn search(
         with_revision(&found.revision, found.redacted, respond(TSV, table))
     };
     response.headers_mut().insert(VARY, HeaderValue::from_static("accept"));
-    Ok(response)
+    Ok(with_retrieval(found.retrieval, response))
 }
 
 /// Find the passages that best answer a question, within a budget
 #[utoipa::path(post, path = "/v1/context", security(("token" = ["read"])),
     params(api::At), request_body = api::ContextInput,
-    responses((status = 200, description = "The passages", body = api::Context)))]
+    responses((status = 200, description = "The passages", body = api::Context,
+        headers(
+            ("X-Search-Mode" = api::Mode, description = "The mode that was used"),
+            ("X-Pending-Passages" = u32, description = "In hybrid mode: the passages that have no vector yet"),
+            ("X-Search-Degraded" = bool, description = "Set if the embed service was away, slow or overloaded"),
+            ("X-Weak-Match" = bool, description = "Set if nothing matches well")))))]
 async fn context(
     caller: Caller,
     Query(at): Query<api::At>,
     Json(input): Json<api::ContextInput>,
 ) -> Answer {
-    let api::ContextInput { q, budget, bundle, filter } = input;
+    let api::ContextInput { q, budget, bundle, filter, mode } = input;
     let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
-    let read =
-        caller.context(v1::GetContextRequest { tenant, at, q, budget, bundle, filter }).await?;
+    let read = caller
+        .context(v1::GetContextRequest {
+            tenant,
+            at,
+            q,
+            budget,
+            bundle,
+            filter,
+            mode: mode_field(mode),
+        })
+        .await?;
     let passage = |v1::Passage { id, section, status, start, end, total, text }| api::Passage {
         id,
         section,
@@ -92,7 +121,23 @@ async fn context(
     let size = read.encoded_len();
     let passages = read.passages.into_iter().map(passage).collect();
     let response = read_json(&caller, size, &api::Context { snapshot: read.snapshot, passages })?;
-    Ok(with_revision(&read.revision, read.redacted, response))
+    Ok(with_retrieval(read.retrieval, with_revision(&read.revision, read.redacted, response)))
+}
+
+/// Adds the headers that say how the answer was found.
+fn with_retrieval(field: Option<v1::Retrieval>, mut response: Response) -> Response {
+    let Retrieval { mode, degraded, pending_passages, weak } = retrieval(field);
+    let mut add = |name, value| response.headers_mut().insert(HeaderName::from_static(name), value);
+    add(Retrieval::MODE, HeaderValue::from_static(mode.as_str()));
+    if mode == Mode::Hybrid {
+        add(Retrieval::PENDING_PASSAGES, pending_passages.into());
+    }
+    for (name, is_set) in [(Retrieval::DEGRADED, degraded), (Retrieval::WEAK, weak)] {
+        if is_set {
+            add(name, HeaderValue::from_static("true"));
+        }
+    }
+    response
 }
 
 fn to_filter(api::Filter { kind, tags, status, path }: api::Filter) -> v1::Filter {

@@ -74,6 +74,11 @@ pub(super) fn answer(text: String) -> String {
     format!("{note}\n{kept}\n{note}")
 }
 
+/// Each of `notes` in brackets, on a line of its own.
+pub(super) fn bracketed(notes: Vec<String>) -> String {
+    notes.iter().map(|note| format!("[{note}]\n")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE_BYTES, clip, first_within, next_page, scale_down, some_of},
+    bounds::{PAGE_BYTES, bracketed, clip, first_within, next_page, scale_down, some_of},
     recovery::erased,
     tool::ToolResult,
 };
@@ -77,7 +77,7 @@ pub(super) async fn get(caller: Caller, input: Get) -> ToolResult {
         // `Error::invalid` would cut the lists to what gRPC's trailers can hold.
         return Err(Refusal::new(Code::Invalid, absences.join("\n")));
     }
-    let absences: String = absences.iter().map(|note| format!("[{note}]\n")).collect();
+    let absences = bracketed(absences);
 
     // A model that chose the limit knows that it gets a part, and needs no warning at the top.
     let is_cut = limit.is_some_and(|limit| asked.is_none() || limit > PAGE_BYTES);

@@ -1,6 +1,6 @@
 //! The tools that answer with TSV: `manifest` and `search`.
 
-use commonplace_api::whole_number;
+use commonplace_api::{Mode, whole_number};
 use commonplace_proto::v1::{GetManifestRequest, Hit, SearchFormat, SearchRequest, SearchScope};
 use commonplace_types::table::{Row, SearchHeader, write_header};
 use commonplace_upstream::StartedStream;
@@ -9,11 +9,11 @@ use utoipa::ToSchema;
 
 use super::{
     arguments::count,
-    bounds::{PAGE_BYTES, clip_bytes, next_page},
+    bounds::{PAGE_BYTES, bracketed, clip_bytes, next_page},
     recovery::erased,
     tool::ToolResult,
 };
-use crate::caller::Caller;
+use crate::caller::{Caller, mode_field, retrieval};
 
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const MAX_LINE_BYTES: usize = 4000;
@@ -74,27 +74,32 @@ pub(super) struct Search {
     #[serde(default, deserialize_with = "whole_number")]
     k: Option<i64>,
     bundle: Option<String>,
+    /// Default hybrid: by meaning too
+    mode: Option<Mode>,
 }
 
-pub(super) async fn search(caller: Caller, Search { query, k, bundle }: Search) -> ToolResult {
+pub(super) async fn search(
+    caller: Caller,
+    Search { query, k, bundle, mode }: Search,
+) -> ToolResult {
+    let mode = mode_field(mode.or(Some(Mode::Hybrid)));
     let mut message =
-        SearchRequest { tenant: caller.tenant(), q: query, k, bundle, ..Default::default() };
+        SearchRequest { tenant: caller.tenant(), q: query, k, bundle, mode, ..Default::default() };
     message.set_format(SearchFormat::Hits);
     let found = caller.search(message).await?;
     // During an upgrade, a replica of 0.1.0 answers with the table in place of hits.
     let text = found.scope.map_or(found.table, |scope| table(&scope, &found.hits));
     let mut page = Page::after(0);
     page.read(text.as_bytes());
+    let (rows, notes) = (page.rows, bracketed(retrieval(found.retrieval).notes(page.rows == 0)));
     if page.is_full {
-        let rows = page.rows;
-        return Ok(
-            page.noted(&format!("cut after the best {rows} rows. Narrow the query or the bundle."))
-        );
+        let cut = format!("cut after the best {rows} rows. Narrow the query or the bundle.");
+        return Ok(notes + &page.noted(&cut));
     }
-    if page.rows == 0 {
+    if rows == 0 {
         page.text += "[no hits. Try other words, drop bundle, or look through manifest.]";
     }
-    Ok(page.text)
+    Ok(notes + &page.text)
 }
 
 /// The table that HTTP gives for the same search.

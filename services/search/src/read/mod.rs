@@ -2,12 +2,15 @@
 
 mod concepts;
 mod context;
+mod fusion;
 pub(crate) mod manifest;
 mod outlines;
+mod position;
 mod ranking;
 mod request;
 mod search;
 mod selection;
+mod similarity;
 mod snapshot;
 
 pub(crate) use request::{Read, ReadContext};

@@ -5,12 +5,19 @@ use std::ops::RangeInclusive;
 use commonplace_catalog::{Concept, Slot};
 use commonplace_index::Query;
 use commonplace_markdown::one_line;
+use commonplace_proto::v1::{Retrieval, SearchMode};
 use commonplace_types::{Error, Result};
 use foldhash::HashSet;
 
-use super::selection::Selection;
+use super::{
+    fusion::{Feedback, Fused, NOMINEES, fuse},
+    request::ReadContext,
+    selection::Selection,
+    similarity::Similarity,
+};
 use crate::{
     effort::{Effort, Halt, PER_CONCEPT},
+    meaning::Meaning,
     model::SearchModel,
 };
 
@@ -20,6 +27,14 @@ const PER_POSTING: usize = 2;
 /// The cost of a posting under a filter. A narrow filter keeps the top-k threshold low, so that few
 /// matches can be skipped.
 const PER_FILTERED_POSTING: usize = 20;
+/// By words alone, nothing matches well if the best concept has less than this share of the question.
+const MIN_COVERAGE: f32 = 0.15;
+/// If no passage is similar either, it needs this much.
+const MIN_COVERAGE_WITHOUT_MEANING: f32 = 0.5;
+/// A passage with this similarity matches well. Among many passages, chance alone comes nearer.
+const GOOD_SIMILARITY: f32 = 0.25;
+const GOOD_SIMILARITY_AMONG_MANY: f32 = 0.3;
+const MANY_PASSAGES: usize = 300;
 
 pub(super) fn check_question(q: &str) -> Result<()> {
     if q.is_empty() {
@@ -29,6 +44,13 @@ pub(super) fn check_question(q: &str) -> Result<()> {
         return Err(Error::too_large("q may be at most 8 KiB").in_field("q"));
     }
     Ok(())
+}
+
+/// Refuses a mode that this release does not know, which would otherwise pass for the default.
+pub(super) fn check_mode(mode: i32) -> Result<()> {
+    SearchMode::try_from(mode)
+        .map(drop)
+        .map_err(|_| Error::invalid_field("mode", "must be words or hybrid"))
 }
 
 pub(super) fn check_range(
@@ -50,6 +72,9 @@ pub(super) struct Ranking<'a> {
     /// The question on one line.
     pub(super) line: String,
     pub(super) query: Query,
+    /// `None` for a read by words alone.
+    pub(super) similarity: Option<Similarity<'a>>,
+    is_degraded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,29 +82,74 @@ pub(super) struct Ranked<'a> {
     pub(super) concept: Concept<'a>,
     /// From 0 to 1, which a concept has when the question is its id or title.
     pub(super) strength: f32,
+    /// The same by words alone.
+    pub(super) share: f32,
+}
+
+/// The best concepts, best first.
+pub(super) struct Best<'a> {
+    pub(super) ranked: Vec<Ranked<'a>>,
+    /// Even the first does not match well.
+    pub(super) is_weak: bool,
 }
 
 impl<'a> Ranking<'a> {
     pub(super) fn new(
-        model: &'a SearchModel,
+        context: &ReadContext<'a>,
         q: &str,
         selection: Selection<'a>,
         effort: &mut Effort,
     ) -> Result<Self, Halt> {
         effort.spend(q.len(), PER_QUESTION_BYTE)?;
-        Ok(Ranking { model, selection, line: one_line(q), query: model.index.query(q) })
+        let (model, line, query) = (context.model, one_line(q), context.model.index.query(q));
+        let similarity = Similarity::of(context, &query, effort)?;
+        let is_degraded = similarity.is_none() && !matches!(context.meaning, Meaning::Unused);
+        Ok(Ranking { model, selection, line, query, similarity, is_degraded })
     }
 
     /// At most `k`: the concept with that id, those with that title, then the rest by score.
-    pub(super) fn best(&self, k: usize, effort: &mut Effort) -> Result<Vec<Ranked<'a>>, Halt> {
-        let unfiltered = self.selection.is_everything();
-        let admits = |concept: &Concept<'_>| self.selection.admits(*concept);
-        effort.spend(
-            self.model.index.cost(&self.query),
-            if unfiltered { PER_POSTING } else { PER_FILTERED_POSTING },
-        )?;
-        effort.spend(k, PER_CONCEPT)?;
+    pub(super) fn best(
+        &self,
+        k: usize,
+        feedback: Feedback,
+        effort: &mut Effort,
+    ) -> Result<Best<'a>, Halt> {
+        let count = if self.similarity.is_some() { k.max(NOMINEES) } else { k };
+        let per_posting =
+            if self.selection.is_everything() { PER_POSTING } else { PER_FILTERED_POSTING };
+        effort.spend(self.model.index.cost(&self.query), per_posting)?;
+        effort.spend(count, PER_CONCEPT)?;
 
+        let named = self.named(k, effort)?;
+        let by_words: Vec<_> = self.by_score(count, |slot| self.admits(slot)).collect();
+        let fused =
+            self.similarity.as_ref().map(|it| fuse(self, it, (&by_words, count), feedback, effort));
+        let fused = fused.transpose()?;
+        let is_weak = named.is_empty() && !self.matches_well(by_words.first(), fused.as_ref());
+
+        let mut seen = HashSet::default();
+        let named = named.into_iter().map(|concept| Ranked { concept, strength: 1.0, share: 1.0 });
+        let all = named.chain(fused.map_or(by_words, |fused| fused.ranked));
+        let ranked = all.filter(|ranked| seen.insert(ranked.concept.slot())).take(k).collect();
+        Ok(Best { ranked, is_weak })
+    }
+
+    /// How the answer was found.
+    pub(super) fn retrieval(&self, weak: bool) -> Retrieval {
+        let mode = if self.similarity.is_some() { SearchMode::Hybrid } else { SearchMode::Words };
+        let pending_passages = self.similarity.as_ref().map_or(0, |it| it.index.pending() as u32);
+        Retrieval { mode: mode.into(), degraded: self.is_degraded, pending_passages, weak }
+    }
+
+    /// Whether the document at `slot`, which must exist, passes the selection.
+    pub(super) fn admits(&self, slot: Slot) -> bool {
+        self.selection.is_everything()
+            || self.model.catalog.readable(slot).is_some_and(|it| self.selection.admits(it))
+    }
+
+    /// The concept whose id is the question, then those whose title is. They may repeat.
+    fn named(&self, k: usize, effort: &mut Effort) -> Result<Vec<Concept<'a>>, Halt> {
+        let admits = |concept: &Concept<'_>| self.selection.admits(*concept);
         let mut titled = Vec::new();
         for concept in self.model.titled(&self.line).filter(admits) {
             effort.spend(1, PER_CONCEPT)?;
@@ -94,14 +164,23 @@ impl<'a> Ranking<'a> {
                 self.by_score(k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
             );
         }
-        let named = self.model.catalog.find(&self.line).filter(admits).into_iter().chain(titled);
-        let scored = self.by_score(k, |slot| {
-            unfiltered || self.model.catalog.readable(slot).as_ref().is_some_and(admits)
-        });
+        Ok(self.model.catalog.find(&self.line).filter(admits).into_iter().chain(titled).collect())
+    }
 
-        let mut seen = HashSet::default();
-        let all = named.map(|concept| Ranked { concept, strength: 1.0 }).chain(scored);
-        Ok(all.filter(|ranked| seen.insert(ranked.concept.slot())).take(k).collect())
+    fn matches_well(&self, best_by_words: Option<&Ranked<'_>>, fused: Option<&Fused<'_>>) -> bool {
+        let coverage =
+            |best: &Ranked<'_>| self.model.index.coverage(best.concept.slot().0, &self.query);
+        let coverage = best_by_words.map_or(0.0, coverage);
+        if fused.is_some_and(|fused| fused.has_rare_identifier) {
+            return true;
+        }
+        let telling = self.similarity.as_ref().filter(|similarity| similarity.is_telling());
+        let Some((similarity, best)) = telling.zip(fused.and_then(|it| it.best_similarity)) else {
+            return coverage >= MIN_COVERAGE;
+        };
+        let has_many = similarity.index.passages() >= MANY_PASSAGES;
+        let good = if has_many { GOOD_SIMILARITY_AMONG_MANY } else { GOOD_SIMILARITY };
+        best >= good || coverage >= MIN_COVERAGE_WITHOUT_MEANING
     }
 
     fn by_score<F: Fn(Slot) -> bool>(
@@ -113,7 +192,11 @@ impl<'a> Ranking<'a> {
         let id = |slot| catalog.readable(Slot(slot)).map(Concept::id);
         let hits = index.rank(&self.query, k, |slot| accept(Slot(slot)), |a, b| id(a).cmp(&id(b)));
         hits.into_iter().filter_map(|hit| {
-            Some(Ranked { concept: catalog.readable(Slot(hit.slot))?, strength: hit.share() })
+            Some(Ranked {
+                concept: catalog.readable(Slot(hit.slot))?,
+                strength: hit.share(),
+                share: hit.share(),
+            })
         })
     }
 }

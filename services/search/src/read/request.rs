@@ -1,12 +1,13 @@
 //! What all reads have in common.
 
 use commonplace_models::View;
-use commonplace_proto::convert::revision_field;
+use commonplace_proto::convert::{non_empty, revision_field};
 use commonplace_types::{Error, Result, RevisionId};
 use jiff::Timestamp;
 
 use crate::{
     effort::{Effort, Halt},
+    meaning::Meaning,
     model::SearchModel,
 };
 
@@ -25,6 +26,11 @@ pub(crate) trait Read: Send + Sync {
         Ok(())
     }
 
+    /// Its question, if that is to be answered by meaning as well as by words.
+    fn hybrid_question(&self) -> Option<&str> {
+        None
+    }
+
     /// Answers a request that passed [`Self::check`].
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt>;
 }
@@ -37,12 +43,20 @@ pub(crate) struct ReadContext<'a> {
     pub(crate) redacted: u32,
     /// The time by which staleness is judged.
     pub(crate) now: Timestamp,
+    pub(crate) meaning: &'a Meaning,
 }
 
 impl<'a> ReadContext<'a> {
-    pub(crate) fn of(tenant: &'a str, view: &'a View<SearchModel>) -> Self {
+    pub(crate) fn of(tenant: &'a str, view: &'a View<SearchModel>, meaning: &'a Meaning) -> Self {
         let revision = view.revision();
-        ReadContext { model: view, tenant, revision, redacted: view.redacted(), now: view.time() }
+        ReadContext {
+            model: view,
+            tenant,
+            revision,
+            redacted: view.redacted(),
+            now: view.time(),
+            meaning,
+        }
     }
 
     /// The answer to `read`; `None` if it is too slow for `effort`.
@@ -70,7 +84,7 @@ impl<'a> ReadContext<'a> {
 
 /// An optional parameter. Forms and models send an empty one for "none".
 pub(super) fn given(parameter: &Option<String>) -> Option<&str> {
-    parameter.as_deref().filter(|text| !text.is_empty())
+    non_empty(parameter.as_deref()?)
 }
 
 pub(super) fn check_ids(ids: &[String]) -> Result<()> {

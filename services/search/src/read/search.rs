@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use commonplace_catalog::{Concept, Slot};
 use commonplace_proto::{
     convert::non_empty,
-    v1::{Hit, SearchFormat, SearchRequest, SearchResponse, SearchScope},
+    v1::{Hit, SearchFormat, SearchMode, SearchRequest, SearchResponse, SearchScope},
 };
 use commonplace_types::{
     Result,
@@ -15,15 +15,17 @@ use foldhash::HashMap;
 use prost::Message;
 
 use super::{
-    ranking::{Ranked, Ranking, check_question, check_range},
+    fusion::Feedback,
+    position::position,
+    ranking::{Best, Ranked, Ranking, check_mode, check_question, check_range},
     request::{Read, ReadContext, check_answer_size},
     selection::Selection,
 };
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 const DEFAULT_K: i64 = 8;
-/// The characters that a caller is expected to read from `pos` on.
-const WINDOW: usize = 2000;
+/// When nothing matches well, a hybrid search gives only this many hits, and no linked ones.
+const WEAK_HITS: usize = 3;
 
 impl Read for SearchRequest {
     type Answer = SearchResponse;
@@ -34,19 +36,26 @@ impl Read for SearchRequest {
 
     fn check(&self) -> Result<()> {
         check_question(&self.q)?;
+        check_mode(self.mode)?;
         check_range("k", self.k, 1..=1000)
+    }
+
+    fn hybrid_question(&self) -> Option<&str> {
+        (self.mode() == SearchMode::Hybrid).then_some(&self.q)
     }
 
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let k = self.k.unwrap_or(DEFAULT_K) as usize;
         let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
-        let ranking = Ranking::new(context.model, &self.q, selection, effort)?;
-        let direct = ranking.best(k, effort)?;
+        let ranking = Ranking::new(context, &self.q, selection, effort)?;
+        let Best { ranked: mut direct, is_weak } = ranking.best(k, Feedback::Use, effort)?;
+        let gives_little = is_weak && ranking.similarity.is_some();
+        direct.truncate(if gives_little { WEAK_HITS } else { k });
         for hit in &direct {
             effort.spend(hit.concept.compiled().body_bytes(), PER_BYTE_SCANNED)?;
             effort.spend(hit.concept.compiled().links().len(), PER_CONCEPT)?;
         }
-        let linked = if self.expand == Some(false) {
+        let linked = if gives_little || self.expand == Some(false) {
             Vec::new()
         } else {
             linked(&direct, &ranking.selection, k)
@@ -66,7 +75,9 @@ impl Read for SearchRequest {
         let found: Vec<_> = direct.chain(linked).collect();
 
         let (revision, redacted) = (context.revision_field(), context.redacted);
-        let mut response = SearchResponse { revision, redacted, ..SearchResponse::default() };
+        let retrieval = Some(ranking.retrieval(is_weak));
+        let mut response =
+            SearchResponse { revision, redacted, retrieval, ..SearchResponse::default() };
         if self.format() != SearchFormat::Hits {
             response.table = table(context, &ranking, &found)?;
         }
@@ -136,19 +147,6 @@ fn hits(context: &ReadContext<'_>, found: &[Found<'_>]) -> Result<Vec<Hit>> {
         hits.push(hit);
     }
     Ok(hits)
-}
-
-/// Where in its body to start reading a hit.
-fn position(ranking: &Ranking<'_>, concept: Concept<'_>) -> Option<usize> {
-    if !ranking.model.index.body_matches(concept.slot().0, &ranking.query) {
-        return None;
-    }
-    if concept.compiled().body_chars() <= WINDOW {
-        return Some(0);
-    }
-    let (body, languages) =
-        (ranking.model.body(concept), ranking.model.index.languages(concept.slot().0));
-    ranking.query.densest_window(&concept.compiled().blanked(&body), languages, WINDOW)
 }
 
 /// The targets of the hits' links: by how many hits link to them, the best of those, and id.

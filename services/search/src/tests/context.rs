@@ -15,13 +15,22 @@ fn the_best_block_comes_whole_with_its_section_and_status() {
         "---\nstatus: draft\n---\n# Studio\n\n{other}\n\n## Heat\n\n{other}\n\n{answer}\n\n{other}\n"
     );
     let model = model(&[("a/notes.md", &text), ("a/other.md", &other)]);
-    let found = passages(&model, "which cone for bisque?", 4000);
+    let found = passages(&model, "which cone for bisque?", 500);
     let [only] = found.as_slice() else { panic!("{found:?}") };
     assert_eq!(
         (&*only.id, &*only.section, only.status.as_deref()),
         ("notes", "heat", Some("draft"))
     );
     assert_eq!(only.text, answer);
+}
+
+#[test]
+fn spare_budget_goes_to_the_blocks_beside_the_best_and_no_further() {
+    let [far, before, after] = [5, 6, 7].map(filler);
+    let wanted = format!("{before}\n\nA bisque firing reaches cone 04. {far}\n\n{after}");
+    let model = model(&[("a/notes.md", &format!("{far}\n\n{wanted}\n\n{far}\n"))]);
+    let found = passages(&model, "which cone for bisque?", 4000);
+    assert_eq!(found.iter().map(|it| &it.text).collect::<Vec<_>>(), [&wanted]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use crate::{
     effort::Effort,
+    meaning::Meaning,
     model::{PreparedDocument, SearchModel},
     read::{Read, ReadContext},
 };
@@ -39,7 +40,14 @@ fn model(documents: &[(&str, &str)]) -> SearchModel {
 }
 
 fn read_context(model: &SearchModel) -> ReadContext<'_> {
-    ReadContext { model, tenant: "acme", revision: RevisionId::ABSENT, redacted: 0, now: NOW }
+    ReadContext {
+        model,
+        tenant: "acme",
+        revision: RevisionId::ABSENT,
+        redacted: 0,
+        now: NOW,
+        meaning: &Meaning::Unused,
+    }
 }
 
 fn read<R: Read>(model: &SearchModel, request: &R) -> Result<R::Answer> {

@@ -7,18 +7,20 @@ use commonplace_index::PassageScorer;
 pub(super) const SECTION: &str = "frontmatter";
 
 /// Lines of `key: value`: those with a word of the question that `body` lacks, or all of them if
-/// there is no body.
+/// there is no body. If they `are_nearest` in meaning, the description is among them, or else all.
 pub(super) fn telling_fields(
     concept: Concept<'_>,
     body: &str,
     scorer: &PassageScorer<'_>,
+    are_nearest: bool,
 ) -> String {
     let fields = concept.compiled();
     let has_body = !body.trim().is_empty();
     let description = [("description", fields.description())];
     let mut lines = String::new();
     for (key, value) in description.into_iter().chain(fields.other_fields()) {
-        if !value.is_empty() && (!has_body || scorer.adds_to_body(value)) {
+        let is_nearest = are_nearest && (key == "description" || fields.description().is_empty());
+        if !value.is_empty() && (!has_body || is_nearest || scorer.adds_to_body(value)) {
             lines.extend([key, if key.is_empty() { "" } else { ": " }, value, "\n"]);
         }
     }

@@ -4,16 +4,19 @@
 //! pieces. Those that turn out to be neighbours are joined into one passage.
 
 mod candidates;
+mod excerpt;
 mod fields;
-mod pieces;
+mod score;
 
 use candidates::{Candidate, Source, candidates};
-use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
+use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage, SearchMode};
 use commonplace_types::Result;
+use excerpt::excerpt;
 use foldhash::HashSet;
 
 use super::{
-    ranking::{Ranking, check_question, check_range},
+    fusion::Feedback,
+    ranking::{Best, Ranking, check_mode, check_question, check_range},
     selection::Selection,
 };
 use crate::{
@@ -27,8 +30,8 @@ const FEWEST_CONCEPTS: usize = 16;
 const BUDGET_PER_CONCEPT: usize = 250;
 /// No further concept is read once this much has been.
 const MOST_BYTES_READ: usize = 16 << 20;
-/// A piece that scores less than this share of the best one is not worth its characters.
-const MIN_SCORE_RATIO: f32 = 0.3;
+/// When nothing matches well, no more than this is given.
+const WEAK_BUDGET: usize = 600;
 /// A piece of this many bytes that repeats another is boilerplate, not a coincidence.
 const MIN_REPEAT_BYTES: usize = 200;
 /// With fewer characters of the budget left than this, no useful passage fits.
@@ -45,35 +48,42 @@ impl Read for GetContextRequest {
 
     fn check(&self) -> Result<()> {
         check_question(&self.q)?;
+        check_mode(self.mode)?;
         check_range("budget", self.budget, 100..=200_000)
+    }
+
+    fn hybrid_question(&self) -> Option<&str> {
+        let by_default = self.mode() == SearchMode::Unspecified && self.at.is_empty();
+        (by_default || self.mode() == SearchMode::Hybrid).then_some(&self.q)
     }
 
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET) as usize;
         effort.spend(budget, PER_BYTE_SENT)?;
         let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
-        let ranking = Ranking::new(context.model, &self.q, selection, effort)?;
-        let mut sources = ranking.best(FEWEST_CONCEPTS + budget / BUDGET_PER_CONCEPT, effort)?;
+        let ranking = Ranking::new(context, &self.q, selection, effort)?;
+        let concepts = FEWEST_CONCEPTS + budget / BUDGET_PER_CONCEPT;
+        let Best { ranked: mut sources, is_weak } =
+            ranking.best(concepts, Feedback::Skip, effort)?;
+        let budget = if is_weak { budget.min(WEAK_BUDGET) } else { budget };
         let mut bytes = 0;
         sources.retain(|source| {
-            let has_room = bytes < MOST_BYTES_READ;
-            bytes += if has_room { source.concept.document().bytes() as usize } else { 0 };
-            has_room
+            let fits = bytes < MOST_BYTES_READ;
+            bytes += if fits { source.concept.document().bytes() as usize } else { 0 };
+            fits
         });
         effort.spend(bytes, 2 * PER_BYTE_SCANNED)?;
 
-        let sources =
-            sources.into_iter().map(|ranked| Source::new(context.model, &ranking, ranked));
+        let sources = sources.into_iter().map(|ranked| Source::new(&ranking, ranked));
         let sources: Vec<_> = sources.collect();
-        let mut all: Vec<_> =
-            sources.iter().flat_map(|source| candidates(source, budget)).collect();
-        // Stable, so that equals keep the order of their concepts and their places in them.
-        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let all = sources.iter().flat_map(|source| candidates(source, budget)).collect();
+        let all = score::best_first(all, ranking.similarity.as_ref());
         let passages = join(choose(all, &ranking, budget));
         Ok(GetContextResponse {
             revision: context.revision_field(),
             redacted: context.redacted,
             snapshot: context.snapshot(),
+            retrieval: Some(ranking.retrieval(is_weak)),
             passages: passages.iter().map(|passage| describe(passage, context)).collect(),
         })
     }
@@ -81,17 +91,16 @@ impl Read for GetContextRequest {
 
 /// The best of `all` that fit in `budget` together, best first.
 fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> Vec<Candidate<'a>> {
-    let weakest = all.first().map_or(0.0, |best| best.score * MIN_SCORE_RATIO);
     let (mut chosen, mut texts, mut budget_left) = (Vec::new(), HashSet::default(), budget);
     for mut candidate in all {
-        if candidate.score < weakest || budget_left < MIN_BUDGET_LEFT {
+        if budget_left < MIN_BUDGET_LEFT {
             break;
         }
         let whole = candidate.text;
         if candidate.piece.chars.len() > budget && budget_left >= MIN_EXCERPT_CHARS.min(budget) {
             let languages = ranking.model.index.languages(candidate.slot().0);
             candidate.piece =
-                candidate.piece.excerpt(whole, &ranking.query, languages, budget_left);
+                excerpt(&candidate.piece, whole, &ranking.query, languages, budget_left);
         }
         if candidate.piece.chars.len() > budget_left {
             continue;
@@ -110,9 +119,7 @@ fn join(chosen: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
     let mut placed: Vec<_> = chosen.into_iter().enumerate().collect();
     placed.sort_unstable_by_key(|(_, it)| (it.slot(), it.section.is_some(), it.piece.bytes.start));
     placed.dedup_by(|(later_place, later), (place, earlier)| {
-        let adjoins = earlier.slot() == later.slot()
-            && earlier.piece.bytes.end == later.piece.bytes.start
-            && earlier.section == later.section;
+        let adjoins = earlier.precedes(later) && earlier.section == later.section;
         if adjoins {
             (earlier.piece.bytes.end, earlier.piece.chars.end) =
                 (later.piece.bytes.end, later.piece.chars.end);

@@ -2,33 +2,26 @@
 
 use std::ops::Range;
 
-use commonplace_index::{Languages, Query};
 use commonplace_markdown::{BlockKind, blocks};
-use commonplace_types::byte_offset;
 
 /// Blocks are gathered until they have this many characters: less rarely answers anything.
 const TARGET_PIECE_CHARS: usize = 200;
 /// Blocks are never gathered beyond this many characters.
-const MAX_PIECE_CHARS: usize = 1000;
+pub const MAX_PIECE_CHARS: usize = 1000;
 
 /// Whole blocks, with the blank lines that follow them.
 #[derive(Clone, Debug)]
-pub(super) struct Piece {
+pub struct Piece {
     /// In the text that it was cut from.
-    pub(super) bytes: Range<usize>,
-    pub(super) chars: Range<usize>,
+    pub bytes: Range<usize>,
+    pub chars: Range<usize>,
     /// The byte after the heading that the piece opens with, if any.
-    pub(super) content_start: usize,
+    pub content_start: usize,
 }
 
 /// The pieces of `body[bytes]`, which starts at character `first_char`. Only a single block can be
 /// longer than `budget`.
-pub(super) fn pieces(
-    body: &str,
-    bytes: Range<usize>,
-    first_char: usize,
-    budget: usize,
-) -> Vec<Piece> {
+pub fn pieces(body: &str, bytes: Range<usize>, first_char: usize, budget: usize) -> Vec<Piece> {
     let mut pieces = Vec::<Piece>::new();
     let mut wants_more = false;
     for block in blocks(&body[bytes.clone()]) {
@@ -57,7 +50,7 @@ pub(super) fn pieces(
 }
 
 /// The pieces of a text whose lines each stand alone. Only a single line can be longer than `budget`.
-pub(super) fn lines(text: &str, budget: usize) -> Vec<Piece> {
+pub fn lines(text: &str, budget: usize) -> Vec<Piece> {
     let mut pieces = Vec::<Piece>::new();
     for line in text.split_inclusive('\n') {
         let (byte, start) = pieces.last().map_or((0, 0), |last| (last.bytes.end, last.chars.end));
@@ -70,41 +63,4 @@ pub(super) fn lines(text: &str, budget: usize) -> Vec<Piece> {
         }
     }
     pieces
-}
-
-impl Piece {
-    /// The best part of a block that no passage could hold, in at most `budget_left` characters: whole
-    /// lines if it has them, else whole words.
-    pub(super) fn excerpt(
-        &self,
-        body: &str,
-        query: &Query,
-        languages: Languages,
-        budget_left: usize,
-    ) -> Piece {
-        let width = budget_left.min(MAX_PIECE_CHARS);
-        let text = &body[self.bytes.clone()];
-        let start = byte_offset(text, query.densest_window(text, languages, width).unwrap_or(0));
-        let end = start + byte_offset(&text[start..], width);
-        // A cut moves inwards by no more than this, so that the words in the middle stay.
-        let slack = (end - start) / 5;
-        let bytes = text.as_bytes();
-        let is_after =
-            |gap: u8| move |&at: &usize| at == 0 || at == bytes.len() || bytes[at - 1] == gap;
-        let from = [b'\n', b' ']
-            .iter()
-            .find_map(|&gap| (start..start + slack).find(is_after(gap)))
-            .unwrap_or(start);
-        let to = [b'\n', b' ']
-            .iter()
-            .find_map(|&gap| (end - slack..=end).rfind(is_after(gap)))
-            .unwrap_or(end);
-
-        let first_char = self.chars.start + text[..from].chars().count();
-        Piece {
-            bytes: self.bytes.start + from..self.bytes.start + to,
-            chars: first_char..first_char + text[from..to].chars().count(),
-            content_start: self.bytes.start + from,
-        }
-    }
 }

@@ -1,0 +1,57 @@
+//! Orders the pieces of all concepts.
+
+use super::candidates::Candidate;
+use crate::read::similarity::{Similarity, assumed_similarity};
+
+/// How much a piece gains from the better of the two beside it. An answer often follows the
+/// passage that names its subject.
+const NEIGHBOUR_WEIGHT: f32 = 0.5;
+/// How much a piece gains from how well its whole concept matches the question's words.
+const CONCEPT_WEIGHT: f32 = 0.3;
+/// The share of its score that a heading keeps if no text is under it, since it answers nothing.
+const BARE_HEADING_SHARE: f32 = 0.5;
+/// A piece that scores less than this share of the best one is not worth its characters.
+const MIN_SCORE_RATIO: f32 = 0.2;
+
+/// Those of `all` that are worth giving, best first. They must come in the order of their texts.
+pub(super) fn best_first<'a>(
+    all: Vec<Candidate<'a>>,
+    similarity: Option<&Similarity<'_>>,
+) -> Vec<Candidate<'a>> {
+    let best_words = all.iter().map(|it| it.words).fold(f32::MIN_POSITIVE, f32::max);
+    let best_similarity = all.iter().filter_map(|it| it.similarity).fold(0.0, f32::max);
+    let share = |it: &Candidate<'_>| if it.is_bare_heading() { BARE_HEADING_SHARE } else { 1.0 };
+    let own_score = |it: &Candidate<'_>| {
+        let assumed = || assumed_similarity(it.words / best_words, best_similarity);
+        let meaning =
+            similarity.map_or(0.0, |s| s.passage_score(it.similarity.unwrap_or_else(assumed)));
+        share(it) * (it.words + meaning)
+    };
+    let own: Vec<_> = all.iter().map(own_score).collect();
+    let mut neighbours = vec![0.0_f32; all.len()];
+    for later in (1..all.len()).filter(|&later| all[later - 1].precedes(&all[later])) {
+        neighbours[later] = own[later - 1];
+        neighbours[later - 1] = neighbours[later - 1].max(own[later]);
+    }
+
+    let concept = |it: &Candidate<'_>| share(it) * CONCEPT_WEIGHT * it.source.ranked.share;
+    let scored = all.into_iter().zip(own).zip(neighbours).filter_map(|((it, own), neighbour)| {
+        let score = if it.is_bare_heading() { own } else { own + NEIGHBOUR_WEIGHT * neighbour };
+        (score > 0.0 || it.is_always_offered).then(|| (score + concept(&it), it))
+    });
+    let mut scored: Vec<_> = scored.collect();
+    // Stable, so that equals keep the order of their concepts and their places in them.
+    scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+
+    // A rare word means little to a model, so the piece that is best by words is second at worst.
+    let by_words = |it: &Candidate<'_>| share(it) * it.words + concept(it);
+    let with_words = scored.iter().enumerate().rev().filter(|(_, (_, it))| it.words > 0.0);
+    let best_by_words =
+        with_words.max_by(|(_, (_, a)), (_, (_, b))| by_words(a).total_cmp(&by_words(b)));
+    if let Some((place @ 2.., _)) = best_by_words {
+        scored[place].0 = scored[1].0;
+        scored[1..=place].rotate_right(1);
+    }
+    let weakest = scored.first().map_or(0.0, |(best, _)| best * MIN_SCORE_RATIO);
+    scored.into_iter().filter(|(score, _)| *score >= weakest).map(|(_, it)| it).collect()
+}

@@ -1,0 +1,33 @@
+//! Gets the embed service its model.
+
+use std::{num::NonZero, thread::available_parallelism};
+
+use super::{options::Options, service::Settings};
+use crate::terminal::note;
+
+/// The embed service's own settings, or `None` if there is to be no such service.
+pub(super) async fn settings(options: &Options) -> Option<Settings> {
+    let embedder = options.embed.then_some(&options.embedder)?;
+    // The download is done here, where its progress can be seen.
+    if embedder.embed_endpoint.is_none()
+        && let Err(error) = embedder.fetch_model().await
+    {
+        note(format_args!(
+            "note: {error}: {}\nSearch is by words only, for now. The next `up` tries again.",
+            error.root_cause()
+        ));
+        return None;
+    }
+    // The other half is left to whoever is using the machine.
+    let half_the_cores = available_parallelism().map_or(1, NonZero::get).div_ceil(2);
+    let threads = embedder.embed_threads.map_or(half_the_cores, NonZero::get);
+    let settings = [
+        ("COMMONPLACE_EMBED_MODEL", Some(embedder.embed_model.clone())),
+        ("COMMONPLACE_EMBED_ENDPOINT", embedder.embed_endpoint.clone()),
+        ("COMMONPLACE_EMBED_API_KEY", embedder.embed_api_key.clone()),
+        ("COMMONPLACE_EMBED_QUERY_PREFIX", embedder.embed_query_prefix.clone()),
+        ("COMMONPLACE_EMBED_PASSAGE_PREFIX", embedder.embed_passage_prefix.clone()),
+        ("COMMONPLACE_EMBED_THREADS", Some(threads.to_string())),
+    ];
+    Some(settings.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
+}
