@@ -32,10 +32,11 @@ x-settings:
     COMMONPLACE_DATABASE_URL: postgres://commonplace:${POSTGRES_PASSWORD:?see docs/deployment.md}@postgres/commonplace
   - &engram-key
     COMMONPLACE_ENGRAM_KEY: ${ENGRAM_KEY:?see docs/deployment.md}
-  - &knowledge
-    <<: [*process-settings, *database]
-    COMMONPLACE_LISTEN: 0.0.0.0:7778
+  - &nats
     COMMONPLACE_NATS_URL: nats://commonplace:${NATS_PASSWORD:?see docs/deployment.md}@nats:4222
+  - &knowledge
+    <<: [*process-settings, *database, *nats]
+    COMMONPLACE_LISTEN: 0.0.0.0:7778
     COMMONPLACE_MEMORY_BUDGET:
 
 services:
@@ -79,7 +80,23 @@ services:
   search:
     <<: *service
     command: [serve, search]
-    environment: *knowledge
+    environment:
+      <<: *knowledge
+      COMMONPLACE_EMBED_URL: http://embed:7778
+
+  embed:
+    <<: *service
+    command: [serve, embed]
+    environment:
+      <<: [*process-settings, *database, *nats]
+      COMMONPLACE_LISTEN: 0.0.0.0:7778
+      # A thread's low priority counts only inside its container, so an import must not get every core.
+      COMMONPLACE_EMBED_THREADS: ${COMMONPLACE_EMBED_THREADS:-1}
+      COMMONPLACE_EMBED_MODEL:
+      COMMONPLACE_EMBED_ENDPOINT:
+      COMMONPLACE_EMBED_API_KEY:
+      COMMONPLACE_EMBED_QUERY_PREFIX:
+      COMMONPLACE_EMBED_PASSAGE_PREFIX:
 
   engram:
     <<: *service

@@ -10,11 +10,11 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: No replica of one of the four services answers Prometheus.
+          summary: No replica of a required service answers Prometheus.
 
       - alert: CommonplaceErrors
         expr: |
-          sum by (service) (rate(commonplace_request_errors_total[5m]))
+          sum by (service) (rate(commonplace_request_errors_total{service!="embed"}[5m]))
           / sum by (service) (rate(commonplace_requests_total[5m])) > 0.01
         for: 5m
         labels: {severity: page}
@@ -22,11 +22,38 @@ groups:
           summary: "{{ $labels.service }} fails {{ $value | humanizePercentage }} of its requests."
 
       - alert: CommonplacePostgresAway
-        expr: max by (service) (commonplace_dependency_up{dependency="postgres"}) == 0
+        expr: max by (service) (commonplace_dependency_up{dependency="postgres", service!="embed"}) == 0
         for: 1m
         labels: {severity: page}
         annotations:
           summary: No {{ $labels.service }} replica reaches a Postgres primary, so its routes get 503.
+
+      # Reads outlive the embed service, so it pages only through what callers notice.
+      - alert: CommonplaceReadsDegraded
+        expr: |
+          sum(rate(commonplace_degraded_reads_total[5m]))
+          > 0.25 * (sum(rate(commonplace_embedded_texts_total{lane="queries"}[5m])) or vector(0))
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: Over a fifth of hybrid reads are answered by words alone, and miss what is worded otherwise.
+
+      - alert: CommonplaceEmbedAway
+        expr: max by (dependency) (commonplace_dependency_up{dependency=~"embed|embedding endpoint"}) == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: No replica reaches {{ $labels.dependency }}, so search goes by words alone.
+
+      # A long queue is only an import. One that does not move is a fault.
+      - alert: CommonplaceEmbeddingStalled
+        expr: |
+          max(commonplace_embedding_queue_documents) > 0
+          unless sum(rate(commonplace_embedded_texts_total{lane!="queries"}[5m])) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value }} documents wait and none is being embedded, so only their words find them."
 
       - alert: CommonplaceDependencyAway
         expr: min by (dependency) (commonplace_dependency_up{dependency=~"postgres|redis|nats"}) == 0

@@ -8,7 +8,7 @@ rule_files: [alerts.yaml]
 scrape_configs:
   - job_name: commonplace
     dns_sd_configs:
-      - names: [gateway, commit, search, engram]
+      - names: [gateway, commit, search, embed, engram]
         type: A
         port: 9464
         refresh_interval: 15s

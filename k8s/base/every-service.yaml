@@ -1,4 +1,4 @@
-# Merged into all four Deployments. They name no number of replicas, which is the autoscaler's.
+# Merged into all five Deployments. They name no number of replicas, which is the autoscaler's.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

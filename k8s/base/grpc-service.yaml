@@ -1,10 +1,10 @@
-# Merged into the three Deployments behind the gateway.
+# Merged into the four Deployments behind the gateway.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: any
 spec:
-  # An old pod stays until DNS caches, commonly of 30 seconds, have shown the gateways its successor.
+  # An old pod stays until DNS caches, commonly of 30 seconds, have shown callers its successor.
   minReadySeconds: 35
   template:
     spec:

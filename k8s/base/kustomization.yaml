@@ -8,6 +8,7 @@ resources:
   - gateway.yaml
   - commit.yaml
   - search.yaml
+  - embed.yaml
   - engram.yaml
   - ingress.yaml
   - network-policies.yaml
@@ -21,7 +22,7 @@ patches:
   - path: every-service.yaml
     target: {kind: Deployment}
   - path: grpc-service.yaml
-    target: {kind: Deployment, name: commonplace-(commit|search|engram)}
+    target: {kind: Deployment, name: commonplace-(commit|search|embed|engram)}
 
 configMapGenerator:
   - name: commonplace

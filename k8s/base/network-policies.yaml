@@ -29,6 +29,8 @@ metadata:
 spec:
   podSelector:
     matchLabels: {app.kubernetes.io/name: commonplace}
+    matchExpressions:
+      - {key: app.kubernetes.io/component, operator: NotIn, values: [embed]}
   ingress:
     - ports: [{port: grpc}]
       from:
@@ -36,6 +38,30 @@ spec:
             matchLabels: {app.kubernetes.io/component: gateway}
         - namespaceSelector:
             matchLabels: {commonplace-grpc: allowed}
+---
+# Only search calls the embed service. Its model is in the image, so it has no need of the web.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: commonplace-embed
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: embed}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: grpc}]
+      from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/component: search}
+  egress:
+    # Postgres and NATS. An overlay that knows where they are narrows this rule with `to`.
+    - ports: [{port: 5432}, {port: 4222}]
+    # DNS, which may be answered by the node and not by a pod.
+    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    # A trace collector in the cluster.
+    - ports: [{port: 4317}]
+      to:
+        - namespaceSelector: {}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

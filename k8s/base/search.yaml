@@ -14,6 +14,7 @@ spec:
           args: [serve, search]
           env:
             - {name: COMMONPLACE_MEMORY_BUDGET, value: "2GiB"}
+            - {name: COMMONPLACE_EMBED_URL, value: "http://commonplace-embed:7778"}
             - name: COMMONPLACE_NATS_URL
               valueFrom:
                 secretKeyRef: {name: commonplace, key: NATS_URL}

@@ -2,7 +2,8 @@
 # Usage: tests/containers/run.sh [BINARY]
 #
 # Builds the image and runs the container suite on it. Without BINARY the image compiles its own.
-# RUST_IMAGE, POSTGRES_IMAGE, REDIS_IMAGE, NATS_IMAGE and HAPROXY_IMAGE replace the official images.
+# RUST_IMAGE, POSTGRES_IMAGE, REDIS_IMAGE, NATS_IMAGE and HAPROXY_IMAGE replace the official images,
+# and HF_ENDPOINT the hub that the model comes from.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -15,5 +16,5 @@ fi
 
 export COMMONPLACE_IMAGE=commonplace-under-test
 docker build --quiet --file "$here/../../deploy/Dockerfile" --tag "$COMMONPLACE_IMAGE" \
-    ${RUST_IMAGE:+--build-arg RUST_IMAGE} "$context"
+    ${RUST_IMAGE:+--build-arg RUST_IMAGE} ${HF_ENDPOINT:+--build-arg HF_ENDPOINT} "$context"
 cargo test --locked --manifest-path "$here/Cargo.toml"

@@ -40,3 +40,11 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/resources/requests
         value: {cpu: 100m, memory: 128Mi}
+  - target: {kind: NetworkPolicy, name: commonplace-embed}
+    patch: |
+      - op: add
+        path: /spec/egress/0/to
+        value:
+          - podSelector:
+              matchExpressions:
+                - {key: app.kubernetes.io/name, operator: In, values: [postgres, nats]}

@@ -21,7 +21,7 @@ spec:
       containers:
         - name: postgres
           image: postgres:17
-          args: [postgres, -c, max_connections=300]
+          args: [postgres, -c, max_connections=450]
           env:
             - {name: PGDATA, value: /var/lib/postgresql/data/cluster}
             - {name: POSTGRES_USER, value: commonplace}

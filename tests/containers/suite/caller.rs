@@ -31,12 +31,26 @@ impl Caller {
         true
     }
 
+    /// The mode that a question for context was answered in, and the answer.
+    pub async fn ask(&self, question: &str) -> (String, String) {
+        let ask =
+            self.request(Method::POST, "/v1/context").body(format!(r#"{{"q":"{question}"}}"#));
+        let answer = ask.send().await.unwrap().error_for_status().unwrap();
+        let mode = answer.headers()["x-search-mode"].to_str().unwrap().to_owned();
+        (mode, answer.text().await.unwrap())
+    }
+
+    /// Commits a document that does not exist yet.
+    pub async fn write(&self, path: &str, text: &'static str) {
+        let put = self.request(Method::PUT, &format!("/v1/source/{path}"));
+        let written = put.header("if-none-match", "*").body(text).send().await.unwrap();
+        assert_eq!(written.status(), 204);
+    }
+
     /// Commits a new document, which the very next search must find.
     pub async fn write_and_find(&self) {
         let name = format!("note{}", self.written.fetch_add(1, Ordering::Relaxed));
-        let put = self.request(Method::PUT, &format!("/v1/source/notes/{name}.md"));
-        let written = put.header("if-none-match", "*").body("Text").send().await.unwrap();
-        assert_eq!(written.status(), 204);
+        self.write(&format!("notes/{name}.md"), "Text").await;
 
         let search = self.request(Method::POST, "/v1/search").body(format!(r#"{{"q":"{name}"}}"#));
         let found = search.send().await.unwrap().text().await.unwrap();

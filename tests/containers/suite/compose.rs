@@ -10,6 +10,9 @@ use crate::{
 };
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/compose.yaml");
+const REFUNDS: &str = include_str!("../../../examples/ops/refunds.md");
+/// It shares no word with [`REFUNDS`].
+const PARAPHRASE: &str = "can I get my money back";
 
 /// Dropping it removes its containers, networks and volume.
 struct Project {
@@ -19,6 +22,12 @@ struct Project {
 }
 
 impl Project {
+    fn new(name: &str) -> Self {
+        let collector = TcpListener::bind("0.0.0.0:0").unwrap();
+        collector.set_nonblocking(true).unwrap();
+        Self { name: format!("commonplace-{name}-{}", std::process::id()), collector }
+    }
+
     fn compose(&self, arguments: &[&str]) -> Command {
         let has_plugin = docker(&["compose", "version"]).output().unwrap().status.success();
         let mut command =
@@ -49,13 +58,11 @@ impl Drop for Project {
 }
 
 #[tokio::test]
-async fn it_runs_two_of_each_with_separate_budgets_outgoing_traces_and_lasting_data() {
-    let collector = TcpListener::bind("0.0.0.0:0").unwrap();
-    collector.set_nonblocking(true).unwrap();
-    let project =
-        Project { name: format!("commonplace-compose-{}", std::process::id()), collector };
+async fn it_runs_two_of_each_with_search_by_meaning_separate_budgets_outgoing_traces_and_lasting_data()
+ {
+    let project = Project::new("compose");
     run(&mut project.compose(&["up", "--detach"]));
-    for service in ["gateway", "commit", "search", "engram"] {
+    for service in ["gateway", "commit", "search", "embed", "engram"] {
         let running = run(&mut project.compose(&["ps", "--quiet", "--status=running", service]));
         assert_eq!(running.lines().count(), 2, "{service}");
     }
@@ -79,6 +86,13 @@ async fn it_runs_two_of_each_with_separate_budgets_outgoing_traces_and_lasting_d
         caller.write_and_find().await;
     }
 
+    caller.write("ops/refunds.md", REFUNDS).await;
+    eventually("a paraphrase is found by meaning", async || {
+        let (mode, answer) = caller.ask(PARAPHRASE).await;
+        mode == "hybrid" && answer.contains("Refund the whole fare")
+    })
+    .await;
+
     let post = async |claimed_source| {
         let post =
             caller.request(Method::POST, "/v1/engrams").header("x-forwarded-for", claimed_source);
@@ -98,8 +112,22 @@ async fn it_runs_two_of_each_with_separate_budgets_outgoing_traces_and_lasting_d
 
     eventually("spans leave the project", async || project.collector.accept().is_ok()).await;
 
+    // Without the embed service, reads go on by words.
+    run(&mut project.compose(&["kill", "embed"]));
+    let (mode, answer) = caller.ask(PARAPHRASE).await;
+    assert!(mode == "words" && !answer.contains("Refund the whole fare"), "{mode}: {answer}");
+    assert!(caller.ask("fare").await.1.contains("Refund the whole fare"));
+
     // The data is in the named volume, so it outlives its container.
     run(&mut project.compose(&["rm", "--stop", "--force", "--volumes", "postgres"]));
     run(&mut project.compose(&["up", "--detach", "postgres"]));
     eventually("it still knows the token", async || caller.is_served().await).await;
+}
+
+#[test]
+fn a_second_file_leaves_out_the_embed_service() {
+    let project = Project::new("without-embed");
+    let second = FILE.replace("compose.yaml", "compose.without-embed.yaml");
+    let merged = run(&mut project.compose(&["--file", &second, "config"]));
+    assert!(merged.contains("replicas: 0") && !merged.contains("http://embed"), "{merged}");
 }

@@ -4,4 +4,5 @@ mod caller;
 mod compose;
 mod engine;
 mod hosts;
+mod image;
 mod replicas;

@@ -2,7 +2,7 @@
 
 use crate::{
     caller::Caller,
-    engine::{docker, eventually, image, run},
+    engine::{eventually, run},
     hosts::{Host, Network},
 };
 
@@ -63,10 +63,4 @@ async fn no_request_fails_or_is_stale_as_replicas_come_go_and_are_cut_off() {
     await_use(&caller, &second).await;
     stop(&third).await;
     caller.write_and_find().await;
-}
-
-#[test]
-fn the_image_does_not_run_as_root() {
-    let user = ["image", "inspect", "--format={{.Config.User}}", &image("COMMONPLACE_IMAGE")];
-    assert_eq!(run(&mut docker(&user)).trim(), "65532:65532");
 }

@@ -8,7 +8,7 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use super::of_kind;
+use super::{items, named, of_kind, text};
 
 type Variables = BTreeMap<String, String>;
 
@@ -21,6 +21,10 @@ pub(super) async fn check_services(objects: &[Value]) {
     for service in Service::ALL {
         let name = format!("commonplace-{}", service.name());
         let template = &named(objects, "Deployment", &name)["spec"]["template"];
+        let autoscaler = named(objects, "HorizontalPodAutoscaler", &name);
+        assert_eq!(autoscaler["spec"]["scaleTargetRef"]["name"], name);
+        let budget = named(objects, "PodDisruptionBudget", &name);
+        assert_eq!(budget["spec"]["selector"]["matchLabels"], template["metadata"]["labels"]);
         for container in items(&template["spec"]["initContainers"]) {
             let variables = variables(objects, container);
             assert!(variables.contains_key(Dependency::Postgres.variable()));
@@ -35,25 +39,13 @@ pub(super) async fn check_services(objects: &[Value]) {
             assert!(known.any(|word| word == name), "no service reads {name}");
         }
         check_service_object(named(objects, "Service", &name), template, &variables);
-        if service == Service::Gateway {
-            check_gateway(objects, &variables);
+        match service {
+            Service::Gateway => check_gateway(objects, &variables),
+            Service::Search => check_upstream(objects, &variables, "embed"),
+            _ => {}
         }
         run(cluster, service, container, &variables).await;
     }
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
-}
-
-fn named<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
-    let found =
-        of_kind(objects, kind).into_iter().find(|object| object["metadata"]["name"] == name);
-    found.unwrap_or_else(|| panic!("there is no {kind} named {name}"))
 }
 
 fn arguments(container: &Value) -> Vec<&str> {
@@ -100,12 +92,17 @@ fn check_service_object(service: &Value, template: &Value, variables: &Variables
     assert_eq!(target, port_in(variables, "COMMONPLACE_LISTEN"));
 }
 
+/// The caller that has `variables` must see each pod of the service `name`.
+fn check_upstream(objects: &[Value], variables: &Variables, name: &str) {
+    let spec = &named(objects, "Service", &format!("commonplace-{name}"))["spec"];
+    assert_eq!(spec["clusterIP"], "None");
+    let url = format!("http://commonplace-{name}:{}", spec["ports"][0]["port"]);
+    assert_eq!(variables[&format!("COMMONPLACE_{}_URL", name.to_uppercase())], url);
+}
+
 fn check_gateway(objects: &[Value], variables: &Variables) {
     for name in ["commit", "search", "engram"] {
-        let spec = &named(objects, "Service", &format!("commonplace-{name}"))["spec"];
-        assert_eq!(spec["clusterIP"], "None");
-        let url = format!("http://commonplace-{name}:{}", spec["ports"][0]["port"]);
-        assert_eq!(variables[&format!("COMMONPLACE_{}_URL", name.to_uppercase())], url);
+        check_upstream(objects, variables, name);
     }
     let host = text(&of_kind(objects, "Ingress")[0]["spec"]["rules"][0]["host"]);
     assert_eq!(variables["COMMONPLACE_PUBLIC_URL"], format!("https://{host}"));

@@ -6,14 +6,18 @@ mod export;
 use std::net::IpAddr;
 
 use collector::Collector;
-use commonplace_harness::{Client, Cluster, Dependency, Service, eventually, eventually_some};
+use commonplace_harness::{
+    Builder, Client, Cluster, Dependency, Reply, Service, eventually, eventually_some,
+};
+use opentelemetry_proto::tonic::trace::v1::Span;
 use serde_json::{Value, json};
 
 const DASHBOARD: &str = include_str!("../../../deploy/telemetry/dashboard.json");
 const ALERTS: &str = include_str!("../../../deploy/telemetry/alerts.yaml");
+const PROMETHEUS: &str = include_str!("../../../deploy/telemetry/prometheus.yaml");
 
-async fn traced_cluster(collector: &Collector) -> Cluster {
-    let builder = Cluster::builder()
+async fn traced_cluster(builder: Builder, collector: &Collector) -> Cluster {
+    let builder = builder
         .env("COMMONPLACE_OTLP_ENDPOINT", &collector.url)
         .env("OTEL_BSP_SCHEDULE_DELAY", 50)
         .env("COMMONPLACE_LOG", "trace")
@@ -29,10 +33,32 @@ async fn traced_cluster(collector: &Collector) -> Cluster {
     cluster
 }
 
+/// The spans of one request that have arrived, each with its service.
+fn trace_of(collector: &Collector, request_id: &str) -> Option<Vec<(String, Span)>> {
+    let mut spans = collector.spans();
+    let (_, root) = spans.iter().find(|(service, span)| {
+        service == "commonplace-gateway" && format!("{span:?}").contains(request_id)
+    })?;
+    let trace_id = root.trace_id.clone();
+    spans.retain(|(_, span)| span.trace_id == trace_id);
+    Some(spans)
+}
+
+/// The services on the way from `step` up to the root of `trace`, if all those spans have arrived.
+fn callers<'a>(trace: &'a [(String, Span)], mut step: &'a (String, Span)) -> Option<Vec<String>> {
+    let mut chain = vec![step.0.clone()];
+    while !step.1.parent_span_id.is_empty() {
+        step = trace.iter().find(|(_, span)| span.span_id == step.1.parent_span_id)?;
+        chain.push(step.0.clone());
+    }
+    chain.dedup();
+    Some(chain)
+}
+
 #[tokio::test]
 async fn one_trace_follows_a_write_through_grpc_and_sql_and_across_nats() {
     let collector = Collector::start();
-    let cluster = traced_cluster(&collector).await;
+    let cluster = traced_cluster(Cluster::builder(), &collector).await;
     let tenant = cluster.tenant().await;
     tenant.write("notes/first.md", "First").await;
     // Only a replica that holds the tenant acts on its events.
@@ -44,26 +70,15 @@ async fn one_trace_follows_a_write_through_grpc_and_sql_and_across_nats() {
 
     // Each process's callers, from the query of the search replica that heard of the commit.
     let chain = eventually_some("the trace has arrived", async || {
-        let spans = collector.spans();
-        let (_, root) = spans.iter().find(|(service, span)| {
-            service == "commonplace-gateway" && format!("{span:?}").contains(&request_id)
-        })?;
-        let trace: Vec<_> =
-            spans.iter().filter(|(_, span)| span.trace_id == root.trace_id).collect();
+        let trace = trace_of(&collector, &request_id)?;
         let query_of = |name: &str| {
             trace
                 .iter()
                 .find(|(service, span)| service == name && span.name.starts_with("postgres"))
         };
         query_of("commonplace-commit")?;
-        let mut step = query_of("commonplace-search")?;
-        let mut chain = vec![step.0.clone()];
-        while !step.1.parent_span_id.is_empty() {
-            step = trace.iter().find(|(_, span)| span.span_id == step.1.parent_span_id)?;
-            chain.push(step.0.clone());
-        }
-        chain.dedup();
-        Some((chain, hex::encode(&root.trace_id)))
+        let query = query_of("commonplace-search")?;
+        Some((callers(&trace, query)?, hex::encode(&query.1.trace_id)))
     });
     let (chain, trace_id) = chain.await;
     assert_eq!(chain, ["commonplace-search", "commonplace-commit", "commonplace-gateway"]);
@@ -79,25 +94,47 @@ async fn one_trace_follows_a_write_through_grpc_and_sql_and_across_nats() {
 #[tokio::test]
 async fn a_sampled_request_goes_in_a_batch_like_any_other() {
     let collector = Collector::start();
-    let cluster = traced_cluster(&collector).await;
+    let cluster = traced_cluster(Cluster::builder(), &collector).await;
     let tenant = cluster.tenant().await;
     let write = tenant.write("notes/first.md", "First").await;
     let read = tenant.post("/v1/search", json!({"q": "first"})).await.ok();
     for (reply, method) in [(write, "CommitService/BatchTransact"), (read, "SearchService/Batch")] {
         let request_id = reply.header("x-request-id");
         let is_traced = async || {
-            let spans = collector.spans();
-            let root = spans.iter().find(|(service, span)| {
-                service == "commonplace-gateway" && format!("{span:?}").contains(&request_id)
-            });
-            root.is_some_and(|(_, root)| {
-                spans
-                    .iter()
-                    .any(|(_, span)| span.trace_id == root.trace_id && span.name.ends_with(method))
-            })
+            let trace = trace_of(&collector, &request_id).unwrap_or_default();
+            trace.iter().any(|(_, span)| span.name.ends_with(method))
         };
         eventually(method, is_traced).await;
     }
+}
+
+/// Asks by meaning until the answer is hybrid, and no passage lacks its vector.
+async fn hybrid_read(tenant: &Client) -> Reply {
+    eventually_some("every passage is embedded", async || {
+        let reply = tenant.post("/v1/context", json!({"q": "can I get my money back"})).await.ok();
+        let is_complete =
+            reply.header("x-search-mode") == "hybrid" && reply.header("x-pending-passages") == "0";
+        is_complete.then_some(reply)
+    })
+    .await
+}
+
+#[tokio::test]
+async fn one_trace_follows_a_hybrid_read_through_search_to_the_embed_service() {
+    let collector = Collector::start();
+    let cluster = traced_cluster(Cluster::builder().with_embed(), &collector).await;
+    let tenant = cluster.tenant().await;
+    tenant.write("ops/refunds.md", "Refund the whole fare.").await;
+    let request_id = hybrid_read(&tenant).await.header("x-request-id");
+
+    let chain = eventually_some("the trace has arrived", async || {
+        let trace = trace_of(&collector, &request_id)?;
+        let call = trace.iter().find(|(service, span)| {
+            service == "commonplace-embed" && span.name.ends_with("EmbedService/EmbedQuery")
+        })?;
+        callers(&trace, call)
+    });
+    assert_eq!(chain.await, ["commonplace-embed", "commonplace-search", "commonplace-gateway"]);
 }
 
 /// Sends `word` as content, name, query, header and bad input, on the routes of both APIs.
@@ -112,6 +149,7 @@ async fn mention_everywhere(caller: &Client, word: &str) {
         caller.get(&format!("/v1/manifest?bundle={word}&at={word}")),
         caller.get(&format!("/v1/history?before={word}")),
         caller.post("/v1/search", json!({"q": word})),
+        caller.post("/v1/search", json!({"q": word, "mode": "hybrid"})),
         caller.post("/v1/context", json!({"q": word})),
         caller.post("/v1/get", json!({"ids": [word], "find": word})),
         caller.post("/v1/engrams", json!({"content": word})).header("idempotency-key", word.repeat(3)),
@@ -138,7 +176,7 @@ async fn mention_everywhere(caller: &Client, word: &str) {
 #[tokio::test]
 async fn no_token_content_query_or_address_reaches_logs_spans_or_metrics() {
     let collector = Collector::start();
-    let cluster = traced_cluster(&collector).await;
+    let cluster = traced_cluster(Cluster::builder().with_embed(), &collector).await;
     let tenant = cluster.tenant().await;
     let source = IpAddr::from([127, 0, 0, 77]);
     let caller = Client::configured(&tenant.url, |client| client.local_address(source));
@@ -146,6 +184,7 @@ async fn no_token_content_query_or_address_reaches_logs_spans_or_metrics() {
 
     mention_everywhere(&caller, "xylophone").await;
     assert!(caller.get("/v1/source").await.text().contains("xylophone"));
+    hybrid_read(&caller).await;
     cluster.proxy(Dependency::Postgres).cut();
     mention_everywhere(&caller, "xylophones").await;
 
@@ -173,13 +212,14 @@ async fn no_token_content_query_or_address_reaches_logs_spans_or_metrics() {
 
 #[tokio::test]
 async fn every_metric_and_label_that_the_dashboard_and_the_alerts_name_exists() {
-    let cluster = Cluster::builder().env("COMMONPLACE_RATE_WRITE", 1).start().await;
+    let cluster = Cluster::builder().with_embed().env("COMMONPLACE_RATE_WRITE", 1).start().await;
     let tenant = cluster.tenant().await;
     for path in ["notes/a.md", "notes/b.md"] {
         tenant.write(path, "Text").await;
         tenant.get("/v1/manifest").await.ok();
         tenant.post("/v1/engrams", json!({"content": "The second is refused"})).await;
     }
+    hybrid_read(&tenant).await;
     let mut exposed = String::new();
     for service in Service::ALL {
         exposed += &cluster.replica(service, 0).metrics().await;
@@ -207,17 +247,22 @@ async fn every_metric_and_label_that_the_dashboard_and_the_alerts_name_exists() 
             assert!(series.any(has_labels), "no {name} with {labels:?}");
         }
     }
-    for dependency in Dependency::ALL {
-        let series = format!("commonplace_dependency_up{{dependency=\"{}\"}}", dependency.name());
+    for dependency in Dependency::ALL.map(Dependency::name).into_iter().chain(["embed"]) {
+        let series = format!("commonplace_dependency_up{{dependency=\"{dependency}\"}}");
         assert!(exposed.contains(&series), "no {series}");
+    }
+    assert!(exposed.contains("commonplace_embedded_texts_total{lane=\"queries\"}"));
+    let scraped = PROMETHEUS.lines().find(|line| line.contains("names:")).unwrap();
+    for service in Service::ALL {
+        assert!(words(scraped).contains(&service.name().into()), "{service:?} is not scraped");
     }
 }
 
 #[tokio::test]
 async fn idle_services_report_that_postgres_is_away() {
-    let cluster = Cluster::builder().own_postgres().start().await;
+    let cluster = Cluster::builder().with_embed().own_postgres().start().await;
     let all_report = async |expected| {
-        for service in [Service::Commit, Service::Search, Service::Engram] {
+        for service in [Service::Commit, Service::Search, Service::Embed, Service::Engram] {
             let replica = cluster.replica(service, 0);
             let gauge = || replica.metric("commonplace_dependency_up", &["postgres"]);
             eventually(service.name(), async || gauge().await == expected).await;
