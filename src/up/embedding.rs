@@ -8,13 +8,10 @@ use crate::terminal::note;
 /// The embed service's own settings, or `None` if there is to be no such service.
 pub(super) async fn settings(options: &Options) -> Option<Settings> {
     let embedder = options.embed.then_some(&options.embedder)?;
-    // The download is done here, where its progress can be seen.
-    if embedder.embed_endpoint.is_none()
-        && let Err(error) = embedder.fetch_model().await
-    {
+    // A download is done here, where its progress can be seen.
+    if let Err(error) = embedder.prepare().await {
         note(format_args!(
-            "note: {error}: {}\nSearch is by words only, for now. The next `up` tries again.",
-            error.root_cause()
+            "note: {error:#}\nSearch is by words only for now. The next `up` tries again."
         ));
         return None;
     }

@@ -58,6 +58,27 @@ fn passages_are_short_in_order_hold_every_word_and_survive_an_append() {
 }
 
 #[test]
+fn any_markdown_is_cut_into_passages_that_lie_in_its_body() {
+    let image = format!("![](data:image/png;base64,{})", "QUJD".repeat(300));
+    let parts = [
+        &image, "%% x %%", "é", "word ", "\n", "\r", "\n\n", "\n# ", "\n===\n", "\n---\n", "](",
+        "|", "```",
+    ];
+    let mut rng = StdRng::seed_from_u64(3);
+    for _ in 0..500 {
+        let usable: Vec<_> = parts.sample(&mut rng, 5).collect();
+        let source: String = (0..200).map(|_| **usable.choose(&mut rng).unwrap()).collect();
+        let (found, length) =
+            (cut(&source), Compiled::new("notes.md", &source).body_chars() as u32);
+        assert!(found.iter().all(|it| it.chars.start <= it.chars.end && it.chars.end <= length));
+        assert!(
+            found.is_sorted_by_key(|it| it.chars.start)
+                && found.is_sorted_by_key(|it| it.chars.end)
+        );
+    }
+}
+
+#[test]
 fn no_two_tenants_or_models_share_a_key() {
     let key = |model, tenant, text| PassageKey::of(ModelId(model), tenant, text);
     let mut keys = vec![key(1, "a", "bc"), key(1, "ab", "c"), key(2, "a", "bc"), key(1, "b", "bc")];

@@ -1,6 +1,6 @@
 //! Takes documents from the queue, and brings their stored vectors in line with their text.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use commonplace_markdown::Compiled;
 use commonplace_passages::{PassageKey, passages};
@@ -12,8 +12,9 @@ use commonplace_store::{
         vectors,
     },
 };
-use commonplace_types::{Result, TenantName};
+use commonplace_types::{Error, Result, TenantName};
 use foldhash::{HashMap, HashSet};
+use futures_util::FutureExt;
 use tokio::{
     task::JoinSet,
     time::{sleep, timeout},
@@ -94,7 +95,9 @@ impl Worker {
         let mut last_tenant = String::new();
         while !shutdown.draining.is_cancelled() {
             let queued = self.scheduler.queued.notified();
-            match self.take_turn(&mut last_tenant).await {
+            // A panic over one document must not end the work on all the others.
+            let turn = AssertUnwindSafe(self.take_turn(&mut last_tenant)).catch_unwind();
+            match turn.await.unwrap_or_else(|_| Err(Error::internal("a worker panicked"))) {
                 Ok(true) => {}
                 Ok(false) => {
                     shutdown.draining.run_until_cancelled(timeout(IDLE_INTERVAL, queued)).await;

@@ -108,7 +108,7 @@ impl Embedder {
             mean < 1.0 - COSINE_STEP,
             "the model {name} gives all texts nearly the same vector"
         );
-        let unrelated_cosine = (mean / COSINE_STEP).round() * COSINE_STEP;
+        let unrelated_cosine = (mean.max(0.0) / COSINE_STEP).round() * COSINE_STEP;
 
         let sizes = [origin.0, dimensions as i64].map(i64::to_le_bytes);
         let id = ModelId::of(&[sizes.as_flattened(), passage_prefix.as_bytes()]);
@@ -154,12 +154,7 @@ impl Backend {
     /// Also gives an id of the model itself, apart from how it is used.
     async fn open(options: &EmbedderOptions) -> anyhow::Result<(Self, ModelId)> {
         let name = &options.embed_model;
-        if let Some(url) = &options.embed_endpoint {
-            ensure!(
-                name != hub::DEFAULT_MODEL,
-                "--embed-endpoint needs the model's name, as --embed-model"
-            );
-            let endpoint = Endpoint::new(url, name, options.embed_api_key.as_deref())?;
+        if let Some(endpoint) = options.endpoint()? {
             return Ok((Self::Endpoint(endpoint), ModelId::of(&[name.as_bytes()])));
         }
         let folder = options.fetch_model().await?;

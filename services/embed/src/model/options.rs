@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::hub;
+use anyhow::{Context, ensure};
+
+use super::{endpoint::Endpoint, hub};
 
 /// The settings of the embedding model.
 #[derive(Clone, Debug, clap::Args)]
@@ -33,6 +35,27 @@ pub struct EmbedderOptions {
 }
 
 impl EmbedderOptions {
+    /// Downloads the model, or tries the endpoint once. It fails if the service could not start just now.
+    pub async fn prepare(&self) -> anyhow::Result<()> {
+        match self.endpoint()? {
+            Some(endpoint) => {
+                let answer = endpoint.embed(&["Is anyone there?".into()]).await;
+                answer.map(drop).context("cannot use --embed-endpoint")
+            }
+            None => self.fetch_model().await.map(drop),
+        }
+    }
+
+    pub(super) fn endpoint(&self) -> anyhow::Result<Option<Endpoint>> {
+        let Some(url) = &self.embed_endpoint else { return Ok(None) };
+        let model = &self.embed_model;
+        ensure!(
+            model != hub::DEFAULT_MODEL,
+            "--embed-endpoint needs the model's name, as --embed-model"
+        );
+        Endpoint::new(url, model, self.embed_api_key.as_deref()).map(Some)
+    }
+
     /// The folder with the model's files. A model on Hugging Face is downloaded, if it has not been yet.
     pub async fn fetch_model(&self) -> anyhow::Result<PathBuf> {
         let model = &self.embed_model;

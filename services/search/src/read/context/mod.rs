@@ -36,6 +36,8 @@ const WEAK_BUDGET: usize = 600;
 const MIN_REPEAT_BYTES: usize = 200;
 /// With fewer characters of the budget left than this, no useful passage fits.
 const MIN_BUDGET_LEFT: usize = 40;
+/// Once a better piece has not fitted, one shorter than this would be taken only for being small.
+const MIN_FILLER_CHARS: usize = 80;
 /// Part of a block needs at least this many characters to make sense.
 const MIN_EXCERPT_CHARS: usize = 400;
 
@@ -92,6 +94,7 @@ impl Read for GetContextRequest {
 /// The best of `all` that fit in `budget` together, best first.
 fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> Vec<Candidate<'a>> {
     let (mut chosen, mut texts, mut budget_left) = (Vec::new(), HashSet::default(), budget);
+    let mut shortest = 0;
     for mut candidate in all {
         if budget_left < MIN_BUDGET_LEFT {
             break;
@@ -102,7 +105,8 @@ fn choose<'a>(all: Vec<Candidate<'a>>, ranking: &Ranking<'_>, budget: usize) -> 
             candidate.piece =
                 excerpt(&candidate.piece, whole, &ranking.query, languages, budget_left);
         }
-        if candidate.piece.chars.len() > budget_left {
+        if !(shortest..=budget_left).contains(&candidate.piece.chars.len()) {
+            shortest = MIN_FILLER_CHARS;
             continue;
         }
         let text = whole[candidate.piece.bytes.clone()].trim();
