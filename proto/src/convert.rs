@@ -53,6 +53,13 @@ pub fn from_proto_time(time: prost_types::Timestamp) -> Option<Timestamp> {
     Timestamp::new(time.seconds, time.nanos).ok()
 }
 
+impl v1::Failure {
+    /// The reason as logs and `google.rpc.ErrorInfo` spell it, such as `NOT_FOUND`.
+    pub fn reason_name(&self) -> &'static str {
+        self.reason().as_str_name().trim_start_matches("REASON_")
+    }
+}
+
 impl From<Scope> for v1::Scope {
     fn from(scope: Scope) -> Self {
         match scope {

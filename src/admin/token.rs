@@ -20,7 +20,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         owner: Owner,
         /// What it may do: read, write or admin [default: read]
-        #[arg(long, value_parser = scope)]
+        #[arg(long)]
         scope: Option<Scope>,
         /// Its name, which is the author of its commits [default: made up]
         #[arg(long)]
@@ -102,10 +102,6 @@ impl Command {
 
 fn parse_tenant(name: Option<String>) -> commonplace_types::Result<Option<TenantName>> {
     name.as_deref().map(str::parse).transpose()
-}
-
-fn scope(name: &str) -> Result<Scope, &'static str> {
-    name.parse().map_err(|_| "expected read, write or admin")
 }
 
 fn expiry(text: &str) -> Result<Timestamp, &'static str> {

@@ -11,7 +11,7 @@ use sqlx::{
 /// Postgres counts microseconds from the year 2000, which began this many after the Unix epoch.
 const POSTGRES_EPOCH: i64 = 946_684_800_000_000;
 
-/// An instant as a `timestamptz`, which sqlx does not know this version of jiff for.
+/// An instant as a `timestamptz`. sqlx has no support of its own for this version of jiff.
 #[derive(Clone, Copy, Debug)]
 pub struct Time(pub Timestamp);
 

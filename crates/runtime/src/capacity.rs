@@ -24,14 +24,14 @@ impl Reservation {
     pub fn keep_for(self: Arc<Self>, content: impl AsRef<[u8]> + Send + 'static) -> Bytes {
         struct Held<C> {
             content: C,
-            _capacity: Arc<Reservation>,
+            _reservation: Arc<Reservation>,
         }
         impl<C: AsRef<[u8]>> AsRef<[u8]> for Held<C> {
             fn as_ref(&self) -> &[u8] {
                 self.content.as_ref()
             }
         }
-        Bytes::from_owner(Held { content, _capacity: self })
+        Bytes::from_owner(Held { content, _reservation: self })
     }
 }
 

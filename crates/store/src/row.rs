@@ -44,8 +44,7 @@ impl Columns for PgRow {
 }
 
 pub(crate) fn parse_address(stored: &str) -> Result<Address> {
-    let (bundle, path) = stored.split_once('/').unwrap_or_default();
-    Address::new(bundle, path).map_err(|_| malformed("address"))
+    stored.parse().map_err(|_| malformed("address"))
 }
 
 fn malformed(what: &str) -> Error {

@@ -1,6 +1,6 @@
 //! Where a document lives.
 
-use std::{cmp::Ordering, fmt, sync::Arc};
+use std::{cmp::Ordering, fmt, str::FromStr, sync::Arc};
 
 use crate::{Error, nfc, nfd};
 
@@ -168,6 +168,18 @@ fn check_segments(text: &str) -> Result<(), &'static str> {
         Err("must not have an empty, `.` or `..` segment")
     } else {
         Ok(())
+    }
+}
+
+/// Reads `bundle/path`.
+impl FromStr for Address {
+    type Err = InvalidAddress;
+
+    fn from_str(text: &str) -> Result<Self, InvalidAddress> {
+        let no_bundle =
+            InvalidAddress { field: "path", rule: "must start with its bundle and `/`" };
+        let (bundle, path) = text.split_once('/').ok_or(no_bundle)?;
+        Self::new(bundle, path)
     }
 }
 

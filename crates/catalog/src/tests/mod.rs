@@ -16,8 +16,7 @@ use crate::{Catalog, Change, Document};
 type Texts = BTreeMap<Address, String>;
 
 fn address(text: &str) -> Address {
-    let (bundle, path) = text.split_once('/').unwrap();
-    Address::new(bundle, path).unwrap()
+    text.parse().unwrap()
 }
 
 fn put(at: &str, text: &str) -> Change {

@@ -38,12 +38,12 @@ impl ResponseBudget {
 /// Keeps a response's reservation until its body has been sent. It starts in the response's
 /// extensions, which are dropped as soon as the headers are sent.
 pub(crate) fn hold_until_sent(mut response: Response) -> Response {
-    let Some(capacity) = response.extensions_mut().remove::<Arc<Reservation>>() else {
+    let Some(reservation) = response.extensions_mut().remove::<Arc<Reservation>>() else {
         return response;
     };
     response.map(|body| {
         Body::new(
-            body.map_frame(move |frame| frame.map_data(|data| capacity.clone().keep_for(data))),
+            body.map_frame(move |frame| frame.map_data(|data| reservation.clone().keep_for(data))),
         )
     })
 }

@@ -32,7 +32,7 @@ pub fn status(error: Error) -> Status {
     let code = code(error.reason());
     let failure = failure(error);
     let info = pb::ErrorInfo {
-        reason: failure.reason().as_str_name().trim_start_matches("REASON_").into(),
+        reason: failure.reason_name().into(),
         domain: "commonplace".into(),
         ..Default::default()
     };

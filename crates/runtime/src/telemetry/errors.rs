@@ -20,7 +20,7 @@ pub fn log_cause(error: &Error) {
     if error.reason() == Reason::Internal {
         tracing::error!(request_id, trace_id, cause, "internal error");
     } else if LAST_OUTAGE.swap(second, Ordering::Relaxed) != second {
-        let reason = v1::Failure::from(error).reason().as_str_name().trim_start_matches("REASON_");
+        let reason = v1::Failure::from(error).reason_name();
         tracing::warn!(request_id, trace_id, cause, reason, "dependency failed");
     }
 }

@@ -177,23 +177,23 @@ impl<'a> Draft<'a> {
 
     /// Checks what the open revision comes to against the token and the tenant's limits, and adds
     /// it to the rows to store.
-    pub(super) fn seal(&mut self, sealing: &SealOptions<'_>) -> Result<v1::Receipt> {
+    pub(super) fn seal(&mut self, options: &SealOptions<'_>) -> Result<v1::Receipt> {
         let changes = self.changes();
         for change in &changes {
-            sealing.author.require_bundle(change.address.bundle())?;
+            options.author.require_bundle(change.address.bundle())?;
         }
         limits::tenant(self.size())?;
 
         // A write that waited may have an older clock reading than the one before it.
-        let created = sealing.now.max(self.head.committed);
-        if !(changes.is_empty() && sealing.skip_if_empty) {
-            self.add_revision(sealing, created, changes);
+        let created = options.now.max(self.head.committed);
+        if !(changes.is_empty() && options.skip_if_empty) {
+            self.add_revision(options, created, changes);
         }
 
         let mut receipt = wire::receipt(self.catalog, self.head.revision, created);
         let open = std::mem::take(&mut self.open);
         self.open.undo_from = self.undo.len();
-        if !sealing.brief {
+        if !options.brief {
             let touched: Vec<_> = open.touched.into_keys().collect();
             let diagnostics = self.catalog.diagnostics(&touched, RECEIPT_DIAGNOSTICS);
             receipt.diagnostics = diagnostics.into_iter().map(wire::diagnostic).collect();
@@ -204,12 +204,12 @@ impl<'a> Draft<'a> {
 
     fn add_revision(
         &mut self,
-        sealing: &SealOptions<'_>,
+        options: &SealOptions<'_>,
         created: Timestamp,
         changes: Vec<DocumentChange>,
     ) {
-        let (parent, author) = (self.head.revision, &sealing.author.name);
-        let id = revision_id(parent, created, author, sealing.message, &changes);
+        let (parent, author) = (self.head.revision, &options.author.name);
+        let id = revision_id(parent, created, author, options.message, &changes);
         // A text that the draft does not hold is already stored, by an import or an earlier revision.
         let new_hashes = changes.iter().filter_map(|change| change.after);
         self.rows
@@ -223,7 +223,7 @@ impl<'a> Draft<'a> {
             parent,
             created,
             author: author.clone(),
-            message: sealing.message.map(Into::into),
+            message: options.message.map(Into::into),
             compiler: COMPILER_VERSION,
             digest: self.catalog.digest(),
             snapshot: self.catalog.snapshot(created),

@@ -163,7 +163,7 @@ impl Write {
         draft: &mut Draft<'_>,
         planned: Result<Outcome>,
     ) -> Result<Outcome> {
-        let sealing = SealOptions {
+        let options = SealOptions {
             author: &self.head.principal,
             message: self.message.as_deref(),
             now: self.head.now,
@@ -171,7 +171,7 @@ impl Write {
             brief: self.brief,
         };
         let sealed =
-            planned.and_then(|it| Ok(Outcome { receipt: Some(draft.seal(&sealing)?), ..it }));
+            planned.and_then(|it| Ok(Outcome { receipt: Some(draft.seal(&options)?), ..it }));
         let outcome = sealed.map_err(|error| {
             draft.discard();
             error.at_revision(draft.head.revision)

@@ -66,8 +66,7 @@ pub(crate) async fn diff(
 fn parse_cursor(cursor: &str) -> Option<(RevisionId, Address)> {
     let (to, address) = cursor.split_at_checked(64)?;
     let address = String::from_utf8(hex::decode(address).ok()?).ok()?;
-    let (bundle, path) = address.split_once('/')?;
-    Some((RevisionId::parse("after", to).ok()?, Address::new(bundle, path).ok()?))
+    Some((RevisionId::parse("after", to).ok()?, address.parse().ok()?))
 }
 
 /// The documents after `cursor` that differ. It moves `cursor` on, or clears it at the end. A page

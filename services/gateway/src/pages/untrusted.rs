@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use commonplace_types::byte_offset;
+
 const LINE_CHARACTERS: usize = 160;
 
 /// A run of text, and the direction control that ends it, if one does.
@@ -24,7 +26,7 @@ pub(super) fn pieces(text: &str) -> impl Iterator<Item = Piece<'_>> {
 pub(super) fn line(content: Option<&str>) -> Cow<'_, str> {
     let content = content.unwrap_or_default().trim();
     let line = content.lines().next().unwrap_or_default();
-    let end = line.char_indices().nth(LINE_CHARACTERS).map_or(line.len(), |(at, _)| at);
+    let end = byte_offset(line, LINE_CHARACTERS);
     if end == content.len() {
         content.into()
     } else {

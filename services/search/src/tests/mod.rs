@@ -23,8 +23,7 @@ const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
 
 /// Writes `text` at `bundle/path`, or deletes what is there.
 fn update(address: &str, text: Option<&str>) -> Update<PreparedDocument> {
-    let (bundle, path) = address.split_once('/').unwrap();
-    let address = Address::new(bundle, path).unwrap();
+    let address: Address = address.parse().unwrap();
     match text {
         Some(text) => {
             Update::Put(SearchModel::prepare(address, DocumentHash::of(text.as_bytes()), text))

@@ -130,8 +130,7 @@ fn caller(bundle: Option<&str>) -> Arc<Head> {
 }
 
 fn address(text: &str) -> Address {
-    let (bundle, path) = text.split_once('/').unwrap();
-    Address::new(bundle, path).unwrap()
+    text.parse().unwrap()
 }
 
 fn hash(text: &str) -> DocumentHash {
