@@ -4,10 +4,9 @@ use commonplace_runtime::Call;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        JsonObject, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-        ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
-        ResourceContents, ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, JsonObject,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerConfig,
     },
     service::RequestContext,
 };
@@ -16,6 +15,7 @@ use super::{
     arguments::decode_bundles,
     bounds,
     empty::drop_unused,
+    handshake::server_info,
     recovery,
     repeats::KeySource,
     tables,
@@ -26,8 +26,6 @@ use crate::{caller::Caller, http::Refusal};
 
 const MANIFEST: &str = "okf://manifest";
 const TSV: &str = "text/tab-separated-values";
-const INSTRUCTIONS: &str = "Versioned Markdown knowledge. Ask context for an answer, or pick ids from \
-    manifest or search and get them. A status of stale, draft or deprecated means: check before you rely on it.";
 
 #[derive(Clone)]
 pub(super) struct Server {
@@ -63,9 +61,7 @@ fn failed(refusal: impl Into<Refusal>) -> ErrorData {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("commonplace", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        server_info()
     }
 
     async fn list_tools(
