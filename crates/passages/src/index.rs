@@ -134,7 +134,7 @@ impl VectorIndex {
         &self,
         query: &Vector,
         passages: usize,
-        accept: impl FnMut(u32) -> bool,
+        accept: impl Fn(u32) -> bool + Sync,
     ) -> Vec<Nearest> {
         let candidates = self.rows.candidates(query, passages, accept).into_iter();
         let mut found: Vec<_> =

@@ -11,7 +11,9 @@ use commonplace_runtime::{
     grpc::{self, Reply, reply},
 };
 use commonplace_store::Authenticator;
-use commonplace_types::{Error, Result, Scope};
+use commonplace_types::{Error, Result, Scope, Token, TokenHash};
+use futures_util::FutureExt;
+use quick_cache::sync::Cache;
 use tonic::Request;
 
 use crate::{model::Embedder, scheduler::Scheduler};
@@ -20,12 +22,15 @@ const MAX_QUERY_BYTES: usize = 8 << 10;
 /// The model's threads take questions in order, so these bound how long one can wait.
 const MAX_QUERIES: usize = 256;
 const MAX_QUERIES_PER_TENANT: usize = 64;
+const REMEMBERED_TOKENS: usize = 4096;
 
 /// Embeds questions.
 pub(crate) struct Queries {
     authenticator: Authenticator,
     embedder: Arc<Embedder>,
     scheduler: Arc<Scheduler>,
+    /// The tokens whose last check succeeded.
+    valid_tokens: Cache<Option<TokenHash>, ()>,
     in_flight: Capacity,
     /// By tenant, so that one tenant's flood leaves room for the others.
     in_flight_by_tenant: PerKey<Capacity>,
@@ -42,6 +47,7 @@ impl Queries {
             authenticator,
             embedder,
             scheduler,
+            valid_tokens: Cache::new(REMEMBERED_TOKENS),
             in_flight,
             in_flight_by_tenant: PerKey::default(),
         }
@@ -50,23 +56,34 @@ impl Queries {
     async fn embed(&self, request: Request<EmbedQueryRequest>) -> Result<EmbedQueryResponse> {
         let token = grpc::token(&request);
         let EmbedQueryRequest { tenant, text, await_edits } = request.into_inner();
-        let head =
-            self.authenticator.admit(token.as_ref(), parse_tenant(&tenant)?, Scope::Read).await?;
         if text.len() > MAX_QUERY_BYTES {
             return Err(Error::too_large("text may be at most 8 KiB").in_field("text"));
         }
-        let of_tenant = self.in_flight_by_tenant.get_or_make(&head.tenant, || {
-            Capacity::new("questions", MAX_QUERIES_PER_TENANT).into()
-        });
-        let _reservations = (of_tenant.reserve(1)?, self.in_flight.reserve(1)?);
-
-        let edits = async {
+        let admitted =
+            self.authenticator.admit(token.as_ref(), parse_tenant(&tenant)?, Scope::Read).shared();
+        let _reservation = self.in_flight.reserve(1)?;
+        let hash = token.as_ref().map(Token::hash);
+        let embedding = async {
+            // The model starts at once for a token that was valid last time. The answer still needs the check.
+            if !self.valid_tokens.contains_key(&hash) {
+                admitted.clone().await?;
+            }
+            self.embedder.query(&text).await
+        };
+        let checks = async {
+            let head =
+                admitted.clone().await.inspect_err(|_| _ = self.valid_tokens.remove(&hash))?;
+            self.valid_tokens.insert(hash, ());
+            let of_tenant = self.in_flight_by_tenant.get_or_make(&head.tenant, || {
+                Capacity::new("questions", MAX_QUERIES_PER_TENANT).into()
+            });
+            let reservation = of_tenant.reserve(1)?;
             if await_edits {
                 self.scheduler.await_edits(&head).await;
             }
+            Ok((of_tenant, reservation))
         };
-        let (embedding, ()) = tokio::join!(self.embedder.query(&text), edits);
-        let embedding = embedding?;
+        let (embedding, _held) = tokio::try_join!(embedding, checks)?;
         Ok(EmbedQueryResponse {
             model: self.embedder.id.0,
             vector: embedding.vector.as_bytes().to_vec().into(),

@@ -31,10 +31,11 @@ def tokens_a_second(
 
 def main(folder: Path, texts_file: Path) -> None:
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
     texts = json.loads(texts_file.read_text(encoding="utf-8"))
-    encoded = sorted((tokenizer.encode(text).ids for text in texts), key=len)
+    compiled = tokenizer.compile()
+    encoded = sorted((list(compiled.encode(text).ids) for text in texts), key=len)
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

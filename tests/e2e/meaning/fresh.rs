@@ -57,3 +57,20 @@ async fn the_end_of_a_long_new_document_is_found_at_once() {
     let answer = context(&tenant, NOTES[4].2).await;
     assert!(answer.text().contains(NOTES[4].1), "{}", answer.text());
 }
+
+#[tokio::test]
+async fn documents_that_await_their_vectors_do_not_bury_a_paraphrase_by_one_chance_word() {
+    let cluster = Cluster::builder().with_embed().start().await;
+    let tenant = cluster.tenant().await;
+    let core = |it| create(&format!("cores/{it}.md"), &format!("It needs study. {}", filler(it)));
+    for thousand in 0..3 {
+        tenant.transact((thousand * 1000..(thousand + 1) * 1000).map(core)).await.ok();
+    }
+    let (address, text, question) = NOTES[4];
+    tenant.write(address, text).await.ok();
+    for answer in [context(&tenant, question).await, tenant.hybrid_search(question).await.ok()] {
+        assert_ne!(answer.header("x-pending-passages"), "0");
+        assert!(!answer.headers.contains_key("x-weak-match"));
+        assert!(ids(&answer)[..4].contains(&"pet".into()), "{}", answer.text());
+    }
+}

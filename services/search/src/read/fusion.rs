@@ -18,17 +18,12 @@ pub(super) const NOMINEES: usize = 100;
 const PASSAGES_PER_NOMINEE: usize = 3;
 /// The weight of similarity, where that of words is 1.
 const MEANING_WEIGHT: f32 = 3.0;
-/// Scores by words are relative to the best one, or to this if that is less. One chance word in a
-/// small tenant is then not taken for a perfect match.
-const MIN_BEST_SHARE: f32 = 0.2;
 /// Pseudo-relevance feedback: the question moves this far towards this many of the best hits.
 const FEEDBACK_WEIGHT: f32 = 0.5;
 const FEEDBACK_HITS: usize = 5;
-/// The best concept by words stands no lower than this, counted from 0.
-const LOWEST_PLACE_OF_BEST_BY_WORDS: usize = 2;
-/// The cost of scanning one passage's signs, and of asking a filter about it.
-const PER_PASSAGE_SCANNED: usize = 2;
-const PER_PASSAGE_FILTERED: usize = 30;
+/// The best concept by words stands no lower than this, counted from 0. The nearest in meaning, if it is near, stands
+/// at most one lower.
+const LOWEST_PLACE_OF_BEST: usize = 2;
 
 /// Whether to refine the question by its best hits. That helps to order concepts, but not passages.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,8 +35,9 @@ pub(super) enum Feedback {
 pub(super) struct Fused<'a> {
     /// Best first.
     pub(super) ranked: Vec<Ranked<'a>>,
-    /// That of the nearest passage. `None` if the concept that is best by words has no vector yet.
-    pub(super) best_similarity: Option<f32>,
+    /// That of the nearest passage.
+    pub(super) best_similarity: f32,
+    pub(super) best_by_words_has_vector: bool,
     pub(super) has_rare_identifier: bool,
 }
 
@@ -64,8 +60,10 @@ pub(super) fn fuse<'a>(
     let mut nominees = nominate(ranking, similarity, by_words, count, effort)?;
     let best_by_words = by_words.first().map(|best| best.concept.slot());
     let is_best_by_words = |it: &Nominee<'_>| Some(it.ranked.concept.slot()) == best_by_words;
-    let cosines = nominees.iter().filter_map(|it| Some(it.nearest?.cosine));
-    let best_similarity = similarity.scale(cosines.fold(-1.0, f32::max));
+    let measured = nominees.iter().filter_map(|it| Some((it.nearest?, it.ranked.concept.id())));
+    let nearest =
+        measured.max_by(|a, b| a.0.cosine.total_cmp(&b.0.cosine).then(b.1.cmp(a.1))).map(|it| it.0);
+    let best_similarity = nearest.map_or(0.0, |nearest| similarity.scale(nearest.cosine));
     let is_unmeasured = nominees.iter().any(|it| is_best_by_words(it) && it.nearest.is_none());
 
     let is_similar =
@@ -81,32 +79,36 @@ pub(super) fn fuse<'a>(
     }
 
     let rare = nominees.iter().take_while(|it| it.has_rare_identifier).count();
-    let lowest = LOWEST_PLACE_OF_BEST_BY_WORDS.max(rare);
-    if let Some(place) = nominees.iter().position(is_best_by_words).filter(|&place| place > lowest)
-    {
-        nominees[place].ranked.strength = nominees[lowest].ranked.strength;
-        nominees[lowest..=place].rotate_right(1);
-    }
+    let nearest = nearest.filter(|_| similarity.is_good(best_similarity)).map(|it| Slot(it.slot));
+    raise(&mut nominees, LOWEST_PLACE_OF_BEST.max(rare), [best_by_words, nearest]);
     Ok(Fused {
         ranked: nominees.into_iter().map(|it| it.ranked).collect(),
-        best_similarity: (!is_unmeasured).then_some(best_similarity),
+        best_similarity,
+        best_by_words_has_vector: !is_unmeasured,
         has_rare_identifier: rare > 0,
     })
 }
 
+/// Moves each of `slots` that stands below the place `lowest` up to there. The first ends up highest.
+fn raise(nominees: &mut [Nominee<'_>], lowest: usize, slots: [Option<Slot>; 2]) {
+    for slot in slots.into_iter().rev().flatten() {
+        let place = nominees.iter().position(|it| it.ranked.concept.slot() == slot);
+        if let Some(place) = place.filter(|&place| place > lowest) {
+            nominees[place].ranked.strength = nominees[lowest].ranked.strength;
+            nominees[lowest..=place].rotate_right(1);
+        }
+    }
+}
+
 fn nominate<'a>(
     ranking: &Ranking<'a>,
-    Similarity { index: vectors, query, known_share: known }: &Similarity<'_>,
+    similarity: &Similarity<'_>,
     by_words: &[Ranked<'a>],
     count: usize,
     effort: &mut Effort,
 ) -> Result<Vec<Nominee<'a>>, Halt> {
     let (catalog, index) = (&ranking.model.catalog, &ranking.model.index);
-    let unfiltered = ranking.selection.is_everything();
-    effort.spend(
-        vectors.passages(),
-        if unfiltered { PER_PASSAGE_SCANNED } else { PER_PASSAGE_FILTERED },
-    )?;
+    let (vectors, query) = (&similarity.index, similarity.query);
     let rare: HashSet<_> =
         index.with_rare_identifier(&ranking.query).filter(|&it| ranking.admits(Slot(it))).collect();
     let worded = by_words.iter().map(|it| it.concept.slot().0).chain(rare.iter().copied());
@@ -128,12 +130,17 @@ fn nominate<'a>(
     }
 
     let score = index.scorer(&ranking.query);
-    let best_share = by_words.first().map_or(0.0, |best| best.share * known).max(MIN_BEST_SHARE);
+    let best_share = by_words.first().map_or(0.0, |best| best.share);
     let nominee = |(slot, nearest)| {
         let (concept, share) = (catalog.readable(Slot(slot))?, score(slot).share());
         let ranked = Ranked { concept, strength: 0.0, share };
         let has_rare_identifier = rare.contains(&slot);
-        Some(Nominee { ranked, words: share * known / best_share, nearest, has_rare_identifier })
+        Some(Nominee {
+            ranked,
+            words: similarity.relative_words(share, best_share),
+            nearest,
+            has_rare_identifier,
+        })
     };
     Ok(nearest.into_iter().filter_map(nominee).collect())
 }

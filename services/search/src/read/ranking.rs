@@ -27,14 +27,13 @@ const PER_POSTING: usize = 2;
 /// The cost of a posting under a filter. A narrow filter keeps the top-k threshold low, so that few
 /// matches can be skipped.
 const PER_FILTERED_POSTING: usize = 20;
+/// The cost of scanning one passage's signs, without and with a filter.
+const PER_PASSAGE: usize = 2;
+const PER_FILTERED_PASSAGE: usize = 30;
 /// By words alone, nothing matches well if the best concept has less than this share of the question.
 const MIN_COVERAGE: f32 = 0.15;
 /// If no passage is similar either, it needs this much.
 const MIN_COVERAGE_WITHOUT_MEANING: f32 = 0.5;
-/// A passage with this similarity matches well. Among many passages, chance alone comes nearer.
-const GOOD_SIMILARITY: f32 = 0.25;
-const GOOD_SIMILARITY_AMONG_MANY: f32 = 0.3;
-const MANY_PASSAGES: usize = 300;
 
 pub(super) fn check_question(q: &str) -> Result<()> {
     if q.is_empty() {
@@ -119,6 +118,11 @@ impl<'a> Ranking<'a> {
             if self.selection.is_everything() { PER_POSTING } else { PER_FILTERED_POSTING };
         effort.spend(self.model.index.cost(&self.query), per_posting)?;
         effort.spend(count, PER_CONCEPT)?;
+        if let Some(similarity) = &self.similarity {
+            let each =
+                if self.selection.is_everything() { PER_PASSAGE } else { PER_FILTERED_PASSAGE };
+            effort.spend(similarity.index.passages(), each)?;
+        }
 
         let named = self.named(k, effort)?;
         let by_words: Vec<_> = self.by_score(count, |slot| self.admits(slot)).collect();
@@ -171,16 +175,12 @@ impl<'a> Ranking<'a> {
         let coverage =
             |best: &Ranked<'_>| self.model.index.coverage(best.concept.slot().0, &self.query);
         let coverage = best_by_words.map_or(0.0, coverage);
-        if fused.is_some_and(|fused| fused.has_rare_identifier) {
-            return true;
-        }
-        let telling = self.similarity.as_ref().filter(|similarity| similarity.is_telling());
-        let Some((similarity, best)) = telling.zip(fused.and_then(|it| it.best_similarity)) else {
+        let Some((similarity, fused)) = self.similarity.as_ref().zip(fused) else {
             return coverage >= MIN_COVERAGE;
         };
-        let has_many = similarity.index.passages() >= MANY_PASSAGES;
-        let good = if has_many { GOOD_SIMILARITY_AMONG_MANY } else { GOOD_SIMILARITY };
-        best >= good || coverage >= MIN_COVERAGE_WITHOUT_MEANING
+        let meaning_denies_it = similarity.is_telling() && fused.best_by_words_has_vector;
+        let enough = if meaning_denies_it { MIN_COVERAGE_WITHOUT_MEANING } else { MIN_COVERAGE };
+        fused.has_rare_identifier || similarity.is_good(fused.best_similarity) || coverage >= enough
     }
 
     fn by_score<F: Fn(Slot) -> bool>(

@@ -16,6 +16,12 @@ use crate::{
 
 /// Text that has no word of the question must be at least this similar to count as a match.
 pub(super) const MIN_SIMILARITY: f32 = 0.2;
+const GOOD_SIMILARITY: f32 = 0.25;
+const GOOD_SIMILARITY_AMONG_MANY: f32 = 0.3;
+const MANY_PASSAGES: usize = 300;
+/// Scores by words are relative to the best one, or to this if that is less. One chance word in a
+/// small tenant is then not taken for a perfect match.
+const MIN_BEST_SHARE: f32 = 0.2;
 /// The weight of a passage's similarity, where that of its words is 1.
 const PASSAGE_WEIGHT: f32 = 1.5;
 const MIN_KNOWN_SHARE: f32 = 0.25;
@@ -30,7 +36,7 @@ pub(super) struct Similarity<'a> {
     pub(super) index: RwLockReadGuard<'a, VectorIndex>,
     pub(super) query: &'a QueryVector,
     /// The share of the question's weight that is in words which some document has.
-    pub(super) known_share: f32,
+    known_share: f32,
 }
 
 impl<'a> Similarity<'a> {
@@ -57,6 +63,18 @@ impl<'a> Similarity<'a> {
     pub(super) fn scale(&self, cosine: f32) -> f32 {
         let unrelated = self.query.unrelated_cosine;
         ((cosine - unrelated) / (1.0 - unrelated)).clamp(0.0, 1.0)
+    }
+
+    /// A score by words as a share of the `best` one. It is less if even that holds little of the question.
+    pub(super) fn relative_words(&self, score: f32, best: f32) -> f32 {
+        score * self.known_share / (best * self.known_share).max(MIN_BEST_SHARE)
+    }
+
+    /// Whether a passage with this similarity matches well. Among many passages, chance alone comes nearer.
+    pub(super) fn is_good(&self, similarity: f32) -> bool {
+        let has_many = self.index.passages() >= MANY_PASSAGES;
+        self.is_telling()
+            && similarity >= if has_many { GOOD_SIMILARITY_AMONG_MANY } else { GOOD_SIMILARITY }
     }
 
     /// The share of its usual weight that meaning has for this question.
@@ -105,7 +123,7 @@ impl Passages {
 }
 
 /// The similarity to assume for a text that has no vector yet, so that it is not buried under those
-/// that have one. `words` is its score by words as a share of the best, and `best` the best similarity.
+/// that have one. `words` is its [relative score](Similarity::relative_words), and `best` the best similarity.
 pub(super) fn assumed_similarity(words: f32, best: f32) -> f32 {
-    if words > 0.0 { best * (1.0 + words) / 2.0 } else { 0.0 }
+    best * words.sqrt()
 }

@@ -22,9 +22,11 @@ pub(super) fn best_first<'a>(
     let best_similarity = all.iter().filter_map(|it| it.similarity).fold(0.0, f32::max);
     let share = |it: &Candidate<'_>| if it.is_bare_heading() { BARE_HEADING_SHARE } else { 1.0 };
     let own_score = |it: &Candidate<'_>| {
-        let assumed = || assumed_similarity(it.words / best_words, best_similarity);
-        let meaning =
-            similarity.map_or(0.0, |s| s.passage_score(it.similarity.unwrap_or_else(assumed)));
+        let meaning = similarity.map_or(0.0, |scale| {
+            let assumed =
+                || assumed_similarity(scale.relative_words(it.words, best_words), best_similarity);
+            scale.passage_score(it.similarity.unwrap_or_else(assumed))
+        });
         share(it) * (it.words + meaning)
     };
     let own: Vec<_> = all.iter().map(own_score).collect();
@@ -43,15 +45,27 @@ pub(super) fn best_first<'a>(
     // Stable, so that equals keep the order of their concepts and their places in them.
     scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
 
-    // A rare word means little to a model, so the piece that is best by words is second at worst.
-    let by_words = |it: &Candidate<'_>| share(it) * it.words + concept(it);
-    let with_words = scored.iter().enumerate().rev().filter(|(_, (_, it))| it.words > 0.0);
-    let best_by_words =
-        with_words.max_by(|(_, (_, a)), (_, (_, b))| by_words(a).total_cmp(&by_words(b)));
-    if let Some((place @ 2.., _)) = best_by_words {
-        scored[place].0 = scored[1].0;
-        scored[1..=place].rotate_right(1);
+    // Many chance words must not bury a paraphrase, so the piece that is nearest in meaning is third at worst.
+    if similarity.is_some_and(|scale| scale.is_good(best_similarity)) {
+        raise_best(&mut scored, 1, |it| it.similarity);
     }
+    // A rare word means little to a model, so the piece that is best by words is second at worst.
+    raise_best(&mut scored, 1, |it| (it.words > 0.0).then(|| share(it) * it.words + concept(it)));
     let weakest = scored.first().map_or(0.0, |(best, _)| best * MIN_SCORE_RATIO);
     scored.into_iter().filter(|(score, _)| *score >= weakest).map(|(_, it)| it).collect()
+}
+
+/// Moves the first of the pieces that are best by `measure` up to the place `lowest`, if it stands below that.
+fn raise_best(
+    scored: &mut [(f32, Candidate<'_>)],
+    lowest: usize,
+    measure: impl Fn(&Candidate<'_>) -> Option<f32>,
+) {
+    let measured =
+        scored.iter().enumerate().rev().filter_map(|(place, (_, it))| Some((place, measure(it)?)));
+    let best = measured.max_by(|(_, a), (_, b)| a.total_cmp(b));
+    if let Some((place, _)) = best.filter(|&(place, _)| place > lowest) {
+        scored[place].0 = scored[lowest].0;
+        scored[lowest..=place].rotate_right(1);
+    }
 }
