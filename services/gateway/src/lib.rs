@@ -18,6 +18,7 @@ mod routes;
 mod upstream;
 
 use commonplace_runtime::Shutdown;
+pub use mcp::handshake::Handshake;
 pub use options::Options;
 
 use crate::{gateway::Gateway, http::Listeners};

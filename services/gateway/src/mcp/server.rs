@@ -55,6 +55,13 @@ impl Server {
     }
 }
 
+pub(super) fn resources() -> ListResourcesResult {
+    let manifest = Resource::new(MANIFEST, "manifest")
+        .with_description("One row for each concept")
+        .with_mime_type(TSV);
+    ListResourcesResult::with_all_items(vec![manifest])
+}
+
 fn failed(refusal: impl Into<Refusal>) -> ErrorData {
     ErrorData::internal_error(refusal.into().failure.message, None)
 }
@@ -97,10 +104,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let manifest = Resource::new(MANIFEST, "manifest")
-            .with_description("One row for each concept")
-            .with_mime_type(TSV);
-        Ok(ListResourcesResult::with_all_items(vec![manifest]))
+        Ok(resources())
     }
 
     async fn read_resource(

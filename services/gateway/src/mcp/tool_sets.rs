@@ -52,6 +52,11 @@ pub(super) struct ToolSet {
 impl ToolSet {
     /// The default tools, and the sets that `extra` names, separated by commas.
     pub(super) fn new(gateway: &Gateway, extra: &str, scope: Option<Scope>) -> Result<Self> {
+        Self::with_board(gateway.engram.is_some(), extra, scope)
+    }
+
+    /// As [`Self::new`], where there is no gateway to ask whether it has a board.
+    pub(super) fn with_board(has_board: bool, extra: &str, scope: Option<Scope>) -> Result<Self> {
         let extra: Vec<_> = extra.split(',').map(str::trim).filter(|set| !set.is_empty()).collect();
         if extra.iter().any(|set| !["default", "database", "engrams"].contains(set)) {
             return Err(Error::invalid_field(
@@ -59,7 +64,7 @@ impl ToolSet {
                 "must be a list of `database` and `engrams`",
             ));
         }
-        if extra.contains(&"engrams") && gateway.engram.is_none() {
+        if extra.contains(&"engrams") && !has_board {
             return Err(Error::invalid_field(
                 "tools",
                 "cannot include `engrams`: this server has no board",
