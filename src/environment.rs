@@ -41,7 +41,8 @@ fn with_variables(command: Command, path: &str) -> Command {
     let targets = TARGETS.iter().find(|(name, _)| *name == path).map_or(&[][..], |it| it.1);
     let typed_only = [&WIDENING, &NARROWING[..], targets].concat();
     let command = command.mut_args(|option| match option.get_long() {
-        Some(name) if !typed_only.contains(&name) => {
+        // A hidden option is one that this program passes to itself.
+        Some(name) if !typed_only.contains(&name) && !option.is_hide_set() => {
             let variable = variable(name);
             with_variable(option, variable)
         }
@@ -53,7 +54,8 @@ fn with_variables(command: Command, path: &str) -> Command {
     })
 }
 
-fn variable(option: &str) -> String {
+/// The variable of the option with this long name.
+pub(crate) fn variable(option: &str) -> String {
     format!("COMMONPLACE_{}", option.to_uppercase().replace('-', "_"))
 }
 

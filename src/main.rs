@@ -15,7 +15,7 @@ mod up;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use crate::{
     admin::{migrate, moderate, tenant, token, verify},
@@ -41,9 +41,13 @@ struct Program {
 enum Command {
     /// Run the whole system on this machine, with private Postgres, Redis and NATS
     Up(Box<up::Options>),
+    /// Say whether the server on this machine is running; exit with 3 if it is not
+    Status(up::DataOption),
+    /// Stop the server on this machine
+    Down(up::DataOption),
     #[command(flatten)]
     Client(Box<cli::Command>),
-    /// Serve MCP on stdio, for an agent's client to start
+    /// Serve MCP on stdio, for an agent's client to start; it starts the local server if need be
     Mcp(mcp::Options),
     /// Run one service
     #[command(subcommand)]
@@ -67,8 +71,8 @@ fn main() -> ExitCode {
     let Program { command } =
         Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     commonplace_runtime::install_crypto();
-    match run(command) {
-        Ok(()) => ExitCode::SUCCESS,
+    match run(command, &matches) {
+        Ok(code) => code,
         Err(error) => {
             note(format_args!("error: {}", cli::explain(&error)));
             ExitCode::FAILURE
@@ -76,9 +80,11 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> anyhow::Result<()> {
-    match command {
-        Command::Up(options) => block_on(up::run(*options)),
+fn run(command: Command, matches: &ArgMatches) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
+        Command::Up(options) => block_on(up::run(*options, matches.subcommand_matches("up"))),
+        Command::Status(options) => return up::status::run(&options),
+        Command::Down(options) => up::down::run(&options),
         Command::Client(command) => block_on(command.run()),
         Command::Mcp(options) => block_on(mcp::run(options)),
         Command::Serve(service) => serve::run(service),
@@ -87,7 +93,8 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Token(command) => block_on(command.run()).or_else(unless_pipe_closed),
         Command::Tenant(command) => block_on(command.run()).or_else(unless_pipe_closed),
         Command::Verify(options) => block_on(verify::run(options)),
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 /// Runs a command other than a service, which builds a runtime of its own.

@@ -9,6 +9,9 @@ use anyhow::{Context, bail};
 
 use crate::environment::Given;
 
+/// The file in which a server that is ready tells clients where it is.
+pub(crate) const CONNECTION_FILE: &str = "connection.env";
+
 /// Where `up` keeps its data unless told otherwise.
 pub(crate) fn default_data_dir() -> anyhow::Result<PathBuf> {
     let platform = dirs::data_local_dir().context("there is no home directory: pass --data DIR")?;
@@ -27,10 +30,10 @@ pub(crate) fn chosen_url<'a>(
 
 /// One of the settings that `up` left in `dir`.
 pub(crate) fn local_setting(dir: &Path, name: &str) -> anyhow::Result<String> {
-    let file = dir.join("connection.env");
+    let file = dir.join(CONNECTION_FILE);
     let text = match fs::read_to_string(&file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => bail!(
-            "there is no {}: start a server with `commonplace up`, \
+            "there is no {}: start a server with `commonplace up --detach`, \
              or name one by its URL, or with --data",
             file.display()
         ),

@@ -8,6 +8,7 @@ use std::{
 use anyhow::{anyhow, ensure};
 use clap::builder::{PathBufValueParser, StringValueParser};
 use commonplace_client::{Client, Endpoint};
+use commonplace_types::TenantName;
 
 use crate::{
     environment::{Given, WithSource},
@@ -40,12 +41,28 @@ pub(crate) struct ConnectionOptions {
     data: Option<Given<PathBuf>>,
 }
 
+/// A gateway, and the token that may go there.
+#[derive(PartialEq)]
+pub(super) struct Target {
+    gateway: Endpoint,
+    token: Option<String>,
+}
+
 impl ConnectionOptions {
     /// A client for the options, which are completed from the data directory's `connection.env`.
     pub(super) fn connect(&self) -> anyhow::Result<Client> {
+        self.connect_to(&self.target()?)
+    }
+
+    /// What the options and `connection.env` name just now.
+    pub(super) fn target(&self) -> anyhow::Result<Target> {
         let (gateway, local_token) = self.server()?;
-        let token = self.given_token(&gateway)?.or(local_token.as_deref());
-        let client = Client::new(gateway, token)?;
+        let token = self.given_token(&gateway)?.map(str::to_owned).or(local_token);
+        Ok(Target { gateway, token })
+    }
+
+    pub(super) fn connect_to(&self, target: &Target) -> anyhow::Result<Client> {
+        let client = Client::new(target.gateway.clone(), target.token.as_deref())?;
         match self.tenant() {
             Some(name) => {
                 client.with_tenant(&name.value).map_err(|error| anyhow!("{error}: check --tenant"))
@@ -54,14 +71,31 @@ impl ConnectionOptions {
         }
     }
 
+    /// The data directory whose server is the target, or `None` if a URL names the target.
+    pub(super) fn local_dir(&self) -> anyhow::Result<Option<PathBuf>> {
+        self.chosen_url().is_none().then(|| self.data_dir()).transpose()
+    }
+
+    /// Whether no token or tenant was given, so that requests act as the local server's admin.
+    pub(super) fn uses_local_token(&self) -> bool {
+        self.token.is_none() && self.tenant().is_none()
+    }
+
+    /// Refuses what would be wrong wherever the server turns out to be.
+    pub(super) fn check_without_server(&self) -> anyhow::Result<()> {
+        self.token.as_ref().map(ensure_not_empty).transpose()?;
+        if let Some(Given { value: name, .. }) = self.tenant() {
+            let is_valid = name.parse::<TenantName>().is_ok();
+            ensure!(is_valid, "{name:?} cannot be a tenant's name: check --tenant");
+        }
+        Ok(())
+    }
+
     /// A token that was given is either used or refused. The local one, which is an admin's, never
     /// takes its place.
     fn given_token(&self, gateway: &Endpoint) -> anyhow::Result<Option<&str>> {
         let Some(token) = &self.token else { return Ok(None) };
-        ensure!(
-            !token.value.trim().is_empty(),
-            "the token is empty: give one, or leave out --token and unset {TOKEN}"
-        );
+        ensure_not_empty(token)?;
         // A token and a URL that were exported together belong together.
         if !token.is_typed
             && let Some(exported) = env::var(URL).ok().filter(|url| !url.is_empty())
@@ -95,13 +129,28 @@ impl ConnectionOptions {
 
     /// The chosen gateway, and the data directory's token if it is that gateway's.
     fn server(&self) -> anyhow::Result<(Endpoint, Option<String>)> {
-        let dir = self.data.clone().map_or_else(default_data_dir, |dir| Ok(dir.value));
-        let local = dir.and_then(|dir| read_local(&dir));
-        let url = self.url.as_ref().filter(|url| url.is_typed || !url.value.is_empty());
-        let Some(url) = chosen_url(url, self.data.as_ref()) else { return local };
+        let local = self.data_dir().and_then(|dir| read_local(&dir));
+        let Some(url) = self.chosen_url() else { return local };
         let gateway = parse_url(url)?;
         Ok(local.ok().filter(|(local, _)| *local == gateway).unwrap_or((gateway, None)))
     }
+
+    fn chosen_url(&self) -> Option<&str> {
+        let url = self.url.as_ref().filter(|url| url.is_typed || !url.value.is_empty());
+        chosen_url(url, self.data.as_ref())
+    }
+
+    fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        self.data.clone().map_or_else(default_data_dir, |dir| Ok(dir.value))
+    }
+}
+
+fn ensure_not_empty(token: &Given<String>) -> anyhow::Result<()> {
+    ensure!(
+        !token.value.trim().is_empty(),
+        "the token is empty: give one, or leave out --token and unset {TOKEN}"
+    );
+    Ok(())
 }
 
 /// The address and token that `up` left in `dir`.

@@ -12,7 +12,9 @@ pub(crate) fn explain(error: &anyhow::Error) -> String {
 
 fn advice(error: &Error) -> Option<String> {
     let advice = match error {
-        Error::Unreachable { .. } => "Start a server with `commonplace up`, or check --url.",
+        Error::Unreachable { .. } => {
+            "Start a server with `commonplace up --detach`, or check --url."
+        }
         Error::Interrupted(_) => "Try again.",
         Error::Unreadable(_) => "If that is another kind of server, check --url.",
         Error::Refused(refusal) => match refusal.status {

@@ -6,11 +6,13 @@ use commonplace_commit::admin::{Admin, NewToken};
 use commonplace_local::{new_secret, write_private};
 use commonplace_types::{Scope, TenantName, Token};
 
-use super::data::DataDir;
+use super::data::{DataDir, secret_file};
 use crate::admin::database::Database;
 
 /// The name of the secret that holds the admin token.
 pub(super) const ADMIN_TOKEN: &str = "token";
+/// The name of the secret that holds the engram key.
+pub(super) const ENGRAM_KEY: &str = "engram-key";
 const TENANT: &str = "default";
 const NAME_PREFIX: &str = "up-";
 
@@ -42,7 +44,7 @@ async fn token(
     secret_name: &str,
 ) -> anyhow::Result<String> {
     let name_of = |token: &Token| format!("{NAME_PREFIX}{}", hex::encode(&token.hash().0[..4]));
-    let file = data.secret_file(secret_name);
+    let file = secret_file(data.path(), secret_name);
     if let Some(token) = fs::read_to_string(&file).ok().as_deref().and_then(Token::new) {
         let known = admin.list_tokens(tenant.as_ref(), Some(NAME_PREFIX)).await?.items;
         if known.iter().any(|record| record.name == name_of(&token)) {
@@ -66,5 +68,5 @@ fn engram_key(data: &DataDir) -> anyhow::Result<String> {
     {
         return Ok(key);
     }
-    commonplace_local::lasting_secret(&data.secret_file("engram-key"))
+    commonplace_local::lasting_secret(&secret_file(data.path(), ENGRAM_KEY))
 }

@@ -1,25 +1,39 @@
-//! `commonplace up`
+//! The server on this machine: `commonplace up`, `status` and `down`.
 
 mod credentials;
 mod data;
+mod detach;
+pub(crate) mod down;
 mod embedding;
+mod launch;
+mod lock;
+mod logs;
+mod on_demand;
 mod options;
 mod service;
+mod start_settings;
+pub(crate) mod status;
 mod system;
 mod welcome;
 
 use std::{
-    fs,
+    env, fs,
     net::{SocketAddr, TcpListener},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
     pin::pin,
     process::Command,
     time::Duration,
 };
 
 use anyhow::Context;
+use clap::ArgMatches;
 use commonplace_local::Dependency;
 use data::DataDir;
-pub(crate) use options::Options;
+use launch::DetachStep;
+pub(crate) use on_demand::LocalServer;
+pub(crate) use options::{DataOption, Options};
+use start_settings::StartSettings;
 use system::System;
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -28,17 +42,63 @@ use tokio::{
 
 use crate::{
     cli::{explain, import_folder},
-    settings::default_data_dir,
     terminal::note,
 };
 
-pub(crate) async fn run(mut options: Options) -> anyhow::Result<()> {
-    let mut stop = pin!(stop_signal()?);
+/// `matches` are those that `options` were made from.
+pub(crate) async fn run(options: Options, matches: Option<&ArgMatches>) -> anyhow::Result<()> {
     if let Some(folder) = &options.folder {
         fs::read_dir(folder).with_context(|| format!("cannot import {}", folder.display()))?;
     }
-    let data = DataDir::open(&options.data.clone().map_or_else(default_data_dir, Ok)?)?;
+    let dir = options.data_dir()?;
+    let given = StartSettings::given(&dir, matches);
+    match options.detach_step {
+        Some(DetachStep::Session) => launch::begin_session(&dir),
+        Some(DetachStep::Server) => run_here(options, dir, &given).await,
+        None if options.detach => detach::run(&options, &dir, given).await,
+        None => match recall(&dir, &given)? {
+            Some(remembered) => run_again_with(&remembered),
+            None => run_here(options, dir, &given).await,
+        },
+    }
+}
+
+/// The settings of the last start, if `up` was given none and so is to use them.
+fn recall(dir: &Path, given: &StartSettings) -> anyhow::Result<Option<StartSettings>> {
+    if given.has_options() {
+        return Ok(None);
+    }
+    let Some(last) = StartSettings::remembered(dir)?.filter(StartSettings::has_options) else {
+        return Ok(None);
+    };
+    note(format_args!(
+        "Using the settings of the last start: {}",
+        last.missing_from(given).join(", ")
+    ));
+    Ok(Some(last.overridden_by(given.clone())))
+}
+
+/// Replaces this process, since options and services alike read their settings from its environment.
+fn run_again_with(settings: &StartSettings) -> anyhow::Result<()> {
+    let mut command = Command::new(env::current_exe()?);
+    settings.apply(command.args(env::args_os().skip(1)));
+    Err(command.exec()).context("cannot run this program again")
+}
+
+/// Runs the server in this process, until it is told to stop.
+async fn run_here(
+    mut options: Options,
+    dir: PathBuf,
+    settings: &StartSettings,
+) -> anyhow::Result<()> {
+    let mut stop = pin!(stop_signal()?);
+    let data = DataDir::open(dir, options.detach_step.is_some())?;
     options.listen = free_address(options.listen).await?;
+    // Settings replace earlier ones only once they have worked. The first are kept at once, so that
+    // a first start that is cut short is not taken up again with the defaults.
+    if !StartSettings::file(data.path()).exists() {
+        settings.remember(data.path())?;
+    }
 
     note(format_args!("Starting, with data in {}", data.path().display()));
     if options.given_url(Dependency::Postgres).is_some() {
@@ -49,10 +109,13 @@ pub(crate) async fn run(mut options: Options) -> anyhow::Result<()> {
     }
     let mut system = tokio::select! {
         system = System::start(options.clone(), &data) => system?,
-        () = &mut stop => return Ok(()),
+        () = &mut stop => {
+            note("Stopped before it was ready");
+            return Ok(());
+        }
     };
     let outcome = tokio::select! {
-        outcome = serve(&options, &data, &mut system) => outcome,
+        outcome = serve(&options, settings, &data, &mut system) => outcome,
         () = &mut stop => Ok(()),
     };
     note("Stopping");
@@ -62,7 +125,18 @@ pub(crate) async fn run(mut options: Options) -> anyhow::Result<()> {
 }
 
 /// Ends only if a process dies and cannot be started again.
-async fn serve(options: &Options, data: &DataDir, system: &mut System) -> anyhow::Result<()> {
+async fn serve(
+    options: &Options,
+    settings: &StartSettings,
+    data: &DataDir,
+    system: &mut System,
+) -> anyhow::Result<()> {
+    let last = StartSettings::remembered(data.path()).ok().flatten().unwrap_or_default();
+    let dropped = last.missing_from(settings);
+    if !dropped.is_empty() {
+        note(format_args!("note: the last start had {}, and this one has not", dropped.join(", ")));
+    }
+    settings.remember(data.path())?;
     if let Some(folder) = &options.folder {
         // What is stored is still worth serving, not least to settle a conflict.
         if let Err(error) = import_folder(&data.client(Some(system.token()))?, folder).await {
@@ -70,10 +144,13 @@ async fn serve(options: &Options, data: &DataDir, system: &mut System) -> anyhow
         }
     }
     data.publish_connection(system.connection())?;
-    welcome::print(system.url(), data);
+    if options.detach_step.is_none() {
+        welcome::print_for_foreground(system.url(), data.path());
+    }
     loop {
         sleep(Duration::from_secs(1)).await;
         data.link_socket()?;
+        logs::rotate(data.path());
         system.revive()?;
     }
 }

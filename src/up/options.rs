@@ -1,17 +1,27 @@
-//! The options of `up`.
+//! The options of `up`, `status` and `down`.
 
 use std::{net::SocketAddr, path::PathBuf};
 
+use anyhow::Context;
 use commonplace_embed::EmbedderOptions;
 use commonplace_local::Dependency;
 use commonplace_runtime::TlsOptions;
 
+use super::launch::DetachStep;
+use crate::settings::default_data_dir;
+
 #[derive(Clone, clap::Args)]
 #[command(after_help = "The services read their own settings, such as COMMONPLACE_RATE_WRITE, \
-    from the environment: see `commonplace serve gateway --help`.")]
+    from the environment: see `commonplace serve gateway --help`. \
+    Given no settings at all, it uses those that the data directory last had.")]
 pub(crate) struct Options {
     /// A folder of Markdown to import once everything runs
     pub(super) folder: Option<PathBuf>,
+    /// Run in the background, and return once it is ready; `commonplace down` stops it
+    #[arg(long, short)]
+    pub(super) detach: bool,
+    #[arg(long, hide = true)]
+    pub(super) detach_step: Option<DetachStep>,
     /// Keep the database, the credentials and the logs here [default: the user's data directory]
     #[arg(long, env = "COMMONPLACE_DATA", value_name = "DIR")]
     pub(super) data: Option<PathBuf>,
@@ -44,7 +54,29 @@ pub(crate) struct Options {
     pub(super) tls: TlsOptions,
 }
 
+/// Which server `status` and `down` mean.
+#[derive(clap::Args)]
+pub(crate) struct DataOption {
+    /// The data directory, as given to `up` [default: the user's data directory]
+    #[arg(long, env = "COMMONPLACE_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+impl DataOption {
+    pub(super) fn dir(&self) -> anyhow::Result<PathBuf> {
+        absolute_data_dir(self.data.clone())
+    }
+}
+
+fn absolute_data_dir(given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    std::path::absolute(given.map_or_else(default_data_dir, Ok)?).context("--data is not a path")
+}
+
 impl Options {
+    pub(super) fn data_dir(&self) -> anyhow::Result<PathBuf> {
+        absolute_data_dir(self.data.clone())
+    }
+
     pub(super) fn given_url(&self, dependency: Dependency) -> Option<&str> {
         let url = match dependency {
             Dependency::Postgres => &self.database_url,

@@ -5,13 +5,24 @@ use std::{
     path::Path,
 };
 
-use super::{credentials::ADMIN_TOKEN, data::DataDir};
+use super::{credentials::ADMIN_TOKEN, data::secret_file};
+use crate::settings::default_data_dir;
+
+pub(super) fn print_for_foreground(url: &str, dir: &Path) {
+    print(url, dir, "Ctrl-C stops it.");
+}
+
+/// For a server that is another process than this one, and writes to `log` if it is detached.
+pub(super) fn print_for_background(url: &str, dir: &Path, log: Option<&Path>) {
+    let is_default = default_data_dir().is_ok_and(|default| default == dir);
+    let data = if is_default { String::new() } else { format!(" --data {}", quoted(dir)) };
+    let log = log.map(|log| format!("Its log is {}\n", log.display())).unwrap_or_default();
+    print(url, dir, &format!("{log}Stop it with:\n  {} down{data}", program()));
+}
 
 /// The lines name the token's file rather than the token, as this output often ends up in a log.
-pub(super) fn print(url: &str, data: &DataDir) {
-    let token = quoted(&data.secret_file(ADMIN_TOKEN));
-    let program = quoted(&std::env::current_exe().unwrap_or("commonplace".into()));
-    let dir = quoted(data.path());
+fn print(url: &str, dir: &Path, how_to_stop: &str) {
+    let (token, program, dir) = (quoted(&secret_file(dir, ADMIN_TOKEN)), program(), quoted(dir));
     // A closed stdout is no reason to stop serving.
     let _ = writeln!(
         stdout(),
@@ -20,8 +31,12 @@ pub(super) fn print(url: &str, data: &DataDir) {
          curl -H \"Authorization: Bearer $(cat {token})\" {url}/v1/manifest\n\n\
          Give an agent this MCP server, or {url}/mcp with the same token:\n  \
          {program} mcp --data {dir}\n\n\
-         Ctrl-C stops it."
+         {how_to_stop}"
     );
+}
+
+fn program() -> String {
+    quoted(&std::env::current_exe().unwrap_or("commonplace".into()))
 }
 
 /// `path` as one word of a shell.

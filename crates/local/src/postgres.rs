@@ -5,7 +5,7 @@
 
 use std::{
     env::consts::OS,
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     net::TcpStream,
     os::unix::net::UnixStream,
     path::Path,
@@ -73,6 +73,11 @@ fn settings(system: &str) -> Vec<&'static str> {
         settings.push("--wal_sync_method=fsync_writethrough");
     }
     settings
+}
+
+/// Whether a server still holds the lock on `dir`.
+pub(crate) fn is_locked(dir: &Path) -> bool {
+    File::open(dir).is_ok_and(|folder| matches!(folder.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 /// Opens and locks `dir`, once the last server has let go of it.

@@ -60,6 +60,11 @@ impl Server {
         password.is_ok_and(|password| url.contains(&format!(":{password}@127.0.0.1:")))
     }
 
+    /// Whether any process of the Postgres in `data` is left.
+    pub fn postgres_is_running(data: &Path) -> bool {
+        postgres::is_locked(&data.join(Dependency::Postgres.name()))
+    }
+
     /// Starts it, ending any earlier process, and waits until it accepts connections.
     pub fn start(&mut self) -> anyhow::Result<()> {
         self.process = None;

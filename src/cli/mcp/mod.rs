@@ -1,28 +1,24 @@
 //! `commonplace mcp`: MCP on stdio, as a bridge to a gateway's `/mcp`.
 
+mod gateway;
+mod upstream;
+
 use std::{collections::HashMap, sync::Arc};
 
-use anyhow::bail;
-use commonplace_client::{Client, Error};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader, stdin, stdout},
-    sync::Semaphore,
     task::{self, AbortHandle, JoinError, JoinSet},
 };
 
+use self::{gateway::Gateway, upstream::Upstream};
 use super::connection::ConnectionOptions;
 use crate::terminal::note;
 
-/// The requests that are at the gateway at once.
-const MAX_RUNNING: usize = 16;
 /// The requests that run or wait. Those that wait were read, so that they can be cancelled.
 const MAX_PENDING: usize = 1024;
-const LOST: &str = "the gateway's answer was lost, so a write may or may not have landed: \
-    read first, and repeat it only if it is missing, with the hash that you read as replaces";
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
-const INTERNAL_ERROR: i32 = -32603;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -33,11 +29,22 @@ pub(crate) struct Options {
     connection: ConnectionOptions,
 }
 
-/// Passes each line of stdin on, until it has ended and every request is answered or cancelled.
 pub(crate) async fn run(options: Options) -> anyhow::Result<()> {
-    let (client, tools) = (options.connection.connect()?, options.tools.join(","));
-    let slots = Arc::new(Semaphore::new(MAX_RUNNING));
-    let upstream = Upstream { client, tools, slots, negotiated: None };
+    let gateway = Arc::new(Gateway::new(options.connection)?);
+    // The server starts while the client shakes hands, so that the first call seldom has to wait.
+    let start = async {
+        if let Some(local) = gateway.local()
+            && let Err(error) = local.start().await
+        {
+            note(format_args!("error: {error:#}"));
+        }
+    };
+    let upstream = Upstream::new(gateway.clone(), options.tools.join(","));
+    tokio::join!(start, serve(upstream)).1
+}
+
+/// Passes each line of stdin on, until it has ended and every request is answered or cancelled.
+async fn serve(upstream: Upstream) -> anyhow::Result<()> {
     let mut bridge = Bridge { upstream, tasks: JoinSet::new(), pending: HashMap::new() };
 
     // Only this loop writes to stdout, so that answers never interleave.
@@ -89,10 +96,7 @@ impl Bridge {
         let id = message.get("id").filter(|_| message.get("method").is_some())?.clone();
         if message["method"] == "initialize" {
             // Later requests name the revision that it agrees on, so they wait for it.
-            self.upstream.negotiated = None;
-            let answer = self.upstream.answer(&message, line).await;
-            self.upstream.negotiated = answer["result"]["protocolVersion"].as_str().map(Into::into);
-            return Some(answer);
+            return Some(self.upstream.initialize(&message, line).await);
         }
         let upstream = self.upstream.clone();
         let task = self.tasks.spawn(async move { upstream.answer(&message, line).await });
@@ -116,55 +120,6 @@ impl Bridge {
             Ok((task, answer)) => Ok(self.pending.remove(&task).map(|_| answer)),
             Err(error) if error.is_cancelled() => Ok(None),
             Err(error) => Err(error.into()),
-        }
-    }
-}
-
-/// The gateway's `/mcp`.
-#[derive(Clone)]
-struct Upstream {
-    client: Client,
-    tools: String,
-    slots: Arc<Semaphore>,
-    /// The protocol revision that `initialize` agreed on. Later revisions name theirs in each message.
-    negotiated: Option<String>,
-}
-
-impl Upstream {
-    /// Every request gets an answer, even while the gateway is away, so the client can go on.
-    async fn answer(&self, message: &Value, line: Vec<u8>) -> Value {
-        self.forward(message, line).await.unwrap_or_else(|error| {
-            note(format_args!("error: {error:#}"));
-            failure(&message["id"], INTERNAL_ERROR, &format!("{error:#}"))
-        })
-    }
-
-    async fn forward(&self, message: &Value, line: Vec<u8>) -> anyhow::Result<Value> {
-        let _slot = self.slots.acquire().await?;
-        let parameters = &message["params"];
-        let revision = parameters["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
-        let mirrored = [
-            ("mcp-protocol-version", revision.or(self.negotiated.as_deref())),
-            ("mcp-method", message["method"].as_str()),
-            ("mcp-name", parameters["name"].as_str().or(parameters["uri"].as_str())),
-        ];
-        let headers: Vec<_> =
-            mirrored.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let (status, text) = match self.client.post_mcp(&self.tools, &headers, line).await {
-            Ok(response) => response,
-            Err(Error::Unreachable { cause, .. }) => {
-                bail!("cannot reach the gateway: is `commonplace up` running?: {cause}")
-            }
-            Err(Error::Interrupted(cause)) => bail!("{LOST}: {cause}"),
-            Err(error) => return Err(error.into()),
-        };
-        match serde_json::from_str::<Value>(&text) {
-            Ok(answer) if answer["id"] == message["id"] => Ok(answer),
-            // A proxy answers so when it has lost the gateway, perhaps after the commit.
-            _ if status >= 500 && message["method"] == "tools/call" => {
-                bail!("{LOST}: {status}: {text:.500}")
-            }
-            _ => bail!("the gateway answered {status}: {text:.500}"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! MCP, over HTTP and on stdio.
 
 mod bounds;
+mod local_server;
 mod protocol;
 mod repeats;
 mod stdio;

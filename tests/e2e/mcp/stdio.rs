@@ -118,6 +118,22 @@ async fn a_call_whose_answer_is_lost_on_the_way_is_told_as_in_doubt() {
     }
 }
 
+#[tokio::test]
+async fn the_handshake_needs_no_gateway_and_later_requests_carry_the_clients_name() {
+    let mut bridge = Bridge::start().await;
+    bridge.send(get(1)).await;
+    assert!(!bridge.next_call().await.head.contains("x-client-name"));
+    bridge.next_answer().await.unwrap();
+
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {},
+        "clientInfo": {"name": "Zoë 1%\n", "version": "1"}});
+    bridge.send(message("initialize", hello)).await;
+    assert_eq!(bridge.next_answer().await.unwrap()["result"]["serverInfo"]["name"], "commonplace");
+    bridge.send(get(2)).await;
+    let headers = ["x-client-name: Zo%C3%AB%201%25%0A\r\n", "mcp-protocol-version: 2025-06-18"];
+    assert_mentions(&bridge.next_call().await.head, &headers);
+}
+
 fn get(id: u64) -> Value {
     let mut get = message("tools/call", json!({"name": "get", "arguments": {"ids": "long"}}));
     get["id"] = id.into();
@@ -138,6 +154,8 @@ struct Bridge {
 /// A request that has reached the gateway.
 struct HeldCall {
     id: u64,
+    /// The request line and the headers.
+    head: String,
     stream: BufReader<TcpStream>,
 }
 
@@ -159,12 +177,14 @@ impl Bridge {
         let accepted = timeout(PATIENCE, self.gateway.accept()).await.expect("a call arrives");
         let mut stream = BufReader::new(accepted.unwrap().0);
         // No header holds a brace, and the body is complete once it parses.
-        stream.read_until(b'{', &mut Vec::new()).await.unwrap();
+        let mut head = Vec::new();
+        stream.read_until(b'{', &mut head).await.unwrap();
+        let head = String::from_utf8(head).unwrap();
         let mut body = b"{".to_vec();
         loop {
             assert_ne!(stream.read_until(b'}', &mut body).await.unwrap(), 0);
             if let Ok(message) = serde_json::from_slice::<Value>(&body) {
-                return HeldCall { id: message["id"].as_u64().unwrap(), stream };
+                return HeldCall { id: message["id"].as_u64().unwrap(), head, stream };
             }
         }
     }

@@ -1,5 +1,7 @@
 //! `commonplace up`
 
+mod detach;
+pub(crate) mod local_data;
 mod recovery;
 pub(crate) mod running;
 
@@ -11,6 +13,7 @@ use std::{
         process::CommandExt,
     },
     path::Path,
+    time::Duration,
 };
 
 use commonplace_harness::{
@@ -27,7 +30,7 @@ fn mode(path: &Path) -> u32 {
 }
 
 /// Spares a test the seconds that starting servers takes.
-fn on_servers_of(cluster: &Cluster, up: Cli) -> Cli {
+pub(crate) fn on_servers_of(cluster: &Cluster, up: Cli) -> Cli {
     Dependency::ALL.into_iter().fold(up, |up, it| up.env(it.variable(), cluster.url_of(it)))
 }
 
