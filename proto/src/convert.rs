@@ -2,7 +2,7 @@
 //!
 //! In many fields an empty string means "none". That convention ends here, and becomes an `Option`.
 
-use commonplace_types::{Conflict, Error, Reason, Result, RevisionId, Scope, TenantName};
+use commonplace_types::{Conflict, Error, Reason, Result, RevisionId, Scope, Stamp, TenantName};
 use jiff::Timestamp;
 
 use crate::v1;
@@ -77,6 +77,12 @@ impl From<v1::Scope> for Scope {
             v1::Scope::Write => Self::Write,
             v1::Scope::Admin => Self::Admin,
         }
+    }
+}
+
+impl From<&Stamp> for v1::Stamp {
+    fn from(stamp: &Stamp) -> Self {
+        Self { updated: Some(to_proto_time(stamp.updated)), author: stamp.author.to_string() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use clap::ArgGroup;
-use commonplace_client::{Client, api};
+use commonplace_client::{Answer, Client, api};
 use commonplace_types::Address;
 use serde_json::json;
 
@@ -28,26 +28,13 @@ pub(super) struct CommitOptions {
 }
 
 impl CommitOptions {
-    /// Commits, then prints the revision and each changed document with its new hash.
     async fn transact(
         self,
         client: &Client,
         mut transaction: api::Transaction,
     ) -> anyhow::Result<()> {
         transaction.message = self.message.or(transaction.message);
-        let render = |done: &api::Transacted| {
-            let mut text = revision_line(&done.receipt);
-            for api::Version { bundle, path, hash } in &done.documents {
-                text += &format!("{}  {bundle}/{path}\n", hash.as_deref().unwrap_or("deleted"));
-            }
-            text
-        };
-        let api::Transacted { receipt, documents } =
-            self.format.print(client.transact(&transaction).await?, render)?;
-        note_warnings(&receipt, |it| {
-            documents.iter().any(|doc| doc.bundle == it.bundle && doc.path == it.path)
-        });
-        Ok(())
+        print_transacted(self.format, client.transact(&transaction).await?).map(drop)
     }
 
     async fn change(self, client: &Client, change: api::Change) -> anyhow::Result<()> {
@@ -55,6 +42,25 @@ impl CommitOptions {
         let outcome = self.transact(client, api::Transaction::new(vec![change])).await;
         outcome.map_err(|error| with_repeat_advice(error, precondition))
     }
+}
+
+/// Prints the revision, and each changed document with its new hash. Gives those documents.
+pub(super) fn print_transacted(
+    format: Format,
+    answer: Answer<api::Transacted>,
+) -> anyhow::Result<Vec<api::Version>> {
+    let render = |done: &api::Transacted| {
+        let mut text = revision_line(&done.receipt);
+        for api::Version { bundle, path, hash } in &done.documents {
+            text += &format!("{}  {bundle}/{path}\n", hash.as_deref().unwrap_or("deleted"));
+        }
+        text
+    };
+    let api::Transacted { receipt, documents } = format.print(answer, render)?;
+    note_warnings(&receipt, |it| {
+        documents.iter().any(|doc| doc.bundle == it.bundle && doc.path == it.path)
+    });
+    Ok(documents)
 }
 
 #[derive(clap::Args)]
@@ -142,6 +148,9 @@ pub(crate) struct Edit {
     /// The section for --append or --content
     #[arg(long, value_name = "NAME")]
     section: Option<String>,
+    /// Start the document if it does not exist
+    #[arg(long, conflicts_with = "old")]
+    create: bool,
     #[command(flatten)]
     precondition: Precondition,
     #[command(flatten)]
@@ -150,10 +159,20 @@ pub(crate) struct Edit {
 
 impl Run for Edit {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let Self { address, old, new, append, content, section, precondition, commit } = self;
+        let Self { address, old, new, append, content, section, create, precondition, commit } =
+            self;
         let edit = api::Edit { old, new, section, content, append };
         let change = api::Change::edit(address.bundle(), address.path(), vec![edit]);
-        commit.change(client, api::Change { replaces: precondition.replaces, ..change }).await
+        commit
+            .change(
+                client,
+                api::Change {
+                    replaces: precondition.replaces,
+                    create: create.then_some(true),
+                    ..change
+                },
+            )
+            .await
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use commonplace_client::{Client, api};
 
 use super::{
-    options::{At, Format, note_redacted},
+    options::{At, Format, full_revision, note_redacted},
     run::Run,
 };
 use crate::terminal::{note, one_line, print};
@@ -26,8 +26,8 @@ impl Run for Manifest {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
         let query = api::ManifestQuery {
             bundle: self.bundle,
-            since: self.since,
-            at: self.at.revision().map(Into::into),
+            since: full_revision(client, self.since.as_deref()).await?,
+            at: self.at.revision(client).await?,
         };
         let manifest = client.manifest(&query).await?;
         note_redacted(&manifest);
@@ -46,7 +46,7 @@ pub(crate) struct Snapshot {
 
 impl Run for Snapshot {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let answer = client.snapshot(self.at.revision()).await?;
+        let answer = client.snapshot(self.at.revision(client).await?.as_deref()).await?;
         self.format.print(answer, |it| it.snapshot.clone()).map(drop)
     }
 }
@@ -92,7 +92,7 @@ impl Run for Get {
         let Self { ids, section, offset, limit, find, at, format } = self;
         let (offset, limit) = (offset.map(Into::into), limit.map(Into::into));
         let input = api::GetInput { ids, section, offset, limit, find };
-        let answer = client.get(&input, at.revision()).await?;
+        let answer = client.get(&input, at.revision(client).await?.as_deref()).await?;
         let api::GetInput { ids, section, find, .. } = input;
         let render = |slices: &api::ById<api::Slice>| match &ids[..] {
             [id] => slices.get(id).map(|slice| slice.text.clone()).unwrap_or_default(),
@@ -104,6 +104,9 @@ impl Run for Get {
                 .collect(),
         };
         let slices = format.print(answer, render)?;
+        for (id, slice) in slices.iter().filter(|(_, slice)| !slice.superseded_by.is_empty()) {
+            note(format_args!("note: {id} is superseded by {}", slice.superseded_by.join(", ")));
+        }
         if let Some(section) = section {
             let missing = missing(&ids, &slices);
             ensure!(
@@ -159,7 +162,10 @@ impl Run for Outline {
         };
         ensure_found(
             &input.ids,
-            &format.print(client.outline(&input, at.revision()).await?, render)?,
+            &format.print(
+                client.outline(&input, at.revision(client).await?.as_deref()).await?,
+                render,
+            )?,
         )
     }
 }

@@ -7,8 +7,8 @@ use tokio::time::sleep;
 
 use super::{
     failure::is_outage,
-    history::{head, revision_row},
-    options::Format,
+    history::{head, revision_cells},
+    options::{Format, full_revision},
     run::Run,
 };
 use crate::terminal::{counted, note};
@@ -28,7 +28,7 @@ pub(crate) struct Watch {
 }
 
 fn render(commit: &api::Commit) -> String {
-    let mut text = revision_row(&commit.revision);
+    let mut text = revision_cells(&commit.revision) + "\n";
     for api::Version { bundle, path, hash } in &commit.changes {
         let change = if hash.is_some() { "wrote" } else { "deleted" };
         text += &format!("\t{change} {bundle}/{path}\n");
@@ -43,7 +43,8 @@ impl Run for Watch {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
         // Asked for even when not needed, so that a wrong address fails at once.
         let head = head(client).await?;
-        let mut cursor = self.after.or(head).unwrap_or_else(|| "start".into());
+        let after = full_revision(client, self.after.as_deref()).await?;
+        let mut cursor = after.or(head).unwrap_or_else(|| "start".into());
         note("Watching for commits; Ctrl-C stops.");
         let mut is_waiting = false;
         loop {

@@ -8,12 +8,15 @@ mod engram;
 mod export;
 mod failure;
 mod feed;
+mod filter;
+mod grep;
 mod history;
 mod import;
 pub(crate) mod mcp;
 mod options;
 mod past;
 mod receipt;
+mod remember;
 mod run;
 mod search;
 mod source;
@@ -33,11 +36,13 @@ pub(crate) enum Command {
     Snapshot(Connected<concepts::Snapshot>),
     Search(Connected<search::Search>),
     Context(Connected<search::Context>),
+    Grep(Connected<grep::Grep>),
     Get(Connected<concepts::Get>),
     Outline(Connected<concepts::Outline>),
     List(Connected<source::List>),
     Read(Connected<source::Read>),
     Diagnostics(Connected<source::Diagnostics>),
+    Remember(Connected<Writing<remember::Remember>>),
     Write(Connected<Writing<changes::Write>>),
     Edit(Connected<Writing<changes::Edit>>),
     Move(Connected<Writing<changes::Move>>),
@@ -45,6 +50,7 @@ pub(crate) enum Command {
     Transact(Connected<Writing<changes::Transact>>),
     History(Connected<history::History>),
     Diff(Connected<history::Diff>),
+    Revert(Connected<Writing<past::Revert>>),
     Restore(Connected<Writing<past::Restore>>),
     Watch(Connected<feed::Watch>),
     Redact(Connected<Writing<past::Redact>>),
@@ -93,11 +99,13 @@ impl Command {
             Self::Snapshot(command) => command.run().await,
             Self::Search(command) => command.run().await,
             Self::Context(command) => command.run().await,
+            Self::Grep(command) => command.run().await,
             Self::Get(command) => command.run().await,
             Self::Outline(command) => command.run().await,
             Self::List(command) => command.run().await,
             Self::Read(command) => command.run().await,
             Self::Diagnostics(command) => command.run().await,
+            Self::Remember(command) => command.run().await,
             Self::Write(command) => command.run().await,
             Self::Edit(command) => command.run().await,
             Self::Move(command) => command.run().await,
@@ -105,6 +113,7 @@ impl Command {
             Self::Transact(command) => command.run().await,
             Self::History(command) => command.run().await,
             Self::Diff(command) => command.run().await,
+            Self::Revert(command) => command.run().await,
             Self::Restore(command) => command.run().await,
             Self::Watch(command) => command.run().await,
             Self::Redact(command) => {

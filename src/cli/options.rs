@@ -1,7 +1,7 @@
 //! Options and arguments that several commands share.
 
 use anyhow::Context;
-use commonplace_client::Answer;
+use commonplace_client::{Answer, Client};
 use commonplace_types::Address;
 
 use crate::terminal::{note, print_line};
@@ -15,9 +15,18 @@ pub(super) struct At {
 }
 
 impl At {
-    pub(super) fn revision(&self) -> Option<&str> {
-        self.at.as_deref()
+    pub(super) async fn revision(&self, client: &Client) -> anyhow::Result<Option<String>> {
+        full_revision(client, self.at.as_deref()).await
     }
+}
+
+/// All of a revision that the user may have given by its first digits.
+pub(super) async fn full_revision(
+    client: &Client,
+    text: Option<&str>,
+) -> anyhow::Result<Option<String>> {
+    let Some(text) = text else { return Ok(None) };
+    Ok(Some(client.full_revision(text).await?))
 }
 
 /// Whether to show an answer as text or as it came.

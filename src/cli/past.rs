@@ -1,18 +1,53 @@
-//! Bringing the past back, or erasing it: `restore` and `redact`.
+//! Bringing the past back, or erasing it: `revert`, `restore` and `redact`.
 
 use anyhow::{Context, bail};
 use commonplace_client::{Client, api};
 use commonplace_types::Address;
 
 use super::{
-    changes::CommitOptions,
+    changes::{CommitOptions, print_transacted},
     doubt::{may_be_repeat, needs_precondition, with_repeat_advice},
     history::head,
-    options::{Format, parse_address},
+    options::{Format, full_revision, parse_address},
     receipt::revision_line,
     run::Run,
 };
-use crate::{confirmation::Confirmation, text::read_input};
+use crate::{confirmation::Confirmation, terminal::note, text::read_input};
+
+/// Undo one revision, and keep what was changed after it
+///
+/// If a later change overlaps, nothing is undone.
+#[derive(clap::Args)]
+pub(crate) struct Revert {
+    /// The revision to undo, from `history`; its first digits are enough
+    revision: String,
+    /// Undo only its change to this document
+    #[arg(value_name = "BUNDLE/PATH", value_parser = parse_address)]
+    address: Option<Address>,
+    /// Go ahead only if this is still the newest revision
+    #[arg(long, value_name = "REVISION")]
+    expected_revision: Option<String>,
+    #[command(flatten)]
+    commit: CommitOptions,
+}
+
+impl Run for Revert {
+    async fn run(self, client: &Client) -> anyhow::Result<()> {
+        let (bundle, path) = self.address.map(|it| (it.bundle().into(), it.path().into())).unzip();
+        let input = api::Reversion {
+            revision: client.full_revision(&self.revision).await?,
+            bundle,
+            path,
+            expected_revision: full_revision(client, self.expected_revision.as_deref()).await?,
+            message: self.commit.message,
+            ..Default::default()
+        };
+        if print_transacted(self.commit.format, client.revert(&input).await?)?.is_empty() {
+            note("Nothing changed: that revision is already undone.");
+        }
+        Ok(())
+    }
+}
 
 /// Publish an older revision's documents as a new revision
 #[derive(clap::Args)]
@@ -28,7 +63,7 @@ pub(crate) struct Restore {
 
 impl Run for Restore {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let expected = match self.expected_revision {
+        let expected = match full_revision(client, self.expected_revision.as_deref()).await? {
             Some(revision) => revision,
             None if may_be_repeat(client) => bail!(needs_precondition("--expected-revision")),
             None => head(client).await?.context("this tenant has no revision to restore")?,
@@ -36,7 +71,7 @@ impl Run for Restore {
         let precondition = Some(format!("--expected-revision {expected}"));
         let CommitOptions { message, format } = self.commit;
         let input = api::Restoration {
-            revision: self.revision,
+            revision: client.full_revision(&self.revision).await?,
             expected_revision: expected,
             message,
             ..Default::default()

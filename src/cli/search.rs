@@ -4,6 +4,7 @@ use commonplace_client::{Client, api};
 
 use super::{
     concepts::framed,
+    filter::Filter,
     options::{At, Format, note_redacted},
     run::Run,
 };
@@ -11,44 +12,15 @@ use crate::terminal::{note, print};
 
 #[derive(clap::Args)]
 struct Query {
-    /// What to look for
-    #[arg(required = true)]
-    words: Vec<String>,
     /// words, or hybrid for words and meaning together [default: hybrid; with --at, words]
     #[arg(long)]
     mode: Option<api::Mode>,
-    /// Look only in this bundle
-    #[arg(long, value_name = "NAME")]
-    bundle: Option<String>,
-    /// Look only at concepts of this kind
-    #[arg(long)]
-    kind: Option<String>,
-    /// Look only at concepts with this tag; repeat it to require several
-    #[arg(long)]
-    tag: Vec<String>,
-    /// Look only at concepts with this status, such as draft or stale
-    #[arg(long)]
-    status: Option<String>,
-    /// Look only at documents whose path, within their bundle, starts with this
-    #[arg(long, value_name = "PREFIX")]
-    path: Option<String>,
     #[command(flatten)]
     at: At,
-}
-
-impl Query {
-    fn mode(&self) -> Option<api::Mode> {
-        self.mode.or(Some(if self.at.revision().is_some() {
-            api::Mode::Words
-        } else {
-            api::Mode::Hybrid
-        }))
-    }
-
-    fn filter(&self) -> Option<api::Filter> {
-        let (kind, status, path) = (self.kind.clone(), self.status.clone(), self.path.clone());
-        Some(api::Filter { kind, tags: Some(self.tag.clone()), status, path })
-    }
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 fn note_retrieval(retrieval: api::Retrieval, is_empty: bool) {
@@ -57,31 +29,45 @@ fn note_retrieval(retrieval: api::Retrieval, is_empty: bool) {
 
 /// Print the manifest rows that best match some words, as TSV
 ///
-/// The last column, pos, is where the body matches best: pass it to `get --offset`.
+/// Each row also has the time and author of its last change. The last column, pos, is where the body
+/// matches best: pass it to `get --offset`. Without words, it lists what passes the filter, newest first.
 #[derive(clap::Args)]
 pub(crate) struct Search {
-    /// How many hits to print, up to 1000 [default: 8]
+    /// What to look for
+    words: Vec<String>,
+    /// How many hits to print, up to 1000 [default: 8; without words, 20]
     #[arg(short, long, value_name = "N")]
     k: Option<u32>,
     /// Leave out the concepts that the hits link to
     #[arg(long)]
     no_expand: bool,
+    /// Without words: how many concepts to skip
+    #[arg(long, value_name = "N")]
+    skip: Option<u32>,
     #[command(flatten)]
     query: Query,
 }
 
 impl Run for Search {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let Self { k, no_expand, query } = self;
+        let Self { words, k, no_expand, skip, query: Query { mode, at, format, filter } } = self;
+        let at = at.revision(client).await?;
         let input = api::SearchInput {
-            q: query.words.join(" "),
+            q: words.join(" "),
             k: k.map(Into::into),
             expand: Some(!no_expand),
-            filter: query.filter(),
-            mode: query.mode(),
-            bundle: query.bundle,
+            filter: filter.to_api()?,
+            bundle: filter.bundle,
+            mode: mode.or(Some(if at.is_some() { api::Mode::Words } else { api::Mode::Hybrid })),
+            dates: Some(true),
+            offset: skip.map(Into::into),
         };
-        let table = client.search_table(&input, query.at.revision()).await?;
+        if format.json {
+            let answer = client.search(&input, at.as_deref()).await?;
+            note_retrieval(answer.retrieval, answer.value.hits.is_empty());
+            return format.print(answer, |_| String::new()).map(drop);
+        }
+        let table = client.search_table(&input, at.as_deref()).await?;
         note_redacted(&table);
         let has_hits = table.value.lines().filter(|line| !line.starts_with('#')).count() > 1;
         note_retrieval(table.retrieval, !has_hits);
@@ -92,32 +78,31 @@ impl Run for Search {
 /// Print the passages that best answer a question
 #[derive(clap::Args)]
 pub(crate) struct Context {
+    /// The question
+    #[arg(required = true)]
+    words: Vec<String>,
     /// How many characters of text to print, from 100 to 200000 [default: 4000]
     #[arg(long, value_name = "N")]
     budget: Option<u32>,
     #[command(flatten)]
     query: Query,
-    #[command(flatten)]
-    format: Format,
 }
 
-fn render(passage: &api::Passage) -> String {
-    let api::Passage { id, section, status, start, end, total, text } = passage;
-    let status = status.as_ref().map(|status| format!(" ({status})")).unwrap_or_default();
-    framed(&format!("{id} #{section}{status}"), (*start, *end, *total), text)
+pub(super) fn render(passage: &api::Passage) -> String {
+    framed(&passage.heading(), (passage.start, passage.end, passage.total), &passage.text)
 }
 
 impl Run for Context {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let Self { budget, query, format } = self;
+        let Self { words, budget, query: Query { mode, at, format, filter } } = self;
         let input = api::ContextInput {
-            q: query.words.join(" "),
+            q: words.join(" "),
             budget: budget.map(Into::into),
-            filter: query.filter(),
-            mode: query.mode,
-            bundle: query.bundle,
+            filter: filter.to_api()?,
+            bundle: filter.bundle,
+            mode,
         };
-        let answer = client.context(&input, query.at.revision()).await?;
+        let answer = client.context(&input, at.revision(client).await?.as_deref()).await?;
         note_retrieval(answer.retrieval, answer.value.passages.is_empty());
         let context = format.print(answer, |it| it.passages.iter().map(render).collect())?;
         if context.passages.is_empty() {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::terminal::{print, print_line};
 
-/// List the documents, as TSV: address, id, bytes and hash
+/// List the documents, as TSV: address, id, bytes, hash, and the time and author of the last change
 #[derive(clap::Args)]
 pub(crate) struct List {
     #[command(flatten)]
@@ -20,13 +20,15 @@ pub(crate) struct List {
     format: Format,
 }
 
-fn document_row(api::Document { bundle, path, id, bytes, hash }: &api::Document) -> String {
-    format!("{bundle}/{path}\t{}\t{bytes}\t{hash}\n", id.as_deref().unwrap_or("-"))
+fn document_row(document: &api::Document) -> String {
+    let api::Document { bundle, path, id, bytes, hash, updated, author } = document;
+    let [id, updated, author] = [id, updated, author].map(|cell| cell.as_deref().unwrap_or("-"));
+    format!("{bundle}/{path}\t{id}\t{bytes}\t{hash}\t{updated}\t{author}\n")
 }
 
 impl Run for List {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let answer = client.documents(self.at.revision()).await?;
+        let answer = client.documents(self.at.revision(client).await?.as_deref()).await?;
         self.format
             .print(answer, |documents| documents.iter().map(document_row).collect())
             .map(drop)
@@ -49,7 +51,7 @@ pub(crate) struct Read {
 impl Run for Read {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
         let Source { hash, content } =
-            client.source(&self.address, self.at.revision()).await?.value;
+            client.source(&self.address, self.at.revision(client).await?.as_deref()).await?.value;
         if !self.json {
             return print(&content);
         }

@@ -81,6 +81,13 @@ async def use_knowledge(agent: Agent, bundle: str) -> None:
     await agent.call("restore", revision=with_kiln["revision"], expectedRevision=newest["revision"])
     assert await agent.read(bundle, "kiln.md") == (written, source)
 
+    await agent.call("move", path=kiln, to="oven")
+    assert "oven.md" in await agent.call("grep", pattern="Cone 10", bundle=bundle)
+    [moved] = json.loads(await agent.call("history", limit=1))["revisions"]
+    await agent.call("revert", revision=moved["revision"][:8])
+    assert await agent.read(bundle, "kiln.md") == (written, source)
+    assert "remembered as" in await agent.call("remember", text=f"{bundle} has a kiln.")
+
 
 async def use_board(agent: Agent, word: str) -> None:
     first = (await agent.call("engram_post", content=f"A note on {word}.")).split()[-1]

@@ -15,6 +15,7 @@ mod limits;
 mod log;
 mod mcp;
 mod meaning;
+mod memory;
 mod reads;
 mod servers;
 mod settings_page;

@@ -73,6 +73,9 @@ pub struct Slice {
     pub matches: Option<Vec<u32>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub match_count: Option<u32>,
+    /// The ids of the concepts that have taken its place. Absent if there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded_by: Vec<String>,
 }
 
 /// The concepts to outline.

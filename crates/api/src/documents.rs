@@ -1,7 +1,7 @@
 //! Documents, and the receipt that a write gives.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 /// A document's place and hash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -11,6 +11,16 @@ pub struct Version {
     /// Null where the document does not exist.
     #[schema(required)]
     pub hash: Option<String>,
+}
+
+/// Which documents to list.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DocumentsQuery {
+    /// Only those of this bundle.
+    pub bundle: Option<String>,
+    /// Read this revision in place of the head.
+    pub at: Option<String>,
 }
 
 /// A stored Markdown file.
@@ -23,6 +33,13 @@ pub struct Document {
     /// Absent for a navigation file, which is no concept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// When the document was last changed. Absent if that revision was pruned and is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(format = DateTime)]
+    pub updated: Option<String>,
+    /// Who changed it then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
 }
 
 /// A document with its text, byte for byte.

@@ -51,6 +51,13 @@ pub fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
     }
 }
 
+/// Reads `null` as the default value.
+pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
 /// Stands for the key `tenant` of a write, which may only be null. To ignore a tenant there would be
 /// to write to another than the sender meant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,9 +8,12 @@ mod concepts;
 mod documents;
 pub mod engrams;
 mod failure;
+mod filter;
+mod grep;
 mod history;
 mod import;
 mod input;
+mod remember;
 mod retrieval;
 mod search;
 mod transaction;
@@ -19,15 +22,20 @@ mod unknown;
 pub use concepts::{
     At, ById, GetInput, ManifestQuery, Outline, OutlineInput, Section, Slice, Snapshot,
 };
-pub use documents::{Diagnostic, Document, ExportedDocument, Level, Receipt, Version};
+pub use documents::{
+    Diagnostic, Document, DocumentsQuery, ExportedDocument, Level, Receipt, Version,
+};
 pub use failure::{Code, Failure};
+pub use filter::{FieldValue, Filter};
+pub use grep::{GrepInput, Matches, MatchingLine};
 pub use history::{
-    Commit, Diff, DiffQuery, Difference, History, HistoryQuery, Redacted, Redaction, Restoration,
-    Revision, WatchQuery,
+    ChangedPath, Commit, Diff, DiffQuery, Difference, History, HistoryEntry, HistoryQuery,
+    Redacted, Redaction, Restoration, Reversion, Revision, WatchQuery,
 };
 pub use import::{ImportLine, ImportQuery, Imported, ImportedQuery};
 pub use input::{NoTenant, parse, whole_number};
+pub use remember::{Fact, Ids, Remembered};
 pub use retrieval::{Mode, Retrieval};
-pub use search::{Context, ContextInput, Filter, Hit, Hits, Passage, SearchInput};
+pub use search::{Context, ContextInput, Hit, Hits, Passage, SearchInput};
 pub use transaction::{Change, Destination, Edit, Operation, Transacted, Transaction};
 pub use unknown::unknown_name;

@@ -3,26 +3,20 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{input::whole_number, retrieval::Mode};
-
-/// Narrows a search before the best hits are chosen.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Filter {
-    pub kind: Option<String>,
-    /// A concept must have all of these.
-    pub tags: Option<Vec<String>>,
-    pub status: Option<String>,
-    /// A prefix of the path.
-    pub path: Option<String>,
-}
+use crate::{
+    filter::Filter,
+    input::{or_default, whole_number},
+    retrieval::Mode,
+};
 
 /// A query for concepts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct SearchInput {
-    /// Up to 8 KiB.
-    #[schema(min_length = 1)]
+    /// Up to 8 KiB. Without it, a `filter` or a `bundle` lists its concepts, newest first.
+    #[serde(default, deserialize_with = "or_default")]
+    #[schema(value_type = Option<String>)]
     pub q: String,
-    /// How many direct hits; 8 by default.
+    /// How many direct hits; 8 by default, and 20 for a list.
     #[serde(default, deserialize_with = "whole_number")]
     #[schema(minimum = 1, maximum = 1000)]
     pub k: Option<i64>,
@@ -33,6 +27,13 @@ pub struct SearchInput {
     /// `words` by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
+    /// Gives the TSV the columns `updated` and `author`, before `pos`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dates: Option<bool>,
+    /// For a list: how many concepts to skip.
+    #[serde(default, deserialize_with = "whole_number", skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0, maximum = 1_000_000)]
+    pub offset: Option<i64>,
 }
 
 /// What a search found.
@@ -40,10 +41,14 @@ pub struct SearchInput {
 pub struct Hits {
     /// The direct hits, best first, then the concepts that they link to.
     pub hits: Vec<Hit>,
+    /// For a list: how many concepts it has, on all pages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<u32>,
 }
 
 /// A concept or navigation file that a search found.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Hit {
     pub id: String,
     pub bundle: String,
@@ -62,6 +67,16 @@ pub struct Hit {
     pub summary: Option<String>,
     /// The ids that it links to.
     pub links: Vec<String>,
+    /// The ids of the concepts that have taken its place. Absent if there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded_by: Vec<String>,
+    /// When the document was last changed. Absent if that revision was pruned and is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(format = DateTime)]
+    pub updated: Option<String>,
+    /// Who changed it then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
 }
 
 /// A question, and how much text may answer it.
@@ -91,6 +106,7 @@ pub struct Context {
 
 /// A run of Markdown blocks. `start` and `end` are offsets in the body, whose length is `total`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Passage {
     pub id: String,
     pub section: String,
@@ -100,4 +116,31 @@ pub struct Passage {
     pub end: u32,
     pub total: u32,
     pub text: String,
+    /// The ids of the concepts that have taken its place. Absent if there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded_by: Vec<String>,
+    /// When the document was last changed. Absent if that revision was pruned and is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(format = DateTime)]
+    pub updated: Option<String>,
+    /// Who changed it then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+}
+
+impl Passage {
+    /// Its id and section, followed by what says how far to trust it: its status, its date and its author.
+    pub fn heading(&self) -> String {
+        let status = match &self.superseded_by[..] {
+            [] => self.status.clone(),
+            successors => Some(format!("superseded by {}", successors.join(", "))),
+        };
+        let stamp = self.updated.as_deref().zip(self.author.as_deref());
+        // Milliseconds cost a model tokens, and tell it nothing.
+        let stamp = stamp.map(|(time, author)| format!("{time:.19}Z by {author}"));
+        let notes: Vec<_> = status.into_iter().chain(stamp).collect();
+        let notes =
+            if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+        format!("{} #{}{notes}", self.id, self.section)
+    }
 }

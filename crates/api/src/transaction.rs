@@ -41,6 +41,9 @@ pub struct Change {
     /// For `edit`; applied in order.
     #[serde(default, deserialize_with = "optional_capped")]
     pub edits: Option<Vec<Edit>>,
+    /// For `edit`: if the document does not exist, start it with a heading for each section that the edits name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub create: Option<bool>,
     /// For `move`.
     pub to: Option<Destination>,
     #[doc(hidden)]
@@ -81,12 +84,12 @@ pub struct Edit {
     pub append: Option<String>,
 }
 
-/// A committed transaction.
+/// A committed transaction, or an undone revision.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Transacted {
     #[serde(flatten)]
     pub receipt: Receipt,
-    /// The documents that it named, and those whose links a move rewrote, with their new hashes.
+    /// The documents that it named or undid, and those whose links a move rewrote, with their new hashes.
     pub documents: Vec<Version>,
 }
 
@@ -99,9 +102,9 @@ impl Transaction {
 
 impl Change {
     fn new(operation: Operation, bundle: &str, path: &str) -> Self {
-        let (replaces, content, edits, to, tenant) = Default::default();
+        let (replaces, content, edits, create, to, tenant) = Default::default();
         let (bundle, path) = (bundle.into(), path.into());
-        Self { operation, bundle, path, replaces, content, edits, to, tenant }
+        Self { operation, bundle, path, replaces, content, edits, create, to, tenant }
     }
 
     /// Creates a document or, with [`Self::replacing`], replaces one.
@@ -123,6 +126,11 @@ impl Change {
     pub fn move_to(bundle: &str, path: &str, to_bundle: &str, to_path: &str) -> Self {
         let to = Destination { bundle: to_bundle.into(), path: to_path.into(), tenant: NoTenant };
         Self { to: Some(to), ..Self::new(Operation::Move, bundle, path) }
+    }
+
+    /// The same edit, which starts its document if there is none.
+    pub fn or_create(self) -> Self {
+        Self { create: Some(true), ..self }
     }
 
     /// The same change, on the condition that the document has this hash.

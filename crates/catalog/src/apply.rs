@@ -99,6 +99,7 @@ impl Batch<'_> {
         self.catalog.ids.add(slot);
         self.catalog.digest.add(slot, &document);
         self.catalog.tally.add(&document);
+        self.catalog.facts.add(slot, &document);
         for watch in self.catalog.paths.insert(&self.catalog.table, slot) {
             self.linker().detach_watchers(watch);
         }
@@ -110,6 +111,7 @@ impl Batch<'_> {
         self.linker().detach_backlinks(slot);
         self.catalog.paths.remove(&self.catalog.table, slot);
         self.catalog.tally.remove(document);
+        self.catalog.facts.remove(slot, document);
         self.catalog.digest.remove(slot, document);
         self.catalog.ids.remove(slot, document.address());
         self.catalog.table.remove(slot);
@@ -121,6 +123,8 @@ impl Batch<'_> {
         self.catalog.digest.add(slot, &new);
         self.catalog.tally.remove(old);
         self.catalog.tally.add(&new);
+        self.catalog.facts.remove(slot, old);
+        self.catalog.facts.add(slot, &new);
         let without_line = |link| Link { line: 0, ..link };
         if old.compiled().links().map(without_line).eq(new.compiled().links().map(without_line)) {
             return self.catalog.table.replace(slot, new);

@@ -2,12 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
-use commonplace_types::{Address, decode_cell, nfc, nfd};
+use commonplace_types::{Address, Stamp, decode_cell, nfc, nfd};
 use jiff::Timestamp;
 
 use crate::{
     digest::Digest,
     document::Document,
+    facts::Facts,
     graph::Graph,
     ids::Ids,
     paths::Paths,
@@ -24,6 +25,9 @@ pub struct Catalog {
     pub(crate) graph: Graph,
     pub(crate) tally: Tally,
     pub(crate) digest: Digest,
+    pub(crate) facts: Facts,
+    /// By slot. A vacant slot keeps the stamp of its last document.
+    pub(crate) stamps: Vec<Option<Stamp>>,
 }
 
 impl Catalog {
@@ -107,6 +111,11 @@ impl Catalog {
         in_any_form(parameter).or_else(|| in_any_form(&decode_cell(parameter)))
     }
 
+    /// Like [`Self::find_bundle`], but a bundle of only navigation files is found too, by its exact name.
+    pub fn stored_bundle<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        self.documents_in(name).next().map(|_| name).or_else(|| self.find_bundle(name))
+    }
+
     /// A hash of the documents' addresses, bodies and fields, and of the compiler's version.
     pub fn digest(&self) -> [u8; 32] {
         self.digest.content()
@@ -125,6 +134,8 @@ impl Catalog {
             + self.graph.heap_bytes()
             + self.tally.heap_bytes()
             + self.digest.heap_bytes()
+            + self.facts.heap_bytes()
+            + size_of_val(self.stamps.as_slice())
     }
 }
 

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use commonplace_markdown::Compiled;
-use commonplace_types::{Address, decode_cell, nfc};
+use commonplace_types::{Address, Stamp, decode_cell, nfc, strip_extension};
 
 use crate::{catalog::Catalog, document::Document, table::Slot};
 
 /// A view of one concept in its catalog, or of a navigation file, whose id is its address.
 #[derive(Clone, Copy)]
 pub struct Concept<'a> {
-    catalog: &'a Catalog,
+    pub(crate) catalog: &'a Catalog,
     slot: Slot,
     id: &'a str,
 }
@@ -42,6 +42,17 @@ impl Catalog {
                 self.slot_at(name).or_else(|| self.ids.find(&nfc(name))).or_else(by_path)?,
             )
         })
+    }
+
+    /// Up to `limit` concepts that a name which is no id could mean, because their paths end with it.
+    pub fn candidates(&self, name: &str, limit: usize) -> Vec<Concept<'_>> {
+        let name = decode_cell(name);
+        let ending = strip_extension(&name).unwrap_or(&name);
+        let namesakes = |ending| self.paths.ending_with(ending).iter().copied().take(limit);
+        let whole = self.sorted_by_id(namesakes(ending));
+        // The folder or bundle that it gives may be the mistake.
+        let file_name = ending.rsplit('/').next().filter(|_| whole.is_empty());
+        file_name.map_or(whole, |name| self.sorted_by_id(namesakes(name)))
     }
 
     fn slot_at(&self, address: &str) -> Option<Slot> {
@@ -80,7 +91,12 @@ impl<'a> Concept<'a> {
         self.document().address()
     }
 
-    /// Its fields, status and sections.
+    /// When it was last changed and by whom, if that is known.
+    pub fn stamp(self) -> Option<&'a Stamp> {
+        self.catalog.stamp(self.slot)
+    }
+
+    /// Its fields and sections.
     pub fn compiled(self) -> &'a Compiled {
         self.document().compiled()
     }

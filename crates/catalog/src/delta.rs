@@ -32,8 +32,10 @@ impl Catalog {
         now: Timestamp,
         bundle: Option<&str>,
     ) -> Delta {
+        let superseded_now = self.superseded_by_any(back.iter().map(Change::address));
         let applied = self.apply_reporting(back);
         let mut touched = self.touched(&applied, then, now);
+        touched.extend([superseded_now, self.superseded_by_any(touched.iter())].concat());
         touched.retain(|address| bundle.is_none_or(|bundle| address.bundle() == bundle));
         let old = self.rows(&touched, then);
         self.apply(applied.undo);
@@ -53,9 +55,19 @@ impl Catalog {
         let naming = renamed.clone().flat_map(|slot| self.graph.backlinks(slot));
         let relinked = applied.relinked.iter().map(|relinked| relinked.link);
         let sources = naming.chain(relinked).map(|link| link.source);
-        let slots = renamed.chain(sources).chain(self.digest.stale_between(then, now));
+        // A link that now leads elsewhere may have superseded the document that it led to.
+        let left = applied.relinked.iter().filter_map(|relinked| relinked.previous);
+        let left = left.filter(|&slot| self.table.get(slot).is_some());
+        let slots = renamed.chain(sources).chain(left).chain(self.digest.stale_between(then, now));
         let changed = applied.undo.iter().map(Change::address);
         slots.map(|slot| self.table[slot].address()).chain(changed).cloned().collect()
+    }
+
+    /// The documents that those at `addresses` supersede.
+    fn superseded_by_any<'a>(&self, addresses: impl Iterator<Item = &'a Address>) -> Vec<Address> {
+        let superseded =
+            addresses.filter_map(|it| self.slot(it)).flat_map(|it| self.superseded_from(it));
+        superseded.map(|slot| self.table[slot].address().clone()).collect()
     }
 
     fn rows(&self, addresses: &BTreeSet<Address>, time: Timestamp) -> Rows {

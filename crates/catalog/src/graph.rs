@@ -6,6 +6,8 @@
 
 use std::collections::BTreeSet;
 
+use commonplace_markdown::Relation;
+
 use crate::{
     groups::tree_bytes,
     paths::{Paths, Watch},
@@ -51,6 +53,9 @@ pub(crate) struct Relinked {
     pub(crate) previous: Option<Slot>,
 }
 
+/// A concept, the one that takes its place, and the link that says so.
+type Succession = (Slot, Slot, LinkId);
+
 #[derive(Clone, Default)]
 pub(crate) struct Graph {
     /// By slot, in the order of the document's links.
@@ -58,6 +63,7 @@ pub(crate) struct Graph {
     edge_count: usize,
     backlinks: BTreeSet<(Slot, LinkId)>,
     watchers: BTreeSet<(Watch, LinkId)>,
+    successions: BTreeSet<Succession>,
 }
 
 impl Graph {
@@ -70,10 +76,17 @@ impl Graph {
         self.backlinks.range((target, FIRST)..=(target, LAST)).map(|&(_, link)| link)
     }
 
+    /// The concepts that directly take the place of the one in `slot`. They may repeat.
+    pub(crate) fn successors(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        let range = (slot, FIRST.source, FIRST)..=(slot, LAST.source, LAST);
+        self.successions.range(range).map(|&(_, successor, _)| successor)
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         self.edges.capacity() * size_of::<Box<[Edge]>>()
             + self.edge_count * size_of::<Edge>()
             + tree_bytes::<(Slot, LinkId)>(self.backlinks.len() + self.watchers.len())
+            + tree_bytes::<Succession>(self.successions.len())
     }
 }
 
@@ -135,6 +148,17 @@ impl Linker<'_> {
         }
     }
 
+    /// What the link `id`, which leads to `target`, says about which concept counts.
+    fn succession(&self, id: LinkId, target: Slot) -> Option<Succession> {
+        let succession = match self.table[id.source].compiled().link(id.index as usize).relation {
+            Relation::Mentions => return None,
+            Relation::Supersedes => (target, id.source, id),
+            Relation::SupersededBy => (id.source, target, id),
+        };
+        let are_concepts = [id.source, target].iter().all(|&slot| self.table[slot].is_concept());
+        (are_concepts && id.source != target).then_some(succession)
+    }
+
     fn register(&mut self, id: LinkId) {
         let document = &self.table[id.source];
         let (address, link) = (document.address(), document.compiled().link(id.index as usize));
@@ -147,6 +171,7 @@ impl Linker<'_> {
         let edge = match resolution.target {
             Some(target) => {
                 self.graph.backlinks.insert((target, id));
+                self.graph.successions.extend(self.succession(id, target));
                 Edge::Resolved { watched, target }
             }
             None => {
@@ -175,6 +200,9 @@ impl Linker<'_> {
             }
             Edge::Resolved { watched, target } => {
                 self.graph.backlinks.remove(&(target, id));
+                if let Some(succession) = self.succession(id, target) {
+                    self.graph.successions.remove(&succession);
+                }
                 watched
             }
         };

@@ -39,7 +39,7 @@ impl<'a> Concept<'a> {
             id: self.id(),
             bundle: self.address().bundle(),
             kind: fields.kind(),
-            status: fields.status(now),
+            status: self.status(now),
             grain: fields.grain(),
             summary: fields.summary(),
             links: self.links().into_iter().map(Concept::id),

@@ -119,6 +119,11 @@ impl Paths {
         only(with_bundle.copied()).or_else(|| only(within.copied()))
     }
 
+    /// The concepts whose paths, without extension, end with these segments in any letter case.
+    pub(crate) fn ending_with(&self, ending: &str) -> &[Slot] {
+        self.endings.get(self.ending_key(&fold(ending), segment_count(ending), Role::Concept))
+    }
+
     /// The best answer among documents of this role, for a link in `bundle`.
     pub(crate) fn ask(
         &self,

@@ -128,6 +128,11 @@ pub(crate) fn rebase(link: Link<'_>, from: &Address, to: &Address) -> Option<Str
     Some(link.kind.encode(&rebased))
 }
 
+/// The path from `folder` to `place`, starting with `./` or `../`. Both start with their bundle.
+pub fn relative_path(folder: &str, place: &str) -> String {
+    relative(folder, place, true)
+}
+
 fn relative(folder: &str, place: &str, has_leading_dot: bool) -> String {
     let common = folder.split('/').zip(place.split('/')).take_while(|(a, b)| a == b).count();
     let rest = place.split('/').skip(common).collect::<Vec<_>>().join("/");

@@ -1,7 +1,7 @@
 //! The routes that read a tenant's knowledge.
 
 use commonplace_api as api;
-use commonplace_types::Address;
+use commonplace_types::{Address, RevisionPrefix};
 use reqwest::{Method, RequestBuilder, header::ACCEPT};
 use serde::Serialize;
 
@@ -33,7 +33,7 @@ impl Client {
         self.read(self.get_route("snapshot")?.query(&[("at", at)])).await?.json()
     }
 
-    /// The concepts that best match a query.
+    /// The concepts that best match a query or, without one, those that pass a filter, newest first.
     pub async fn search(
         &self,
         input: &api::SearchInput,
@@ -59,6 +59,15 @@ impl Client {
         at: Option<&str>,
     ) -> Result<Answer<api::Context>> {
         self.read(self.post_read("context", input, at)?).await?.json()
+    }
+
+    /// A page of the lines that hold a text or match a regular expression.
+    pub async fn grep(
+        &self,
+        input: &api::GrepInput,
+        at: Option<&str>,
+    ) -> Result<Answer<api::Matches>> {
+        self.read(self.post_read("grep", input, at)?).await?.json()
     }
 
     /// The text of concepts, whole or in slices. An id that has none is left out.
@@ -123,6 +132,17 @@ impl Client {
     /// A page of revisions, newest first.
     pub async fn history(&self, query: &api::HistoryQuery) -> Result<Answer<api::History>> {
         self.read(self.get_route("history")?.query(query)).await?.json()
+    }
+
+    /// The revision that starts with `text`, if that is a few hex digits, and otherwise `text` itself.
+    pub async fn full_revision(&self, text: &str) -> Result<String> {
+        if !RevisionPrefix::is_short(text) {
+            return Ok(text.into());
+        }
+        let query = api::HistoryQuery { revision: Some(text.into()), ..Default::default() };
+        let mut ids =
+            self.history(&query).await?.value.revisions.into_iter().map(|it| it.revision.revision);
+        Ok(ids.find(|id| id.starts_with(&text.to_lowercase())).unwrap_or_else(|| text.into()))
     }
 
     /// A page of the differences between two revisions.

@@ -20,6 +20,11 @@ const IMPORT_TIMEOUT: Duration = Duration::from_secs(4 * 60 * 60);
 
 /// Writes. Each makes one revision, or none.
 impl Client {
+    /// Stores a fact as a note of its own, unless it is known, and gives what is known near it.
+    pub async fn remember(&self, fact: &api::Fact) -> Result<Answer<api::Remembered>> {
+        self.post_write("remember", fact).await
+    }
+
     /// Commits up to 1,000 changes.
     pub async fn transact(
         &self,
@@ -37,6 +42,11 @@ impl Client {
     /// Publishes an older revision's documents again.
     pub async fn restore(&self, restoration: &api::Restoration) -> Result<Answer<api::Receipt>> {
         self.post_write("restore", restoration).await
+    }
+
+    /// Undoes one revision, and keeps what was changed after it.
+    pub async fn revert(&self, reversion: &api::Reversion) -> Result<Answer<api::Transacted>> {
+        self.post_write("revert", reversion).await
     }
 
     /// Erases the text of past versions for good. It needs the admin scope.

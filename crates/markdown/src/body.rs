@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
 use crate::{
     frontmatter::property,
-    link::{LinkKind, Mention, Site, destination_path, is_url, wikilink_target},
+    link::{LinkKind, Mention, Relation, Site, destination_path, is_url, wikilink_target},
     name::{one_line, section_name},
     position::{line_start, with_line_feeds},
     summary::first_sentence,
@@ -198,7 +198,13 @@ impl Scanner<'_> {
                 };
                 self.links.push(is_inline.then_some(self.body.mentions.len()));
                 let target = path.to_owned();
-                self.body.mentions.push(Mention { kind: LinkKind::Path, target, at, site });
+                self.body.mentions.push(Mention {
+                    kind: LinkKind::Path,
+                    relation: Relation::Mentions,
+                    target,
+                    at,
+                    site,
+                });
             }
             _ => {}
         }
@@ -215,7 +221,13 @@ impl Scanner<'_> {
         let (at, end) = (self.start + target.start, self.start + target.end);
         let target = self.text[target].to_owned();
         let site = Site::Wikilink(at..end);
-        self.body.mentions.push(Mention { kind: LinkKind::Wiki, target, at, site });
+        self.body.mentions.push(Mention {
+            kind: LinkKind::Wiki,
+            relation: Relation::Mentions,
+            target,
+            at,
+            site,
+        });
     }
 }
 

@@ -7,11 +7,12 @@ use jiff::Timestamp;
 
 use crate::{
     body::Body,
+    fact::FactKey,
     fields::Fields,
-    frontmatter::{Layout, Problem},
-    link::{Link, LinkKind},
+    frontmatter::{LIST_SEPARATOR, Layout, Problem},
+    link::{Link, LinkKind, Relation},
     listing::Listing,
-    name::one_line,
+    name::{fold, one_line, section_name, tag_name},
     payload::{self, Payload},
     position::{Lines, Offset, narrow},
     section::{self, Extent, Found, PREAMBLE, Section},
@@ -36,10 +37,11 @@ const FIRST_TAG: usize = 7;
 pub struct Compiled {
     strings: Strings,
     sections: Box<[Extent]>,
-    links: Box<[(LinkKind, u32)]>,
+    links: Box<[(LinkKind, Relation, u32)]>,
     payloads: Box<[Payload]>,
     problem: Option<Box<Problem>>,
     stale_after: Option<Timestamp>,
+    fact: Option<FactKey>,
     fingerprint: [u8; 32],
     tags: u32,
     aliases: u32,
@@ -96,8 +98,8 @@ impl Compiled {
         let mut seen = HashSet::new();
         let mut lines = Lines::new(source);
         for mention in fields.mentions.iter().chain(&body.mentions) {
-            if seen.insert((mention.kind, &mention.target)) {
-                links.push((mention.kind, lines.at(mention.at)));
+            if seen.insert((mention.kind, mention.relation, &mention.target)) {
+                links.push((mention.kind, mention.relation, lines.at(mention.at)));
                 strings.push(&mention.target);
             }
         }
@@ -107,6 +109,7 @@ impl Compiled {
             sections,
             links: links.into(),
             stale_after: fields.stale_after,
+            fact: (fields.kind == FactKey::KIND).then(|| FactKey::of(text)),
             fingerprint,
             tags: narrow(fields.tags.len()),
             aliases: narrow(fields.aliases.len()),
@@ -178,7 +181,46 @@ impl Compiled {
     /// The key and value of all frontmatter that no other method gives whole. A nested key comes
     /// after those above it, with dots between, and a list is joined with commas.
     pub fn other_fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.strings.get(OTHER_FIELDS).lines().filter_map(|line| line.split_once('\t'))
+        let lines = self.strings.get(OTHER_FIELDS).lines().map(|line| line.split('\t'));
+        lines.filter_map(|mut cells| Some((cells.next()?, cells.next()?)))
+    }
+
+    /// Whether the frontmatter gives `key` this value, alone or in a list. Letter case and the brackets of
+    /// a wikilink do not count. `key` and `value` must be [folded](fold), and on one line.
+    pub fn has_field(&self, key: &str, value: &str) -> bool {
+        let is_value = |written: &str| {
+            let linked = written.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
+            [written].into_iter().chain(linked).any(|text| fold(text) == value)
+        };
+        let is_in_line = |line: &str| {
+            let mut cells = line.split('\t');
+            let Some(mut rest) = cells.next().filter(|it| fold(it) == key).and(cells.next()) else {
+                return false;
+            };
+            let mut lengths = cells.filter_map(|cell| cell.parse().ok()).peekable();
+            if lengths.peek().is_none() {
+                return is_value(rest);
+            }
+            lengths.any(|length| {
+                let (item, after) = rest.split_at(length);
+                rest = after.strip_prefix(LIST_SEPARATOR).unwrap_or(after);
+                is_value(item)
+            })
+        };
+        match key {
+            "type" => self.kind() == section_name(value),
+            "title" => is_value(self.title()),
+            "description" => is_value(self.description()),
+            "grain" => is_value(self.grain()),
+            "tag" | "tags" => self.tags().any(|tag| fold(tag) == fold(&tag_name(value))),
+            "alias" | "aliases" => self.aliases().any(is_value),
+            _ => self.strings.get(OTHER_FIELDS).lines().any(is_in_line),
+        }
+    }
+
+    /// What a remembered note says. Other documents have none.
+    pub fn fact(&self) -> Option<FactKey> {
+        self.fact
     }
 
     /// The distinct tags of the frontmatter and the body, as [`tag_name`](crate::tag_name) writes them.
@@ -213,9 +255,9 @@ impl Compiled {
 
     /// The link at this position of [`Self::links`], which must exist.
     pub fn link(&self, index: usize) -> Link<'_> {
-        let (kind, line) = self.links[index];
+        let (kind, relation, line) = self.links[index];
         let target = self.strings.get(self.first_section() + 3 * self.sections.len() + index);
-        Link { kind, target, line }
+        Link { kind, relation, target, line }
     }
 
     /// What is wrong with the frontmatter.

@@ -16,11 +16,39 @@ pub enum LinkKind {
     Resource,
 }
 
+/// What a link says about the document that it leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// Nothing more than that it is mentioned.
+    Mentions,
+    /// The link stands under `supersedes`: this document takes the place of that one.
+    Supersedes,
+    /// The link stands under `superseded_by`: that document takes the place of this one.
+    SupersededBy,
+}
+
+impl Relation {
+    /// That of the links under a key of frontmatter, whatever its letter case and punctuation.
+    pub fn of_key(key: &str) -> Self {
+        let letters =
+            key.bytes().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
+        if letters.clone().eq(*b"supersedes") {
+            Self::Supersedes
+        } else if letters.eq(*b"supersededby") {
+            Self::SupersededBy
+        } else {
+            Self::Mentions
+        }
+    }
+}
+
 /// A link that may lead to another document. URLs and images are not links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link<'a> {
     /// How `target` is to be read.
     pub kind: LinkKind,
+    /// What it says about its target.
+    pub relation: Relation,
     /// As written, without label, fragment or query. Never empty.
     pub target: &'a str,
     /// The first line of the document, counted from 1, that has this link.
@@ -73,6 +101,7 @@ fn is_plain_start(letter: char) -> bool {
 /// One occurrence of a link. Positions are bytes of the source.
 pub(crate) struct Mention {
     pub(crate) kind: LinkKind,
+    pub(crate) relation: Relation,
     pub(crate) target: String,
     pub(crate) at: usize,
     pub(crate) site: Site,
@@ -87,7 +116,7 @@ pub(crate) enum Site {
     Wikilink(Range<usize>),
     /// In a frontmatter value.
     InValue(Range<usize>, Quoting),
-    /// In a wikilink that is a frontmatter value by itself, which YAML takes for nested lists.
+    /// In a frontmatter value without quotes that is all link, and may need quotes once it is changed.
     Unquoted {
         target: Range<usize>,
         whole: Range<usize>,

@@ -17,7 +17,7 @@ mod tenant_models;
 pub use events::{CommitEvent, Events, NatsOptions};
 pub use follow::load_uncached;
 pub use guard::ModelGuard;
-pub use model::{Model, Update};
+pub use model::{Model, Update, prepare_updates};
 pub use options::ModelOptions;
 pub use rewind::Rewind;
 pub use state::View;

@@ -8,7 +8,7 @@ use commonplace_store::{
     Size,
     load::{Chunk, DocumentRow, LoadedDocument},
 };
-use commonplace_types::{Address, DocumentHash, Result};
+use commonplace_types::{Address, DocumentHash, Result, Stamp};
 use rayon::prelude::*;
 
 /// State that is a function of a tenant's current documents alone, and is updated in place.
@@ -34,24 +34,32 @@ pub trait Model: Default + Clone + Send + Sync + 'static {
 /// A change to a [`Model`].
 pub enum Update<E> {
     /// Adds a document, or replaces the one at its address.
-    Put(E),
+    Put(E, Option<Stamp>),
     /// Removes the document at this address, if there is one.
     Remove(Address),
 }
 
 /// Compiles the documents of `chunk`. One that has no text becomes a removal.
-pub(crate) fn prepare_updates<M: Model>(chunk: &Chunk) -> Result<Vec<Update<M::Prepared>>> {
-    let update = |row: &DocumentRow| {
-        let update = |LoadedDocument { address, version }| match version {
-            Some((hash, text)) => Update::Put(M::prepare(address, hash, text)),
+pub fn prepare_updates<M: Model>(chunk: &Chunk) -> Result<Vec<Update<M::Prepared>>> {
+    let update = |last_author: &mut Arc<str>, row: &DocumentRow| {
+        let stamp_of = |(updated, author): (_, &str)| {
+            // Neighbours mostly have one author, and then share its name.
+            if **last_author != *author {
+                *last_author = author.into();
+            }
+            Stamp { updated, author: Arc::clone(last_author) }
+        };
+        let update = |LoadedDocument { address, version, stamp }| match version {
+            Some((hash, text)) => Update::Put(M::prepare(address, hash, text), stamp.map(stamp_of)),
             None => Update::Remove(address),
         };
         row.document().map(|document| document.map(update)).transpose()
     };
     if !chunk.cost.is_large() {
-        return chunk.rows.iter().filter_map(update).collect();
+        let mut last_author = Arc::default();
+        return chunk.rows.iter().filter_map(|row| update(&mut last_author, row)).collect();
     }
-    offload(chunk.cost, || chunk.rows.par_iter().filter_map(update).collect())
+    offload(chunk.cost, || chunk.rows.par_iter().map_init(Arc::default, update).flatten().collect())
 }
 
 /// The commit service's model: ids, links, diagnostics and the snapshot, but no text.
@@ -63,7 +71,12 @@ impl Model for Catalog {
     }
 
     fn apply(&mut self, updates: Vec<Update<Arc<Document>>>) {
-        Catalog::apply(self, updates.into_iter().map(Change::from).collect());
+        Catalog::apply(self, updates.iter().map(Change::from).collect());
+        for update in updates {
+            if let Update::Put(document, stamp) = update {
+                self.set_stamp(document.address(), stamp);
+            }
+        }
     }
 
     fn heap_bytes(&self) -> u64 {
@@ -71,15 +84,15 @@ impl Model for Catalog {
     }
 
     fn estimate(size: Size) -> u64 {
-        size.documents.saturating_mul(700).saturating_add(size.bytes / 8)
+        size.documents.saturating_mul(730).saturating_add(size.bytes / 8)
     }
 }
 
-impl From<Update<Arc<Document>>> for Change {
-    fn from(update: Update<Arc<Document>>) -> Self {
+impl From<&Update<Arc<Document>>> for Change {
+    fn from(update: &Update<Arc<Document>>) -> Self {
         match update {
-            Update::Put(document) => Self::Put(document),
-            Update::Remove(address) => Self::Remove(address),
+            Update::Put(document, _) => Self::Put(Arc::clone(document)),
+            Update::Remove(address) => Self::Remove(address.clone()),
         }
     }
 }

@@ -72,7 +72,10 @@ pub fn passages(compiled: &Compiled, body: &str) -> Vec<Passage> {
 fn frontmatter(compiled: &Compiled) -> String {
     let mut text = compiled.description().to_owned();
     compiled.aliases().for_each(|alias| text.extend([" ", alias]));
-    compiled.other_fields().for_each(|(key, value)| text.extend([" ", key, ": ", value]));
+    // A remembered note's other fields are its date and its topic, which its title has too.
+    for (key, value) in compiled.other_fields().filter(|_| compiled.fact().is_none()) {
+        text.extend([" ", key, ": ", value]);
+    }
     text
 }
 

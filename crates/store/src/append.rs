@@ -45,6 +45,13 @@ pub struct NewRevision {
     pub changes: Vec<DocumentChange>,
 }
 
+impl NewRevision {
+    /// Its changes, without the entries by which a redaction is listed in a document's history.
+    pub fn real_changes(&self) -> impl Iterator<Item = &DocumentChange> {
+        self.changes.iter().filter(|change| change.before != change.after)
+    }
+}
+
 type Sql = QueryBuilder<Postgres>;
 
 impl NewRows {
@@ -178,18 +185,24 @@ fn insert_changes(sql: &mut Sql, revisions: &[NewRevision]) {
 
 /// A statement may change a row only once, so each document gets the last of its changes.
 fn update_documents(sql: &mut Sql, revisions: &[NewRevision]) {
-    let changes = revisions.iter().flat_map(|it| &it.changes);
-    let last: BTreeMap<_, _> = changes.map(|it| (it.address.as_str(), it.after)).collect();
-    let (put, removed): (Vec<_>, Vec<_>) = last.into_iter().partition(|(_, hash)| hash.is_some());
+    let changes = revisions.iter().flat_map(|it| it.real_changes().map(move |change| (change, it)));
+    let last: BTreeMap<_, _> =
+        changes.map(|(it, by)| (it.address.as_str(), (it.after, by))).collect();
+    let (put, removed): (Vec<_>, Vec<_>) =
+        last.into_iter().partition(|(_, (hash, _))| hash.is_some());
     sql.push(
         ", put AS (
-            INSERT INTO documents (tenant, address, hash) SELECT name, new.* FROM head, unnest(",
+            INSERT INTO documents (tenant, address, hash, updated, author)
+            SELECT name, new.* FROM head, unnest(",
     );
     sql.separated(", ")
         .push_bind(array(&put, |(address, _)| *address))
-        .push_bind(array(&put, |(_, hash)| nullable(*hash)));
+        .push_bind(array(&put, |(_, (hash, _))| nullable(*hash)))
+        .push_bind(array(&put, |(_, (_, revision))| Time(revision.created)))
+        .push_bind(array(&put, |(_, (_, revision))| revision.author.as_str()));
     sql.push(
-        ") new ON CONFLICT (tenant, address) DO UPDATE SET hash = excluded.hash
+        ") new ON CONFLICT (tenant, address) DO UPDATE
+            SET hash = excluded.hash, updated = excluded.updated, author = excluded.author
         ), removed AS (
             DELETE FROM documents WHERE tenant = (SELECT name FROM head) AND address = ANY (",
     );

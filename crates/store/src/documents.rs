@@ -1,7 +1,7 @@
 //! One document, now or at a past revision.
 
 use commonplace_postgres::TimeLimit;
-use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName};
+use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName, nfc, nfd};
 use sqlx::{PgExecutor, PgPool};
 
 use crate::{
@@ -85,4 +85,19 @@ pub async fn logged_spelling(
     }
     let best = sqlx::query(BEST).bind(tenant.as_str()).bind(array(&spellings, Address::as_str));
     best.fetch_one(database).within("postgres spelling", QUICK_TIMEOUT).await?.address("address")
+}
+
+/// The name of a bundle, in the Unicode normal form that it was last listed in.
+pub async fn logged_bundle(pool: &PgPool, tenant: &TenantName, name: &str) -> Result<String> {
+    if name.is_ascii() {
+        return Ok(name.into());
+    }
+    let listed = sqlx::query_scalar(
+        "SELECT spelling FROM bundle_lists, unnest($2::text[]) WITH ORDINALITY AS form (spelling, place)
+         WHERE tenant = $1 AND spelling = ANY (bundles) ORDER BY seq DESC, place LIMIT 1",
+    );
+    let listed =
+        listed.bind(tenant.as_str()).bind([name, &nfc(name), &nfd(name)].map(String::from));
+    let listed = listed.fetch_optional(pool).within("postgres spelling", QUICK_TIMEOUT).await?;
+    Ok(listed.unwrap_or_else(|| name.into()))
 }

@@ -3,7 +3,9 @@
 //! A revision's *number* is the counter in its id, and the column `seq`.
 
 use commonplace_postgres::{Time, TimeLimit, classify};
-use commonplace_types::{Address, DocumentHash, Error, Result, RevisionId, TenantName};
+use commonplace_types::{
+    Address, DocumentHash, Error, Result, RevisionId, RevisionPrefix, TenantName,
+};
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use sqlx::{PgConnection, PgExecutor, PgPool, Row, postgres::PgRow};
@@ -41,14 +43,42 @@ pub async fn require_revision(
     .bind(revision.as_bytes())
     .fetch_optional(database);
     let created: Option<Time> = created.within("postgres revision", QUICK_TIMEOUT).await?;
-    created.map(|time| time.0).ok_or_else(|| {
-        Error::conflict("the revision is not in this tenant's history: read the history again")
-    })
+    created.map(|time| time.0).ok_or_else(not_in_history)
+}
+
+fn not_in_history() -> Error {
+    Error::conflict("the revision is not in this tenant's history: read the history again")
+}
+
+/// The one revision whose id starts with `prefix`, which is the request's `field`.
+pub async fn resolve_prefix(
+    pool: &PgPool,
+    tenant: &TenantName,
+    field: &str,
+    prefix: RevisionPrefix,
+) -> Result<RevisionId> {
+    // The tenant is tested outside the subquery, so that the planner has only the index on ids to choose.
+    const STARTING_WITH: &str = "
+        SELECT id FROM (
+            SELECT tenant, id FROM revisions
+            WHERE substring(id FOR 4) BETWEEN substring($2::bytea FOR 4) AND substring($3::bytea FOR 4) OFFSET 0
+        ) near WHERE tenant = $1 AND id BETWEEN $2 AND $3 LIMIT 5";
+    let ids = sqlx::query_scalar::<_, [u8; 32]>(STARTING_WITH).bind(tenant.as_str());
+    let ids = ids.bind(prefix.lowest.as_bytes()).bind(prefix.highest.as_bytes()).fetch_all(pool);
+    match &ids.within("postgres revision prefix", QUICK_TIMEOUT).await?[..] {
+        [] => Err(not_in_history()),
+        &[only] => Ok(only.into()),
+        several => {
+            let starts: Vec<_> =
+                several.iter().map(|&id| RevisionId::from(id).to_string()).collect();
+            Err(Error::invalid_field(field, format_args!("could be any of {}", starts.join(", "))))
+        }
+    }
 }
 
 /// Those of the revisions with these `numbers` that are in the log, oldest first.
 pub async fn revisions(
-    pool: &PgPool,
+    database: impl PgExecutor<'_>,
     tenant: &TenantName,
     numbers: &[i64],
 ) -> Result<Vec<Revision>> {
@@ -57,7 +87,7 @@ pub async fn revisions(
                (SELECT bundles FROM bundle_lists WHERE tenant = $1 AND seq <= revisions.seq
                 ORDER BY seq DESC LIMIT 1) AS bundles
         FROM revisions WHERE tenant = $1 AND seq = ANY ($2) ORDER BY seq";
-    let rows = sqlx::query(REVISIONS).bind(tenant.as_str()).bind(numbers).fetch_all(pool);
+    let rows = sqlx::query(REVISIONS).bind(tenant.as_str()).bind(numbers).fetch_all(database);
     let revision = |row: &PgRow| Revision {
         id: row.get::<[u8; 32], _>("id").into(),
         parent: row.get::<[u8; 32], _>("parent").into(),
@@ -70,26 +100,6 @@ pub async fn revisions(
         change_count: row.get::<i32, _>("changes").cast_unsigned(),
     };
     Ok(rows.within("postgres revisions", QUICK_TIMEOUT).await?.iter().map(revision).collect())
-}
-
-/// The numbers of the last `limit` revisions up to number `newest` that changed one document.
-pub async fn numbers_changing(
-    pool: &PgPool,
-    tenant: &TenantName,
-    address: &Address,
-    newest: i64,
-    limit: usize,
-) -> Result<Vec<i64>> {
-    let numbers = sqlx::query_scalar(
-        "SELECT seq FROM changes WHERE tenant || '/' || address = $1 || '/' || $2 AND seq <= $3
-         ORDER BY seq DESC LIMIT $4",
-    );
-    let numbers = numbers.bind(tenant.as_str()).bind(address.as_str()).bind(newest);
-    numbers
-        .bind(limit as i64)
-        .fetch_all(pool)
-        .within("postgres document history", QUICK_TIMEOUT)
-        .await
 }
 
 /// The newest `limit` revisions whose message `matches`.
@@ -111,39 +121,6 @@ pub async fn find_messages(
         }
     }
     Ok(found)
-}
-
-/// A document as one revision left it.
-pub struct ChangedDocument {
-    pub revision_number: i64,
-    pub address: Address,
-    /// `None` if it was deleted.
-    pub hash: Option<DocumentHash>,
-}
-
-/// The first `limit` documents that each of these revisions changed, in the order of `numbers`.
-pub async fn changed_documents(
-    pool: &PgPool,
-    tenant: &TenantName,
-    numbers: &[i64],
-    limit: u32,
-) -> Result<Vec<ChangedDocument>> {
-    const CHANGED: &str = "
-        SELECT number, change.* FROM unnest($2::bigint[]) AS number, LATERAL (
-            SELECT address, after FROM changes WHERE tenant = $1 AND seq = number
-            ORDER BY address LIMIT $3
-        ) change";
-    let rows = sqlx::query(CHANGED).bind(tenant.as_str()).bind(numbers).bind(i64::from(limit));
-    let changed = |row: &PgRow| {
-        let (revision_number, hash) = (row.get("number"), row.hash("after"));
-        Ok(ChangedDocument { revision_number, address: row.address("address")?, hash })
-    };
-    rows.fetch_all(pool)
-        .within("postgres changes", QUICK_TIMEOUT)
-        .await?
-        .iter()
-        .map(changed)
-        .collect()
 }
 
 /// Whether the revisions after `since` made more than `limit` changes.

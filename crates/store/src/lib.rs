@@ -7,8 +7,10 @@
 pub mod append;
 mod authenticator;
 mod chain;
+pub mod changes;
 pub mod documents;
 pub mod embedding;
+pub mod find_revisions;
 pub mod history;
 pub mod idempotency;
 pub mod imports;

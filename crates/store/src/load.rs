@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use commonplace_postgres::classify;
+use commonplace_postgres::{Time, classify};
 use commonplace_runtime::Cost;
 use commonplace_types::{Address, DocumentHash, Error, Result, RevisionId, TenantName};
 use futures_util::{StreamExt, stream::BoxStream};
+use jiff::Timestamp;
 use sqlx::{PgConnection, Row, postgres::PgRow};
 
 use crate::{
-    row::{Columns, parse_address},
+    row::{Columns, array, parse_address},
     tenants::LogPosition,
 };
 
@@ -19,14 +20,14 @@ const CHUNK: Cost = Cost::text(2 << 20);
 /// The time limit of one chunk.
 const CHUNK_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Reads the head in the same statement as the `(address, hash)` rows of `$documents`, so that both
+/// Reads the head in the same statement as the rows of `$documents`, so that both
 /// are of one moment. A head without such rows comes once, with nulls for them.
 ///
 /// `follows` says whether the log passes through the revision `$3`, whose counter is `$2`.
 macro_rules! head_with {
     ($documents:literal) => {
         concat!(
-            "SELECT document.address, document.hash, text.content, head.follows, head.incarnation,
+            "SELECT document.*, text.content, head.follows, head.incarnation,
                     head.revision, head.committed, head.redaction, head.documents, head.bytes
              FROM (
                  SELECT *, revision = $3 OR EXISTS (
@@ -44,15 +45,18 @@ macro_rules! head_with {
     };
 }
 
-const ALL: &str = head_with!("SELECT address, hash FROM documents WHERE tenant = $1");
+const ALL: &str =
+    head_with!("SELECT address, hash, updated, author FROM documents WHERE tenant = $1");
 
 /// Only the latest version of what changed, so that no text that was redacted since is needed.
 const CHANGED: &str = head_with!(
-    "SELECT changed.address,
-            (SELECT hash FROM documents WHERE tenant = $1 AND address = changed.address) AS hash
+    "SELECT changed.address, hash, updated, author
      FROM (
          SELECT DISTINCT address FROM changes WHERE tenant = $1 AND seq > $2 AND head.follows
-     ) changed OFFSET 0"
+     ) changed
+     LEFT JOIN LATERAL (
+         SELECT hash, updated, author FROM documents WHERE tenant = $1 AND address = changed.address LIMIT 1
+     ) present ON true OFFSET 0"
 );
 
 /// The current documents: all of them, or those that changed after the revision `since`.
@@ -66,7 +70,8 @@ pub fn current<'c>(
     Documents(query.bind(since.seq()).bind(since.as_bytes()).fetch(connection).fuse().boxed())
 }
 
-/// The documents that differ at the revision `later`, as they were at `earlier`.
+/// The documents that were changed up to the revision `later`, as they were at `earlier`. One that was
+/// changed back is among them, since its stamp differs.
 pub fn earlier_versions<'c>(
     connection: &'c mut PgConnection,
     tenant: &TenantName,
@@ -74,10 +79,30 @@ pub fn earlier_versions<'c>(
     later: RevisionId,
 ) -> Documents<'c> {
     let query = sqlx::query(
-        "SELECT address, before AS hash, text_at($1, before, $2) AS content
-         FROM net_changes($1, $2, $3)",
+        "SELECT address, before AS hash, text_at($1, before, $2) AS content, updated, author
+         FROM (
+             SELECT DISTINCT ON (address) address, before FROM changes
+             WHERE tenant = $1 AND seq > $2 AND seq <= $3 ORDER BY address, seq
+         ) first_change
+         LEFT JOIN LATERAL stamp_at($1, first_change.address, $2) ON true",
     );
     let query = query.bind(tenant.as_str()).bind(earlier.seq()).bind(later.seq());
+    Documents(query.fetch(connection).fuse().boxed())
+}
+
+/// Documents with these addresses and the texts of these hashes, as the revision `at` may show them.
+pub fn with_texts<'c>(
+    connection: &'c mut PgConnection,
+    tenant: &TenantName,
+    versions: &[(Address, DocumentHash)],
+    at: RevisionId,
+) -> Documents<'c> {
+    let query = sqlx::query(
+        "SELECT address, hash, text_at($1, hash, $4) AS content, NULL::timestamptz AS updated
+         FROM unnest($2::text[], $3::bytea[]) AS version (address, hash)",
+    );
+    let query = query.bind(tenant.as_str()).bind(array(versions, |(address, _)| address.as_str()));
+    let query = query.bind(array(versions, |(_, hash)| *hash.as_bytes())).bind(at.seq());
     Documents(query.fetch(connection).fuse().boxed())
 }
 
@@ -102,6 +127,8 @@ pub struct LoadedDocument<'r> {
     pub address: Address,
     /// `None` if it does not exist, or its text is gone.
     pub version: Option<(DocumentHash, &'r str)>,
+    /// When it was last changed and by whom, if that is known.
+    pub stamp: Option<(Timestamp, &'r str)>,
 }
 
 impl Documents<'_> {
@@ -143,6 +170,7 @@ impl DocumentRow {
     pub fn document(&self) -> Result<Option<LoadedDocument<'_>>> {
         let Some(address) = self.0.get::<Option<&str>, _>("address") else { return Ok(None) };
         let version = self.0.hash("hash").zip(self.0.text("content")?);
-        Ok(Some(LoadedDocument { address: parse_address(address)?, version }))
+        let stamp = self.0.get::<Option<Time>, _>("updated").map(|it| (it.0, self.0.get("author")));
+        Ok(Some(LoadedDocument { address: parse_address(address)?, version, stamp }))
     }
 }

@@ -7,6 +7,7 @@ use commonplace_types::{Address, DocumentHash, Result, RevisionId, TenantName};
 use sqlx::{PgConnection, Row, postgres::PgRow};
 
 use crate::{
+    changes::{former_addresses, former_columns},
     embedding::vectors,
     idempotency::forget_diagnostics,
     pool::BULK_TIMEOUT,
@@ -25,33 +26,24 @@ pub async fn past_versions(
     current: Option<DocumentHash>,
     head: RevisionId,
 ) -> Result<BTreeSet<DocumentHash>> {
-    // `earlier_address` lists each address to look at, as the key of the index on one document's
-    // changes, with the last revision that counts there.
     const PAST_VERSIONS: &str = "
-        WITH RECURSIVE earlier_address (key, last_seq) AS (
-            SELECT ($1 || '/' || $2) COLLATE \"C\", $3
-            UNION
-            SELECT $1 || '/' || origin, seq FROM earlier_address, LATERAL (
-                SELECT origin, max(seq) AS seq FROM changes
-                WHERE tenant || '/' || address = key AND seq <= last_seq AND origin IS NOT NULL
-                GROUP BY origin
-            ) move
-        )
-        SELECT DISTINCT before
-        FROM (SELECT key, max(last_seq) AS last_seq FROM earlier_address GROUP BY key) visited,
+        SELECT DISTINCT before FROM unnest($2::text[], $3::bigint[]) AS former (former_address, last_seq),
         LATERAL (
             SELECT before FROM changes
-            WHERE tenant || '/' || address = key AND seq <= last_seq AND before IS NOT NULL
+            WHERE tenant || '/' || address = $1 || '/' || former_address
+              AND seq <= last_seq AND before IS NOT NULL
               -- A redaction is logged as a change that leaves the hash as it is.
               AND before IS DISTINCT FROM after
               -- A move is logged as a deletion, which does not make the current text a past one.
               AND (after IS NOT NULL OR before IS DISTINCT FROM $4)
             OFFSET 0
         ) version";
+    let former = former_addresses(&mut *connection, tenant, address, head).await?;
+    let (addresses, last_numbers) = former_columns(&former);
     let hashes = sqlx::query_scalar::<_, [u8; 32]>(PAST_VERSIONS)
         .bind(tenant.as_str())
-        .bind(address.as_str())
-        .bind(head.seq())
+        .bind(addresses)
+        .bind(last_numbers)
         .bind(nullable(current))
         .fetch_all(connection);
     Ok(hashes

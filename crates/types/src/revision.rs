@@ -48,6 +48,34 @@ impl RevisionId {
     }
 }
 
+/// The first hex digits of a revision's id, or all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RevisionPrefix {
+    /// The lowest id that starts with it.
+    pub lowest: RevisionId,
+    /// The highest id that starts with it.
+    pub highest: RevisionId,
+}
+
+impl RevisionPrefix {
+    /// Reads the request field `field`.
+    pub fn parse(field: &str, text: &str) -> Result<Self> {
+        let complete = |digit: &str| {
+            let padding = 64_usize.checked_sub(text.len()).filter(|_| text.len() >= 4)?;
+            RevisionId::parse(field, &[text, &digit.repeat(padding)].concat()).ok()
+        };
+        let range = complete("0").zip(complete("f"));
+        range.map(|(lowest, highest)| Self { lowest, highest }).ok_or_else(|| {
+            Error::invalid_field(field, "must be a revision, or at least its first 4 hex digits")
+        })
+    }
+
+    /// Whether `text` is the start of an id, but not a whole one.
+    pub fn is_short(text: &str) -> bool {
+        Self::parse("", text).is_ok_and(|prefix| prefix.lowest != prefix.highest)
+    }
+}
+
 impl From<[u8; 32]> for RevisionId {
     fn from(id: [u8; 32]) -> Self {
         Self(id)

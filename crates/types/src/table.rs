@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::encoding::{encode, encode_cell};
+use crate::{
+    Stamp,
+    encoding::{encode, encode_cell},
+};
 
 /// The manifest's column line, without its line break.
 pub const COLUMNS: &str = "id\tbundle\tkind\tstatus\tgrain\tsummary\tlinks";
@@ -26,9 +29,20 @@ impl<'a, Links: Iterator<Item = &'a str>> Row<'a, Links> {
         out.push('\n');
     }
 
-    /// Appends it as a line of search hits, whose last cell says where to start reading.
-    pub fn write_as_hit(self, out: &mut String, position: Option<u32>) {
+    /// Appends it as a line of search hits, whose last cell says where to start reading. `stamp` is
+    /// `None` in a table without dates, and `Some(None)` if the document's is not known.
+    pub fn write_as_hit(
+        self,
+        out: &mut String,
+        stamp: Option<Option<&Stamp>>,
+        position: Option<u32>,
+    ) {
         self.write_cells(out);
+        match stamp {
+            Some(Some(Stamp { updated, author })) => _ = write!(out, "\t{updated:.0}\t{author}"),
+            Some(None) => out.push_str("\t-\t-"),
+            None => {}
+        }
         match position {
             Some(position) => _ = writeln!(out, "\t{position}"),
             None => out.push_str("\t-\n"),
@@ -68,16 +82,24 @@ pub struct SearchHeader<'a> {
     pub direct: usize,
     /// How many rows follow those because they are linked from them.
     pub linked: usize,
+    /// For a list: how many concepts pass its filter, on this page or another.
+    pub total: Option<u32>,
+    /// Whether the rows have the cells `updated` and `author`.
+    pub has_dates: bool,
 }
 
 impl SearchHeader<'_> {
     /// Appends the comments and the column line.
     pub fn write(&self, out: &mut String) {
-        let Self { bundle, query, direct, linked } = self;
+        let Self { bundle, query, direct, linked, total, has_dates } = self;
         if let Some(bundle) = bundle {
             out.extend(["# bundle: ", &encode(bundle, char::is_control), "\n"]);
         }
         out.extend(["# query: ", query, "\n"]);
-        let _ = writeln!(out, "# hits: {direct} direct, {linked} linked\n{COLUMNS}\tpos");
+        let _ = writeln!(out, "# hits: {direct} direct, {linked} linked");
+        if let Some(total) = total {
+            let _ = writeln!(out, "# total: {total}");
+        }
+        out.extend([COLUMNS, if *has_dates { "\tupdated\tauthor" } else { "" }, "\tpos\n"]);
     }
 }

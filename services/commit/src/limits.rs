@@ -9,6 +9,9 @@ const MAX_CHANGES: usize = 1000;
 const MAX_EDITS: usize = 1000;
 pub(crate) const TEXT_BYTES: usize = 16 << 20;
 const MESSAGE_BYTES: usize = 4096;
+const NOTE_BYTES: usize = 16 << 10;
+const TOPIC_CHARACTERS: usize = 100;
+const MAX_SUPERSEDED: usize = 100;
 const SOURCE_CHARACTERS: usize = 255;
 const TENANT_DOCUMENTS: u64 = 1_000_000;
 const TENANT_BYTES: u64 = 1 << 30;
@@ -39,6 +42,17 @@ pub(crate) fn document(bytes: usize) -> Result<()> {
 pub(crate) fn transaction_text(bytes: usize) -> Result<()> {
     at_most(bytes, TEXT_BYTES, "a transaction may result in at most 16 MiB of text")
         .map_err(|it| it.in_field("changes"))
+}
+
+/// The parts of a fact that is to be remembered.
+pub(crate) fn note(text: &str, topic: Option<&str>, superseded: usize) -> Result<()> {
+    at_most(text.len(), NOTE_BYTES, "text may hold at most 16 KiB: write a document for more")
+        .map_err(|it| it.in_field("text"))?;
+    let topic = topic.unwrap_or_default().chars().count();
+    at_most(topic, TOPIC_CHARACTERS, "topic may hold at most 100 characters")
+        .map_err(|it| it.in_field("topic"))?;
+    at_most(superseded, MAX_SUPERSEDED, "supersedes may name at most 100 concepts")
+        .map_err(|it| it.in_field("supersedes"))
 }
 
 pub(crate) fn tenant(size: Size) -> Result<()> {

@@ -137,6 +137,27 @@ impl CommitService for CommitApi {
         .await
     }
 
+    async fn revert(&self, request: Request<v1::RevertRequest>) -> Reply<v1::RevertResponse> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
+            let all_conflicts = request.all_conflicts;
+            let Outcome { receipt, documents, .. } =
+                self.writers.commit(Write::revert(head, request)?, all_conflicts).await?;
+            Ok(v1::RevertResponse { receipt, documents })
+        })
+        .await
+    }
+
+    async fn remember(&self, request: Request<v1::RememberRequest>) -> Reply<v1::RememberResponse> {
+        reply(async {
+            let (head, request) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
+            let Outcome { receipt, note, .. } =
+                self.writers.commit(Write::remember(head, request)?, false).await?;
+            Ok(v1::RememberResponse { receipt, note })
+        })
+        .await
+    }
+
     async fn redact(&self, request: Request<v1::RedactRequest>) -> Reply<v1::RedactResponse> {
         reply(async {
             let (head, request) = self.admit(request, |it| &it.tenant, Scope::Admin).await?;
@@ -190,12 +211,7 @@ impl CommitService for CommitApi {
         reply(async {
             let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
             let view = self.catalogs.read(&head, parse_revision("at", &request.at)?).await?;
-            let messages = read::documents(
-                self.pool.clone(),
-                Arc::clone(&head),
-                view,
-                request.include_content,
-            );
+            let messages = read::documents(self.pool.clone(), Arc::clone(&head), view, request);
             Ok(self.stream(head, messages))
         })
         .await

@@ -5,7 +5,7 @@ use commonplace_proto::{
     convert::{revision_field, to_proto_time},
     v1,
 };
-use commonplace_store::history::Revision;
+use commonplace_store::{DocumentChange, history::Revision};
 use commonplace_types::{Address, Conflict, DocumentHash, RevisionId};
 use jiff::Timestamp;
 
@@ -56,5 +56,18 @@ pub(crate) fn revision(revision: Revision) -> v1::Revision {
         bundles: revision.bundles,
         author: revision.author,
         message: revision.message,
+        ..v1::Revision::default()
+    }
+}
+
+pub(crate) fn changed_path(change: &DocumentChange) -> v1::ChangedPath {
+    let v1::Version { bundle, path, hash } = version(&change.address, change.after);
+    let before = change.before.map(|hash| hash.to_string());
+    v1::ChangedPath {
+        bundle,
+        path,
+        before,
+        hash,
+        moved_from: change.origin.as_ref().map(Address::to_string),
     }
 }

@@ -5,7 +5,7 @@
 //! a hybrid read its vectors beforehand.
 
 mod batch;
-mod body;
+mod criteria;
 mod effort;
 mod manifests;
 mod meaning;
@@ -13,6 +13,7 @@ mod model;
 mod read;
 mod reader;
 mod service;
+mod stored_text;
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,11 @@
-//! The read model: a tenant's catalog, with its documents' bodies, their index and their vectors.
+//! The read model: a tenant's catalog, with its documents' texts, their index and their vectors.
 
-use std::{borrow::Cow, collections::BTreeSet, hash::BuildHasher, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    hash::BuildHasher,
+    sync::Arc,
+};
 
 use commonplace_catalog::{Catalog, Change, Concept, Document, Slot};
 use commonplace_index::{DocumentTerms, Fields, Index};
@@ -13,10 +18,12 @@ use foldhash::fast::RandomState;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use crate::{body::Body, manifests::Manifests, meaning::VectorsByModel};
+use crate::{
+    criteria::VerdictCache, manifests::Manifests, meaning::VectorsByModel, stored_text::StoredText,
+};
 
 /// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
-const CONCEPT_BYTES: usize = 300;
+const CONCEPT_BYTES: usize = 350;
 /// Concepts leave the index this many at a time, which bounds the memory for their terms.
 const UNINDEXED_AT_ONCE: usize = 1024;
 /// The bytes of index that are compacted in the time that a byte of text takes to index.
@@ -29,9 +36,12 @@ pub(crate) struct SearchModel {
     pub(crate) index: Index,
     pub(crate) manifests: Manifests,
     pub(crate) vectors: VectorsByModel,
+    pub(crate) verdicts: VerdictCache,
+    /// Every document, in the order of addresses.
+    pub(crate) by_address: BTreeMap<Address, Slot>,
     /// By slot. Exactly the documents that are in `index` have one.
-    bodies: Vec<Option<Body>>,
-    body_bytes: usize,
+    texts: Vec<Option<StoredText>>,
+    text_bytes: usize,
     /// Concepts by the hash of their folded title.
     titles: BTreeSet<(u32, Slot)>,
     hasher: RandomState,
@@ -40,7 +50,7 @@ pub(crate) struct SearchModel {
 /// A document that is compiled and analysed.
 pub(crate) struct PreparedDocument {
     document: Arc<Document>,
-    body: Body,
+    text: StoredText,
     terms: DocumentTerms,
 }
 
@@ -50,7 +60,11 @@ impl Model for SearchModel {
     fn prepare(address: Address, hash: DocumentHash, text: &str) -> PreparedDocument {
         let document = Arc::new(Document::compile(address, hash, text));
         let body = &text[document.compiled().body_start()..];
-        PreparedDocument { body: Body::new(body), terms: document_terms(&document, body), document }
+        PreparedDocument {
+            text: StoredText::new(text),
+            terms: document_terms(&document, body),
+            document,
+        }
     }
 
     fn apply(&mut self, updates: Vec<Update<PreparedDocument>>) {
@@ -61,16 +75,20 @@ impl Model for SearchModel {
             offload(cost, || self.index.compact());
         }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
-        self.bodies.resize(self.catalog.slot_count(), None);
+        self.texts.resize(self.catalog.slot_count(), None);
+        self.verdicts.grow(self.catalog.slot_count());
         for update in updates {
-            if let Update::Put(PreparedDocument { document, body, terms }) = update
+            if let Update::Put(PreparedDocument { document, text, terms }, stamp) = update
                 && let Some(slot) = self.catalog.slot(document.address())
             {
                 if document.is_concept() {
                     self.titles.insert((self.title_key(document.compiled().title()), slot));
                 }
-                self.body_bytes += body.heap_bytes();
-                self.bodies[slot.index()] = Some(body);
+                self.catalog.set_stamp(document.address(), stamp);
+                self.by_address.insert(document.address().clone(), slot);
+                self.verdicts.forget(slot);
+                self.text_bytes += text.heap_bytes();
+                self.texts[slot.index()] = Some(text);
                 self.index.insert(slot.0, &terms);
                 self.vectors.mark_stale(slot);
             }
@@ -78,8 +96,9 @@ impl Model for SearchModel {
     }
 
     fn heap_bytes(&self) -> u64 {
-        let concepts = self.body_bytes + self.catalog.len() * CONCEPT_BYTES;
-        let indexes = self.index.heap_bytes() + self.vectors.heap_bytes();
+        let concepts = self.text_bytes + self.catalog.len() * CONCEPT_BYTES;
+        let indexes =
+            self.index.heap_bytes() + self.vectors.heap_bytes() + self.verdicts.heap_bytes();
         (concepts + self.catalog.heap_bytes() + indexes) as u64
     }
 
@@ -90,8 +109,14 @@ impl Model for SearchModel {
 
 impl SearchModel {
     /// The text after a concept's frontmatter.
-    pub(crate) fn body(&self, concept: Concept<'_>) -> Cow<'_, str> {
-        self.bodies[concept.slot().index()].as_ref().map(Body::text).unwrap_or_default()
+    pub(crate) fn body<'m>(&'m self, concept: Concept<'_>) -> Cow<'m, str> {
+        let body = |text: &'m StoredText| text.text_from(concept.compiled().body_start());
+        self.texts[concept.slot().index()].as_ref().map(body).unwrap_or_default()
+    }
+
+    /// The whole source of the document in `slot`, for which `buffer` may be needed.
+    pub(crate) fn source<'a>(&'a self, slot: Slot, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        self.texts[slot.index()].as_ref().map_or(&[], |text| text.bytes(buffer))
     }
 
     /// The concepts with this title, in any letter case, in no particular order.
@@ -111,25 +136,26 @@ impl SearchModel {
         let mut leaving = Vec::new();
         for update in updates {
             let address = match update {
-                Update::Put(entry) => entry.document.address(),
+                Update::Put(entry, _) => entry.document.address(),
                 Update::Remove(address) => address,
             };
             let Some(slot) = self.catalog.slot(address) else { continue };
-            if let Some((document, body)) =
-                self.catalog.document_at(slot).zip(self.bodies[slot.index()].take())
+            if let Some((document, text)) =
+                self.catalog.document_at(slot).zip(self.texts[slot.index()].take())
             {
                 self.titles.remove(&(self.title_key(document.compiled().title()), slot));
-                self.body_bytes -= body.heap_bytes();
+                self.by_address.remove(address);
+                self.text_bytes -= text.heap_bytes();
                 self.vectors.mark_stale(slot);
-                leaving.push((slot, &**document, body));
+                leaving.push((slot, &**document, text));
             }
         }
         let cost: Cost =
             leaving.iter().map(|(_, it, _)| Cost::text(it.compiled().body_bytes())).sum();
         // The caller cannot know that this is slow: deleting a large document is a small update.
         offload(cost, || {
-            let analyse = |(slot, document, body): (Slot, &Document, Body)| {
-                (slot, document_terms(document, &body.text()))
+            let analyse = |(slot, document, text): (Slot, &Document, StoredText)| {
+                (slot, document_terms(document, &text.text_from(document.compiled().body_start())))
             };
             let terms: Vec<_> = if cost.is_large() {
                 leaving.into_par_iter().map(analyse).collect()
@@ -146,7 +172,7 @@ impl SearchModel {
 /// What `update` does to the catalog.
 pub(crate) fn catalog_change(update: &Update<PreparedDocument>) -> Change {
     match update {
-        Update::Put(entry) => Change::Put(Arc::clone(&entry.document)),
+        Update::Put(entry, _) => Change::Put(Arc::clone(&entry.document)),
         Update::Remove(address) => Change::Remove(address.clone()),
     }
 }

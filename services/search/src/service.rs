@@ -79,6 +79,10 @@ impl SearchService for Reader {
         self.read(request).await
     }
 
+    async fn grep(&self, request: Request<v1::GrepRequest>) -> Reply<v1::GrepResponse> {
+        self.read(request).await
+    }
+
     async fn batch(&self, request: Request<v1::BatchRequest>) -> Reply<v1::BatchResponse> {
         let answers = batch::answer(self, &request.get_ref().reads);
         self.responses.reply(async { Ok(v1::BatchResponse { answers: answers.await? }) }).await

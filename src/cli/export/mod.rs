@@ -29,7 +29,7 @@ pub(crate) struct Export {
 
 impl Run for Export {
     async fn run(self, client: &Client) -> anyhow::Result<()> {
-        let mut export = client.export(self.at.revision()).await?;
+        let mut export = client.export(self.at.revision(client).await?.as_deref()).await?;
         note_redacted(&export);
         let dir = self.dir.display();
         let mut destination =

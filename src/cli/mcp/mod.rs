@@ -22,7 +22,7 @@ const INVALID_REQUEST: i32 = -32600;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Offer further tools: `database` has transact, history and restore; `engrams` the public board
+    /// Offer further tools: `database` has transact and restore; `engrams` the public board
     #[arg(long, value_name = "SETS", value_delimiter = ',', value_parser = ["database", "engrams"])]
     tools: Vec<String>,
     #[command(flatten)]

@@ -3,6 +3,7 @@
 mod conversations;
 mod corpus;
 mod engrams;
+mod filters;
 mod load;
 mod loading;
 mod meaning;
@@ -78,6 +79,8 @@ enum Part {
     Commits,
     /// Manifest, snapshot, get, search and context, beside nginx and Meilisearch
     Reads,
+    /// grep beside ripgrep, and searches with filters beside those without
+    Filters,
     /// Engram reads, writes, lists and each kind of search, beside Postgres alone
     Engrams,
     /// An import, and a cold replica's first search, beside COPY and tantivy
@@ -137,6 +140,7 @@ async fn main() -> anyhow::Result<()> {
             Part::Edit => writes::edit(&bench).await?,
             Part::Commits => writes::commits(&bench).await?,
             Part::Reads => reads::reads(&bench).await?,
+            Part::Filters => filters::measure(&bench).await?,
             Part::Engrams => engrams::engrams(&bench).await?,
             Part::Loading => loading::measure(&bench).await?,
             Part::Ranking => ranking::measure(&bench)?,

@@ -26,7 +26,8 @@ async fn history_pages_from_the_newest_twenty_at_a_time() {
         let expected = json!({
             "revision": receipt["revision"], "parent": receipts.get(index + 1).map(|it| &it["revision"]),
             "snapshot": receipt["snapshot"], "created": created, "concepts": 22 - index,
-            "bundles": ["notes"], "author": "ada", "message": null,
+            "bundles": ["notes"], "author": "ada", "message": null, "changeCount": 1,
+            "changes": [{"bundle": "notes", "path": format!("{}.md", 21 - index), "before": null, "hash": receipt["documents"][0]["hash"]}],
         });
         assert_eq!(**item, expected);
     }

@@ -130,7 +130,7 @@ async fn the_listing_has_sizes_hashes_and_ids_but_no_id_for_navigation() {
     let index = caller.write("notes/index.md", "- [é](a.md)").await.header("etag").replace('"', "");
     caller.write("notes/a.md", "abc").await;
     assert_eq!(
-        caller.get("/v1/source").await.ok().json(),
+        commonplace_harness::without_stamps(caller.get("/v1/source").await.ok().json()),
         json!([
             {"bundle": "notes", "path": "a.md", "bytes": 3, "hash": HASH_OF_ABC, "id": "a"},
             {"bundle": "notes", "path": "index.md", "bytes": 12, "hash": index},

@@ -32,7 +32,10 @@ async fn the_read_commands_print_what_their_routes_answer() {
         (&["manifest"][..], tenant.get("/v1/manifest")),
         (&["manifest", "--bundle", "yard"], tenant.get("/v1/manifest?bundle=yard")),
         (&["snapshot", "--json"], tenant.get("/v1/snapshot")),
-        (&["search", "cone", "six"], tenant.post("/v1/search", json!({"q": "cone six"}))),
+        (
+            &["search", "cone", "six"],
+            tenant.post("/v1/search", json!({"q": "cone six", "dates": true})),
+        ),
         (&["context", "cone", "--json"], tenant.post("/v1/context", json!({"q": "cone"}))),
         (&["get", "kiln", "--json"], tenant.post("/v1/get", ids.clone())),
         (&["outline", "kiln", "--json"], tenant.post("/v1/outline", ids.clone())),
@@ -84,7 +87,7 @@ async fn outline_and_context_are_readable_without_json() {
         assert_says(&outline, line);
     }
     let context = tenant.cli(&["context", "dry", "--budget", "100"]).await.ok();
-    assert_says(&context, "@@ store #body (draft)");
+    assert_says(&context, "@@ store #body (draft; 20");
     assert_says(&context, "\nKeeps stoneware dry.\n");
 }
 

@@ -32,7 +32,7 @@ async fn write_takes_a_file_and_a_message() {
     let write = ["write", "notes/kiln.md", "draft.txt", "--force", "-m", "First\tfiring"];
     tenant.cli(&write).dir(&folder.path).await.ok();
     assert_eq!(tenant.read("notes/kiln.md").await, "Fire.");
-    assert!(tenant.cli(&["history"]).await.ok().ends_with("\tFirst firing\n"));
+    assert!(tenant.cli(&["history"]).await.ok().contains("\tFirst firing\tadded "));
     assert_says(&tenant.cli(&["write", "kiln.md"]).await.failed(), "BUNDLE/PATH.md");
 }
 

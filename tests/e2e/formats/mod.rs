@@ -47,7 +47,23 @@ async fn format_1_is_migrated_read_at_every_revision_written_to_and_verified() {
     let (admin, writer, reader) = (caller("admin"), caller("writer"), caller("reader"));
     cluster.cli(&["verify"]).await.ok();
 
-    let history = reader.history().await;
+    let mut history = reader.history().await;
+    for document in reader.get("/v1/source").await.ok().json().as_array().unwrap() {
+        let wrote_it = |change: &Value| {
+            change["path"] == document["path"] && change["before"] != change["hash"]
+        };
+        let last = history
+            .iter()
+            .rfind(|it| it["changes"].as_array().unwrap().iter().any(wrote_it))
+            .unwrap();
+        assert_eq!(
+            [&document["updated"], &document["author"]],
+            [&last["created"], &last["author"]]
+        );
+    }
+    for item in &mut history {
+        item.as_object_mut().unwrap().retain(|key, _| !key.starts_with("change"));
+    }
     assert_eq!((history.len(), json!(history)), (10, answers["history"].clone()));
     for (item, expected) in history.iter().zip(answers["exports"].as_array().unwrap()) {
         let at = item["revision"].as_str().unwrap();

@@ -111,8 +111,10 @@ async fn when_asked_to_only_an_immediate_repeat_whose_text_is_still_there_is_ski
     tenant.write("b/log.md", "").await;
     let is_skipped = async |token: &str, text: &str| {
         let append = Kind::Append(v1::Append { text: format!("{text}\n"), section: None });
-        let operation =
-            Some(Operation::Edit(v1::Edits { edits: vec![v1::Edit { kind: Some(append) }] }));
+        let operation = Some(Operation::Edit(v1::Edits {
+            create: false,
+            edits: vec![v1::Edit { kind: Some(append) }],
+        }));
         let changes = vec![v1::Change {
             bundle: "b".into(),
             path: "log.md".into(),

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod local_server;
+mod memory;
 mod protocol;
 mod repeats;
 mod stdio;
@@ -38,6 +39,20 @@ async fn call(caller: &Client, name: &str, arguments: Value) -> Result<String, S
     assert!(text.len() <= 36_000, "{name} gave {} bytes", text.len());
     assert!(!text.contains("Ask for less at a time"), "{name} did not page by itself");
     if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }
+}
+
+/// Passages without the date and author in their headings, which every one must have.
+pub(crate) fn undated(passages: &str) -> String {
+    let without = |line: &str| {
+        let Some((name, rest)) = line.split_once(" (").filter(|_| line.starts_with("@@ ")) else {
+            assert!(!line.starts_with("@@ "), "{line} has no date");
+            return line.to_owned();
+        };
+        let (notes, range) = rest.rsplit_once(')').unwrap();
+        assert!(notes.contains("Z by "), "{line}");
+        format!("{name}{range}")
+    };
+    passages.split_inclusive('\n').map(without).collect()
 }
 
 #[track_caller]

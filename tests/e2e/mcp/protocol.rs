@@ -13,18 +13,18 @@ async fn tool_names(caller: &Client, path: &str) -> String {
 }
 
 #[tokio::test]
-async fn the_default_tools_take_under_5000_bytes_and_others_come_on_request() {
-    const DEFAULT: &str = "manifest search context get snapshot read write edit delete";
+async fn the_default_tools_take_under_6000_bytes_and_others_come_on_request() {
+    const DEFAULT: &str = "context remember search grep manifest get read write edit move delete history revert snapshot";
     let studio = studio().await;
     let bytes = rpc(&studio, "/mcp", "tools/list", json!({})).await.ok().body.len();
-    assert!(bytes < 5000, "{bytes} bytes");
+    assert!(bytes < 6000, "{bytes} bytes");
     assert_eq!(tool_names(&studio, "/mcp").await, DEFAULT);
     assert_eq!(
         tool_names(&studio, "/mcp?tools=database").await,
-        format!("{DEFAULT} transact history restore")
+        format!("{DEFAULT} transact restore")
     );
 
-    let unasked = rpc(&studio, "/mcp", "tools/call", json!({"name": "history"})).await.json();
+    let unasked = rpc(&studio, "/mcp", "tools/call", json!({"name": "restore"})).await.json();
     assert_eq!(unasked["error"]["code"], -32602);
     rpc(&studio, "/mcp?tools=other", "tools/list", json!({})).await.expect(400);
 }
@@ -41,7 +41,7 @@ async fn a_read_only_token_is_shown_no_write_tool_and_can_call_none() {
     let reader = Cluster::shared().await.caller(&studio().await.tenant, &["--scope", "read"]).await;
     assert_eq!(
         tool_names(&reader, "/mcp?tools=database,engrams").await,
-        "manifest search context get snapshot read history \
+        "context search grep manifest get read history snapshot \
          engram_get engram_recent engram_search engram_backlinks"
     );
     let write = json!({"bundle": "a", "path": "a.md", "content": "a"});

@@ -27,6 +27,7 @@ fn fill(value: &Value, schema: &Value, filler: Filler) -> Value {
         (Value::Null, _, Filler::Null) => Value::Null,
         (Value::Null, "string", _) => json!(""),
         (Value::Null, "integer", _) => json!(0),
+        (Value::Null, "boolean", _) => json!(false),
         (Value::Null, "array", Filler::Flat) => json!([]),
         (Value::Null, "object", Filler::Flat) => json!({}),
         (Value::Null, "array", _) => json!([fill(value, &schema["items"], filler)]),
@@ -72,15 +73,29 @@ fn assert_complete(schema: &Value) {
 #[tokio::test]
 async fn every_schema_is_complete_and_every_tool_has_its_hints() {
     let tools = tools(&studio().await).await;
-    assert_eq!(tools.len(), 17);
+    assert_eq!(tools.len(), 21);
     for tool in tools {
         assert_complete(&tool["inputSchema"]);
         let (name, hints) = (tool["name"].as_str().unwrap(), &tool["annotations"]);
         assert_eq!(hints["openWorldHint"], name.starts_with("engram"), "{name}");
-        let writes = ["write", "edit", "delete", "transact", "restore", "engram_post"];
+        let writes = [
+            "remember",
+            "write",
+            "edit",
+            "move",
+            "delete",
+            "revert",
+            "transact",
+            "restore",
+            "engram_post",
+        ];
         assert_eq!(hints["readOnlyHint"], !writes.contains(&name), "{name}");
         if writes.contains(&name) {
-            assert_eq!(hints["destructiveHint"], name != "engram_post", "{name}");
+            assert_eq!(
+                hints["destructiveHint"],
+                !["engram_post", "remember"].contains(&name),
+                "{name}"
+            );
             assert!(hints["idempotentHint"].is_boolean(), "{name}");
         }
     }
@@ -98,6 +113,8 @@ async fn a_read_with_every_argument_filled_gives_what_it_gives_without() {
         ("history", json!({})),
         ("search", json!({"query": "cone"})),
         ("context", json!({"query": "cone"})),
+        ("search", json!({})),
+        ("grep", json!({"pattern": "cone"})),
         ("get", json!({"ids": ["kiln"]})),
         ("read", json!({"id": "kiln"})),
         ("read", json!({"bundle": "studio", "path": "kiln.md"})),
@@ -152,6 +169,11 @@ async fn every_write_works_with_every_argument_filled() {
             assert_eq!(studio.read(path).await, content);
         }
         studio.get("/v1/source/s/b.md").await.expect(404);
+
+        send("remember", json!({"text": "Cones melt."})).await;
+        send("move", json!({"path": "moved", "to": "a"})).await;
+        send("revert", json!({"revision": studio.revision().await})).await;
+        assert_eq!(studio.read("s/moved.md").await, "a");
 
         let head = studio.revision().await;
         send("restore", json!({"revision": first, "expectedRevision": head})).await;

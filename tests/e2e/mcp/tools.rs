@@ -15,7 +15,7 @@ async fn the_read_tools_give_what_the_routes_give() {
     assert_eq!(call(&studio, "manifest", json!({})).await.unwrap(), manifest);
     let resource = rpc(&studio, "/mcp", "resources/read", json!({"uri": "okf://manifest"})).await;
     assert_eq!(resource.json()["result"]["contents"][0]["text"], manifest);
-    let table = studio.post("/v1/search", json!({"q": "cone", "k": 2})).await.text();
+    let table = studio.post("/v1/search", json!({"q": "cone", "k": 2, "dates": true})).await.text();
     assert_eq!(call(&studio, "search", json!({"query": "cone", "k": 2})).await.unwrap(), table);
     let snapshot = studio.get("/v1/snapshot").await.json();
     assert_eq!(call(&studio, "snapshot", json!({})).await.unwrap(), snapshot["snapshot"]);
@@ -32,7 +32,7 @@ async fn the_read_tools_give_what_the_routes_give() {
 
     studio.write("studio/old.md", "---\nstatus: deprecated\n---\nLead glazes shine.").await;
     let passages = call(&studio, "context", json!({"query": "glazes"})).await.unwrap();
-    assert_eq!(passages, "@@ old #body\nLead glazes shine.\n[old is deprecated]\n");
+    assert_eq!(undated(&passages), "@@ old #body\nLead glazes shine.\n[old is deprecated]\n");
 }
 
 #[tokio::test]
@@ -67,7 +67,10 @@ async fn a_model_sees_a_mark_for_an_embedded_image_while_http_stays_exact() {
     let marked = "@@ lid\nIt cracked. ![]([400022 characters of data left out]) Glued.\n";
     assert_eq!(call(&studio, "get", json!({"ids": "lid"})).await.unwrap(), marked);
     let passage = marked.replace("@@ lid", "@@ lid #body");
-    assert_eq!(call(&studio, "context", json!({"query": "glued"})).await.unwrap(), passage);
+    assert_eq!(
+        undated(&call(&studio, "context", json!({"query": "glued"})).await.unwrap()),
+        passage
+    );
     assert_eq!(studio.post("/v1/get", json!({"ids": ["lid"]})).await.json()["lid"]["text"], note);
     assert_eq!(studio.read("studio/lid.md").await, note);
 }
@@ -78,11 +81,11 @@ async fn a_model_is_given_the_frontmatter_that_answers_its_question() {
     studio.write("studio/care.md", "---\ndescription: Serviced in March\n---\n").await;
     studio.write("studio/lee.md", "---\ncity: Valdoria\n---\nLee throws bowls.").await;
     for (query, answer) in [
-        ("serviced", "@@ care [frontmatter]\ndescription: Serviced in March\n"),
-        ("Valdoria", "@@ lee [frontmatter]\ncity: Valdoria\n"),
+        ("serviced", "@@ care #frontmatter\ndescription: Serviced in March\n"),
+        ("Valdoria", "@@ lee #frontmatter\ncity: Valdoria\n"),
     ] {
         assert_mentions(
-            &call(&studio, "context", json!({"query": query})).await.unwrap(),
+            &undated(&call(&studio, "context", json!({"query": query})).await.unwrap()),
             &[answer],
         );
     }
@@ -126,7 +129,7 @@ async fn every_refusal_says_what_to_do_and_changes_nothing() {
             &["without replaces"],
         ),
         ("write", kiln(json!({"content": "x", "replace": hash})), &["unknown field", "replaces"]),
-        ("write", kiln(json!({"path": "kiln", "content": "x"})), &[".md", "Correct"]),
+        ("write", kiln(json!({"path": "oven", "content": "x"})), &[".md", "Correct"]),
         ("edit", kiln(json!({"edits": [{"append": "x", "sectoin": "A"}]})), &["edits.0.sectoin"]),
         (
             "transact",

@@ -34,7 +34,8 @@ async fn mcp_is_hybrid_unless_told_names_sections_and_says_when_nothing_matches_
         reply.await.ok().json()["result"]["content"][0]["text"].as_str().unwrap().to_owned()
     };
     let passage = format!("@@ refunds #body\n{}\n", NOTES[0].1);
-    assert_eq!(call("context", json!({"query": QUESTION, "mode": ""})).await, passage);
+    let answer = call("context", json!({"query": QUESTION, "mode": ""})).await;
+    assert_eq!(crate::mcp::undated(&answer), passage);
     assert!(call("search", json!({"query": QUESTION})).await.contains("\nrefunds\t"));
     for tool in ["search", "context"] {
         assert!(!call(tool, json!({"query": QUESTION, "mode": "words"})).await.contains("refunds"));

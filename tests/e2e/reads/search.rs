@@ -1,4 +1,4 @@
-use commonplace_harness::Service;
+use commonplace_harness::{Service, without_stamps};
 use commonplace_proto::v1::{SearchFormat, SearchRequest};
 
 use super::*;
@@ -55,7 +55,7 @@ async fn search_gives_json_only_to_a_client_that_prefers_it() {
          "pos": null, "title": "payers", "kind": null, "status": "stale", "grain": null,
          "summary": "payers", "links": []},
     ]);
-    assert_eq!(hits, expected);
+    assert_eq!(without_stamps(hits), expected);
 
     // The second is what axios sends unasked.
     for accept in ["*/*", "application/json, text/plain, */*", "text/*, application/json;q=0.5"] {
@@ -111,7 +111,8 @@ async fn context_gives_passages_that_get_accepts() {
         client.post("/v1/context", json!({"q": "What unit are the amounts in?"})).await.ok().json();
     let text = "## Notes\n\nAmounts are in cents.";
     let passage = json!({"id": "invoices", "section": "notes", "status": "draft", "start": 77, "end": 108, "total": 128, "text": text});
-    assert_eq!(answer, json!({"snapshot": snapshot, "passages": [passage]}));
+    assert_eq!(answer["snapshot"], *snapshot);
+    assert_eq!(without_stamps(answer["passages"].clone()), json!([passage]));
     let slice = client
         .post("/v1/get", json!({"ids": ["invoices"], "offset": 77, "limit": 31}))
         .await
@@ -124,7 +125,9 @@ async fn context_gives_passages_that_get_accepts() {
         json!({"q": "page cents", "filter": {"kind": "runbook"}}),
     ] {
         assert_eq!(
-            client.post("/v1/context", narrowed).await.ok().json()["passages"],
+            without_stamps(
+                client.post("/v1/context", narrowed).await.ok().json()["passages"].take()
+            ),
             json!([passage])
         );
     }

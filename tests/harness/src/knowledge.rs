@@ -18,6 +18,15 @@ pub fn create(document: &str, text: &str) -> Value {
     change("write", document, json!({"content": text}))
 }
 
+/// A list of documents, hits or passages without their `updated` and `author`, which each must have.
+pub fn without_stamps(mut items: Value) -> Value {
+    for item in items.as_array_mut().expect("it is a list") {
+        let fields = item.as_object_mut().expect("it holds objects");
+        assert!(["updated", "author"].iter().all(|key| fields.remove(*key).is_some()), "{item}");
+    }
+    items
+}
+
 impl Client {
     /// A transaction of `changes`.
     pub fn transact(&self, changes: impl IntoIterator<Item = Value>) -> Request {

@@ -27,7 +27,7 @@ pub use commonplace_local::{Dependency, Port, Process, Signal};
 pub use feed::Feed;
 pub use grpc::{Bearer, Grpc};
 pub use http::{Client, Reply, Request};
-pub use knowledge::{change, create};
+pub use knowledge::{change, create, without_stamps};
 pub use proxy::Proxy;
 pub use replica::{Replica, Service};
 pub use scratch::Scratch;

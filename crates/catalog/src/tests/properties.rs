@@ -21,6 +21,11 @@ fn observe(catalog: &Catalog) -> Vec<String> {
         let backlinks = catalog.concept(slot).map(Concept::backlinks).unwrap_or_default();
         let backlinks: Vec<_> = backlinks.into_iter().map(Concept::id).collect();
         seen.push(format!("{at} {:?} {:?} {backlinks:?}", catalog.id(&at), targets(catalog, &at)));
+        let Some(concept) = catalog.concept(slot) else { continue };
+        let same = concept.compiled().fact().map(|fact| catalog.notes_saying(fact));
+        for related in [concept.current_successors(), same.unwrap_or_default()] {
+            seen.push(related.into_iter().map(Concept::id).collect::<Vec<_>>().join(" "));
+        }
     }
     seen
 }

@@ -41,7 +41,7 @@ impl Random {
     }
 
     pub(super) fn text(&mut self) -> String {
-        let mut text = match self.0.random_range(0..10) {
+        let mut text = match self.0.random_range(0..12) {
             0 => format!("---\nup: \"[[{}]]\"\n---\n", self.target()),
             1 => {
                 format!("---\ntype: x\nstale_after: 2031-03-0{}\n---\n", self.0.random_range(1..9))
@@ -50,6 +50,10 @@ impl Random {
             3 => "---\ntype: Log\n---\n".to_owned(),
             4 => format!("---\naliases: ['{}', b]\n---\n", self.pick(&NAMES)),
             5 => format!("---\nsources:\n- resource: {}\n---\n", self.target().replace(' ', "%20")),
+            6 | 7 => {
+                let key = self.pick(&["supersedes", "superseded_by"]);
+                format!("---\ntype: memory\n{key}: '{}'\n---\n", self.target())
+            }
             _ => String::new(),
         };
         for label in 0..self.0.random_range(0..5) {

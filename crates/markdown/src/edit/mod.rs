@@ -4,13 +4,15 @@ mod occurrence;
 mod spacing;
 mod target;
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use occurrence::only_occurrence;
-use spacing::{line_break, on_own_lines, trailing_blank_lines, with_line_ends_of};
+pub(crate) use spacing::line_break;
+use spacing::{on_own_lines, trailing_blank_lines, with_line_ends_of};
 use target::only_section;
 
 use crate::{
+    name::{one_line, section_name},
     outline::{Outline, may_define},
     position::with_line_feeds,
 };
@@ -55,6 +57,20 @@ pub fn apply_edits(source: &str, edits: &[Edit]) -> Result<String, EditError> {
         edited.apply(edit).map_err(|message| EditError { index, message })?;
     }
     Ok(if ends_in_cr { edited.text.replace("\r\n", "\n").replace('\n', "\r") } else { edited.text })
+}
+
+/// The start of a new document: a heading for each section that `edits` name.
+pub fn headings_for(edits: &[Edit]) -> String {
+    let sections = edits.iter().filter_map(|edit| match edit {
+        Edit::Section { section, .. } | Edit::Append { section: Some(section), .. } => {
+            Some(section)
+        }
+        Edit::Replace { .. } | Edit::Append { .. } => None,
+    });
+    let mut seen = HashSet::new();
+    let distinct = sections.filter(|section| seen.insert(section_name(section)));
+    let headings = distinct.map(|it| format!("## {}\n", one_line(it.trim_start_matches('#'))));
+    headings.collect::<Vec<_>>().join("\n")
 }
 
 /// A text that is being edited.

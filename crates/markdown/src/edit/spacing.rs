@@ -45,7 +45,7 @@ fn would_merge(before: &str, new: &str) -> bool {
     first.starts_with('#') && block.any(|line| line.trim_start().starts_with('<'))
 }
 
-pub(super) fn line_break(text: &str) -> &'static str {
+pub(crate) fn line_break(text: &str) -> &'static str {
     let is_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
     if is_crlf { "\r\n" } else { "\n" }
 }

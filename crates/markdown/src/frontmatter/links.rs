@@ -6,7 +6,7 @@ use std::ops::Range;
 use commonplace_types::strip_extension;
 
 use super::{Frontmatter, yaml::unescape};
-use crate::link::{LinkKind, Mention, Quoting, Site, destination_path, wikilink_target};
+use crate::link::{LinkKind, Mention, Quoting, Relation, Site, destination_path, wikilink_target};
 
 impl Frontmatter {
     /// Adds the links of the value `text`, which is written at `range`.
@@ -24,6 +24,8 @@ impl Frontmatter {
             let last = closings.take(text.matches("]]").count()).last();
             let end = last.map_or(range.start, |(at, _)| range.start + at + "]]".len());
             self.find_wikilinks(source, range.start..end, quoting);
+        } else if self.relation() != Relation::Mentions && inner_key.is_none() {
+            self.add_related(source, range, text, quoting);
         } else if self.key_of(inner_key) == "resource" {
             self.add_resource(source, range, text, quoting);
         }
@@ -59,7 +61,43 @@ impl Frontmatter {
             Some(quoting) => Site::InValue(range, quoting),
             None => Site::Unquoted { target: range, whole: inside.start - 2..inside.end + 2 },
         };
-        self.mentions.push(Mention { kind: LinkKind::Wiki, target, at, site });
+        self.add_mention(LinkKind::Wiki, target, at, site);
+    }
+
+    /// What the links of the last entry say about their targets.
+    pub(super) fn relation(&self) -> Relation {
+        Relation::of_key(self.key_of(None))
+    }
+
+    fn add_mention(&mut self, kind: LinkKind, target: String, at: usize, site: Site) {
+        self.mentions.push(Mention { kind, relation: self.relation(), target, at, site });
+    }
+
+    /// A value of `supersedes` or `superseded_by` is a Markdown link, or names a document as a wikilink does.
+    pub(super) fn add_related(
+        &mut self,
+        source: &str,
+        range: Range<usize>,
+        text: &str,
+        quoting: Quoting,
+    ) {
+        let destination = text.strip_suffix(')').and_then(|link| Some(link.split_once("](")?.1));
+        let Some(target) = destination_path(destination.unwrap_or(text).trim()) else { return };
+        let is_none = ["-", "none", "n/a"].iter().any(|word| target.eq_ignore_ascii_case(word));
+        // A comment may follow the value, so the search starts at its link, or else at its beginning.
+        let written = &source[range.clone()];
+        let from = destination.and_then(|_| written.find("](")).unwrap_or(0);
+        let Some(offset) = written[from..].find(target).filter(|_| !is_none) else { return };
+        let at = range.start + from + offset;
+        let place = at..at + target.len();
+        let site = match quoting {
+            Quoting::Plain if target == text => {
+                Site::Unquoted { target: place.clone(), whole: place }
+            }
+            _ => Site::InValue(place, quoting),
+        };
+        let kind = if destination.is_some() { LinkKind::Path } else { LinkKind::Wiki };
+        self.add_mention(kind, target.to_owned(), at, site);
     }
 
     /// In the Open Knowledge Format, a `resource` is a URL, a path or a description in words.
@@ -70,6 +108,6 @@ impl Frontmatter {
         let Some(offset) = source[range.clone()].find(path) else { return };
         let at = range.start + offset;
         let site = Site::InValue(at..at + path.len(), quoting);
-        self.mentions.push(Mention { kind: LinkKind::Resource, target: path.to_owned(), at, site });
+        self.add_mention(LinkKind::Resource, path.to_owned(), at, site);
     }
 }

@@ -4,7 +4,12 @@ use super::{
     Frontmatter,
     entries::{WrittenEntry, comment_start, list_item},
 };
-use crate::{frontmatter::keys::is_list, link::Quoting, position::lines, summary::shorten};
+use crate::{
+    frontmatter::keys::is_list,
+    link::{Quoting, Relation},
+    position::lines,
+    summary::shorten,
+};
 
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
@@ -48,6 +53,10 @@ pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, entry: &WrittenE
     }
 
     for value in &values {
+        if frontmatter.relation() != Relation::Mentions && !value.contains("[[") {
+            let range = entry.value..entry.lines.end;
+            frontmatter.add_related(source, range, &unquoted(value), Quoting::None);
+        }
         if is_list(&key) && value.starts_with('[') {
             let items = value.split(['[', ']', ',']).map(str::trim).filter(|item| !item.is_empty());
             items.for_each(|item| _ = frontmatter.add_scalar(unquoted(item), None));

@@ -26,6 +26,8 @@ use crate::{link::Mention, name::one_line, payload::without_payloads, position::
 
 /// A key is repeated beside each of its values, so a longer one is cut.
 const KEY_CHARS: usize = 64;
+/// What joins the items of a list.
+pub(crate) const LIST_SEPARATOR: &str = ", ";
 
 /// A fault in the frontmatter, which costs at most one field.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,7 +111,8 @@ impl Frontmatter {
         distinct.map(|&index| self.scalars[index].text.as_str()).collect()
     }
 
-    /// A line `key<TAB>values` for all but the [values](Self::values) of `keys`.
+    /// A line `key<TAB>values` for all but the [values](Self::values) of `keys`. Several values are joined
+    /// with commas, and the length of each follows after a tab, since they may hold commas too.
     pub(crate) fn lines_without(&self, keys: &[&str]) -> String {
         let left_out: Vec<_> = keys.iter().filter_map(|key| self.position(key)).collect();
         let mut lines = String::new();
@@ -122,8 +125,10 @@ impl Frontmatter {
             if let Some(inner) = inner_key {
                 lines.extend([".", &self.inner_keys[inner]]);
             }
-            for (index, scalar) in run.iter().enumerate() {
-                lines.extend([if index == 0 { "\t" } else { ", " }, &one_line(&scalar.text)]);
+            let values: Vec<_> = run.iter().map(|scalar| one_line(&scalar.text)).collect();
+            lines.extend(["\t", &values.join(LIST_SEPARATOR)]);
+            for value in values.iter().filter(|_| values.len() > 1) {
+                lines.extend(["\t", &value.len().to_string()]);
             }
             lines.push('\n');
         }

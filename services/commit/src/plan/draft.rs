@@ -9,7 +9,7 @@ use commonplace_store::{
     append::{NewRevision, NewRows},
     revision_id,
 };
-use commonplace_types::{Address, DocumentHash, Error, Principal, Result};
+use commonplace_types::{Address, DocumentHash, Error, Principal, Result, Stamp, author_name};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -47,7 +47,9 @@ impl From<Error> for Stop {
 
 /// What a revision is sealed with, beside its changes.
 pub(super) struct SealOptions<'a> {
-    pub(super) author: &'a Principal,
+    pub(super) principal: &'a Principal,
+    /// The program that the token is used through. It may be empty.
+    pub(super) client: &'a str,
     pub(super) message: Option<&'a str>,
     pub(super) now: Timestamp,
     /// Makes no revision if nothing changed.
@@ -115,6 +117,11 @@ impl<'a> Draft<'a> {
         self.texts.get(&self.hash(address)?).cloned()
     }
 
+    /// The text of a document that exists, or else the request for it.
+    pub(super) fn require_text(&self, address: &Address) -> Result<Arc<str>, Stop> {
+        self.text(address).ok_or_else(|| self.needs_texts([address]))
+    }
+
     /// Asks for the texts that it lacks of the documents at `addresses`.
     pub(super) fn needs_texts<'i>(&self, addresses: impl IntoIterator<Item = &'i Address>) -> Stop {
         let hashes = addresses.into_iter().filter_map(|address| self.hash(address));
@@ -180,7 +187,7 @@ impl<'a> Draft<'a> {
     pub(super) fn seal(&mut self, options: &SealOptions<'_>) -> Result<v1::Receipt> {
         let changes = self.changes();
         for change in &changes {
-            options.author.require_bundle(change.address.bundle())?;
+            options.principal.require_bundle(change.address.bundle())?;
         }
         limits::tenant(self.size())?;
 
@@ -208,8 +215,9 @@ impl<'a> Draft<'a> {
         created: Timestamp,
         changes: Vec<DocumentChange>,
     ) {
-        let (parent, author) = (self.head.revision, &options.author.name);
-        let id = revision_id(parent, created, author, options.message, &changes);
+        let (parent, author) =
+            (self.head.revision, author_name(&options.principal.name, options.client));
+        let id = revision_id(parent, created, &author, options.message, &changes);
         // A text that the draft does not hold is already stored, by an import or an earlier revision.
         let new_hashes = changes.iter().filter_map(|change| change.after);
         self.rows
@@ -222,7 +230,7 @@ impl<'a> Draft<'a> {
             id,
             parent,
             created,
-            author: author.clone(),
+            author,
             message: options.message.map(Into::into),
             compiler: COMPILER_VERSION,
             digest: self.catalog.digest(),
@@ -249,6 +257,17 @@ impl<'a> Draft<'a> {
         self.open = OpenRevision { undo_from, ..OpenRevision::default() };
     }
 
+    /// Gives the documents their new stamps, once the rows are stored.
+    pub(crate) fn keep(self) {
+        for revision in &self.rows.revisions {
+            let stamp =
+                Stamp { updated: revision.created, author: revision.author.as_str().into() };
+            for change in revision.real_changes() {
+                self.catalog.set_stamp(&change.address, Some(stamp.clone()));
+            }
+        }
+    }
+
     /// Takes back everything.
     pub(crate) fn abandon(mut self) {
         self.open.undo_from = 0;
@@ -256,7 +275,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What the open revision changes, in the order that it is hashed and stored.
-    fn changes(&self) -> Vec<DocumentChange> {
+    pub(super) fn changes(&self) -> Vec<DocumentChange> {
         let mut changes = Vec::with_capacity(self.open.touched.len());
         for (address, &before) in &self.open.touched {
             let after = self.hash(address);

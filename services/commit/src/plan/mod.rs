@@ -7,9 +7,12 @@
 mod draft;
 mod idempotency;
 mod import;
+mod note;
 mod outcome;
 mod redact;
+mod remember;
 mod renames;
+mod revert;
 mod secret;
 mod step;
 #[cfg(test)]
@@ -23,5 +26,6 @@ pub(crate) use idempotency::IdempotencyKey;
 pub(crate) use import::{Import, Merged, apply_import};
 pub(crate) use outcome::Outcome;
 pub(crate) use redact::{Redaction, Targets, choose_versions};
+pub(crate) use revert::{EarlierTexts, Revert};
 pub(crate) use whole::delete_bundle;
 pub(crate) use write::{Intent, Repeat, Write};

@@ -8,7 +8,7 @@ use commonplace_proto::v1;
 pub(crate) struct Outcome {
     #[prost(message, optional, tag = "1")]
     pub(crate) receipt: Option<v1::Receipt>,
-    /// Those that a transaction changed, or that kept a redaction from erasing a version.
+    /// Those that a transaction or a revert changed, or that kept a redaction from erasing a version.
     #[prost(message, repeated, tag = "2")]
     pub(crate) documents: Vec<v1::Version>,
     /// The hashes that a redaction erased.
@@ -29,4 +29,7 @@ pub(crate) struct Outcome {
     /// The revisions whose message holds the text that a redaction looked for.
     #[prost(string, repeated, tag = "8")]
     pub(crate) in_messages: Vec<String>,
+    /// The note that holds a remembered fact.
+    #[prost(message, optional, tag = "9")]
+    pub(crate) note: Option<v1::Note>,
 }

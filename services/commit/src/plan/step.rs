@@ -20,6 +20,8 @@ pub(super) struct Step {
     pub(super) address: Address,
     /// The hash that the document must have. It is not parsed, so a malformed one is a conflict.
     replaces: Option<String>,
+    /// It is an edit that starts its document if there is none.
+    may_create: bool,
     pub(super) operation: Operation,
 }
 
@@ -38,11 +40,13 @@ impl Step {
         let Some(operation) = change.operation else {
             return Err(Error::invalid_field("operation", "is required"));
         };
+        let may_create =
+            matches!(operation, change::Operation::Edit(v1::Edits { create: true, .. }));
         let operation = match operation {
             change::Operation::Write(write) => {
                 Operation::Write(CompiledText::compile(address.clone(), write.content))
             }
-            change::Operation::Edit(v1::Edits { edits }) => {
+            change::Operation::Edit(v1::Edits { edits, .. }) => {
                 let edits: Option<Vec<_>> = edits.into_iter().map(edit_from_proto).collect();
                 let Some(edits) = edits.filter(|edits| !edits.is_empty()) else {
                     let message = "edits must hold at least one edit, each of a known kind";
@@ -62,7 +66,7 @@ impl Step {
                 })?)
             }
         };
-        Ok(Self { address, replaces: change.replaces, operation })
+        Ok(Self { address, replaces: change.replaces, may_create, operation })
     }
 
     /// The same step, with each address in the Unicode normal form that its document has.
@@ -76,7 +80,7 @@ impl Step {
             Operation::Move(to) => Operation::Move(catalog.stored_address(to)),
             other => other.clone(),
         };
-        Self { address, replaces: self.replaces.clone(), operation }
+        Self { address, replaces: self.replaces.clone(), may_create: self.may_create, operation }
     }
 
     /// The address of the step's document and, for a move, the destination.
@@ -93,6 +97,7 @@ impl Step {
         let creates = self.replaces.is_none() && matches!(self.operation, Operation::Write(_));
         match (current, &self.replaces) {
             (Some(_), _) if creates => Some(ALREADY_EXISTS_MESSAGE),
+            (None, None) if self.may_create => None,
             (None, _) if !creates => Some(NOT_FOUND_MESSAGE),
             (Some(current), Some(replaces)) if *replaces != current.to_string() => {
                 Some(STALE_HASH_MESSAGE)

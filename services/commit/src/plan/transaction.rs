@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use commonplace_catalog::{Catalog, Change, Moves};
-use commonplace_markdown::{Edit, apply_edits};
+use commonplace_markdown::{Edit, apply_edits, headings_for};
 use commonplace_proto::v1::{self, change};
 use commonplace_runtime::Cost;
 use commonplace_types::{Address, Error, Principal, Result, nfc};
@@ -79,7 +79,13 @@ impl Transaction {
                 Operation::Write(compiled) => puts.push(compiled.clone()),
                 Operation::Delete => removals.push(Change::Remove(step.address.clone())),
                 Operation::Edit(edits) => {
-                    let Some(old) = draft.text(&step.address) else {
+                    let is_new = draft.hash(&step.address).is_none();
+                    let old = if is_new {
+                        Some(headings_for(edits).into())
+                    } else {
+                        draft.text(&step.address)
+                    };
+                    let Some(old) = old else {
                         return Err(texts_to_edit(draft, &steps[index..], read_bytes));
                     };
                     let new = edit(draft, index, &step.address, &old, edits)?;

@@ -9,9 +9,7 @@ use super::{draft::Draft, outcome::Outcome};
 /// Removes every document of the bundle `name`, which may also be spelled as a manifest has it.
 pub(crate) fn delete_bundle(draft: &mut Draft<'_>, name: &str) -> Result<Outcome> {
     let catalog = draft.catalog();
-    let exact = catalog.documents_in(name).next().map(|_| name);
-    let bundle = exact.or_else(|| catalog.find_bundle(name));
-    let bundle = bundle.ok_or_else(|| Error::not_found("no such bundle"))?;
+    let bundle = catalog.stored_bundle(name).ok_or_else(|| Error::not_found("no such bundle"))?;
     let documents = catalog.documents_in(bundle);
     draft.apply(documents.map(|document| Change::Remove(document.address().clone())).collect());
     Ok(Outcome::default())
@@ -45,7 +43,7 @@ impl Restore {
                 format!("that revision needs redacted text, for {count} of its documents");
             return Err(Error::conflict(message));
         }
-        draft.apply(rewind.updates.into_iter().map(Change::from).collect());
+        draft.apply(rewind.updates.iter().map(Change::from).collect());
         Ok(Outcome::default())
     }
 }

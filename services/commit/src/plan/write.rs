@@ -14,6 +14,8 @@ use super::{
     import::Import,
     outcome::Outcome,
     redact::Redaction,
+    remember::Remember,
+    revert::Revert,
     transaction::Transaction,
     whole::Restore,
 };
@@ -26,6 +28,8 @@ pub(crate) struct Write {
     /// What a repeat of it is known by, the caller's own key first.
     pub(crate) keys: Vec<IdempotencyKey>,
     message: Option<String>,
+    /// The program that the token is used through, if it gave its name.
+    client: String,
     /// Leaves the lists out of the receipt.
     brief: bool,
 }
@@ -35,6 +39,8 @@ pub(crate) enum Intent {
     Transact(Transaction),
     DeleteBundle(String),
     Restore(Restore),
+    Revert(Revert),
+    Remember(Remember),
     Redact(Redaction),
     Import(Import),
 }
@@ -58,7 +64,8 @@ impl Write {
     ) -> Result<Self> {
         let message = message.filter(|message| !message.is_empty());
         message.as_deref().map(limits::message).transpose()?;
-        Ok(Self { head, intent, message, keys: keys.into_iter().collect(), brief: false })
+        let keys = keys.into_iter().collect();
+        Ok(Self { head, intent, message, keys, client: String::new(), brief: false })
     }
 
     pub(crate) fn transact(head: Arc<Head>, mut request: v1::TransactRequest) -> Result<Self> {
@@ -76,7 +83,7 @@ impl Write {
             });
             let keys = key.into_iter().chain(document_key);
             let write = Self::new(head, Intent::Transact(transaction), request.message, keys)?;
-            Ok(Self { brief: request.brief, ..write })
+            Ok(Self { brief: request.brief, client: request.client, ..write })
         })
     }
 
@@ -101,7 +108,27 @@ impl Write {
         let key =
             IdempotencyKey::of(&head.principal, "restore", &request.idempotency_key, &request)?;
         let restore = Restore::new(&request.revision, request.expected_revision)?;
-        Self::new(head, Intent::Restore(restore), request.message, key)
+        let write = Self::new(head, Intent::Restore(restore), request.message, key)?;
+        Ok(Self { client: request.client, ..write })
+    }
+
+    pub(crate) fn revert(head: Arc<Head>, mut request: v1::RevertRequest) -> Result<Self> {
+        (request.tenant, request.all_conflicts) = Default::default();
+        let key =
+            IdempotencyKey::of(&head.principal, "revert", &request.idempotency_key, &request)?;
+        let revert = Revert::new(&request)?;
+        let message = request.message.or_else(|| Some(format!("Revert {:.12}", request.revision)));
+        let write = Self::new(head, Intent::Revert(revert), message, key)?;
+        Ok(Self { client: request.client, ..write })
+    }
+
+    pub(crate) fn remember(head: Arc<Head>, mut request: v1::RememberRequest) -> Result<Self> {
+        request.tenant.clear();
+        let key =
+            IdempotencyKey::of(&head.principal, "remember", &request.idempotency_key, &request)?;
+        let remember = Remember::new(&head.principal, &request, head.now)?;
+        let write = Self::new(head, Intent::Remember(remember), request.message, key)?;
+        Ok(Self { client: request.client, brief: true, ..write })
     }
 
     pub(crate) fn redact(head: Arc<Head>, mut request: v1::RedactRequest) -> Result<Self> {
@@ -124,13 +151,14 @@ impl Write {
 
     /// Whether its work may be as large as the tenant. Such a write runs alone, under the lock.
     pub(crate) fn is_bulk(&self) -> bool {
-        !matches!(self.intent, Intent::Transact(_))
+        !matches!(self.intent, Intent::Transact(_) | Intent::Remember(_))
     }
 
     /// What it costs, as far as that is known without the tenant's state.
     pub(crate) fn cost(&self) -> Cost {
         match &self.intent {
             Intent::Transact(transaction) => transaction.cost(),
+            Intent::Remember(remember) => remember.cost(),
             _ => Cost::UNBOUNDED,
         }
     }
@@ -164,10 +192,14 @@ impl Write {
         planned: Result<Outcome>,
     ) -> Result<Outcome> {
         let options = SealOptions {
-            author: &self.head.principal,
+            principal: &self.head.principal,
+            client: &self.client,
             message: self.message.as_deref(),
             now: self.head.now,
-            skip_if_empty: matches!(self.intent, Intent::Import(_)),
+            skip_if_empty: matches!(
+                self.intent,
+                Intent::Import(_) | Intent::Revert(_) | Intent::Remember(_)
+            ),
             brief: self.brief,
         };
         let sealed =

@@ -5,7 +5,11 @@ use std::{collections::VecDeque, pin::pin, sync::Arc, time::Duration};
 use commonplace_models::CommitEvent;
 use commonplace_proto::v1;
 use commonplace_runtime::{Capacity, PerKey, Reservation, Shutdown};
-use commonplace_store::{Authenticator, Head, PgPool, history};
+use commonplace_store::{
+    Authenticator, Head, PgPool,
+    changes::{self, Subject},
+    history,
+};
 use commonplace_types::{Error, Result, RevisionId};
 use futures_util::{Stream, StreamExt, stream};
 use tokio::{
@@ -134,7 +138,8 @@ impl Watcher {
             fits
         });
         let numbers: Vec<_> = commits.iter().map(|commit| commit.id.seq()).collect();
-        let changes = history::changed_documents(pool, tenant, &numbers, CHANGES_PER_PAGE).await?;
+        let changes =
+            changes::made_by(pool, tenant, &numbers, Subject::All, CHANGES_PER_PAGE).await?;
 
         let follows = commits.first().is_some_and(|next| match self.cursor {
             Some(cursor) => next.parent == cursor,
@@ -152,8 +157,8 @@ impl Watcher {
         let mut changes = changes.iter().peekable();
         for commit in commits {
             let mut versions = Vec::new();
-            while let Some(change) = changes.next_if(|it| it.revision_number == commit.id.seq()) {
-                versions.push(wire::version(&change.address, change.hash));
+            while let Some(logged) = changes.next_if(|it| it.revision_number == commit.id.seq()) {
+                versions.push(wire::version(&logged.change.address, logged.change.after));
             }
             self.cursor = Some(commit.id);
             self.unread.push_back(v1::WatchResponse {

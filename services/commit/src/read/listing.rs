@@ -45,49 +45,60 @@ pub(crate) fn sync(view: &View<Catalog>) -> impl Stream<Item = Result<v1::SyncRe
     }))
 }
 
-/// Every document of `view`, sorted.
+/// The documents of `view` that `request` asks for, sorted.
 pub(crate) fn documents(
     pool: PgPool,
     head: Arc<Head>,
     view: View<Catalog>,
-    include_content: bool,
+    request: v1::ListDocumentsRequest,
 ) -> impl Stream<Item = Result<v1::ListDocumentsResponse>> {
-    let revision = view.revision();
-    let header = v1::ListDocumentsResponse {
-        revision: revision_field(revision),
-        redacted: view.redacted(),
-        total: view.len() as u32,
-        documents: Vec::new(),
-    };
+    let (revision, redacted, include_content) =
+        (view.revision(), view.redacted(), request.include_content);
     let listed = offload(Cost::documents(view.len()), move || {
-        let with_id =
-            |it: &Arc<Document>| (Arc::clone(it), view.id(it.address()).map(String::from));
-        let mut listed: Vec<_> = view.documents().map(with_id).collect();
+        let describe = |it: &Arc<Document>| {
+            let slot = view.slot(it.address());
+            let id =
+                slot.and_then(|slot| view.concept(slot)).map(|concept| concept.id().to_owned());
+            (Arc::clone(it), id, slot.and_then(|slot| view.stamp(slot)).cloned())
+        };
+        let mut listed: Vec<_> = match &request.bundle {
+            Some(name) => {
+                view.documents_in(view.stored_bundle(name).unwrap_or(name)).map(describe).collect()
+            }
+            None => view.documents().map(describe).collect(),
+        };
         drop(view);
         listed.sort_unstable_by(|a, b| a.0.address().cmp(b.0.address()));
         listed
     });
+    let header = v1::ListDocumentsResponse {
+        revision: revision_field(revision),
+        redacted,
+        total: listed.len() as u32,
+        documents: Vec::new(),
+    };
 
-    let pages = pages(listed, move |(it, _)| if include_content { it.bytes() } else { 0 });
+    let pages = pages(listed, move |(it, ..)| if include_content { it.bytes() } else { 0 });
     stream::iter(pages).then(move |page| {
         let (pool, head, mut message) = (pool.clone(), Arc::clone(&head), header.clone());
         async move {
             let mut contents = Vec::new();
             if include_content {
-                let hashes: Vec<_> = page.iter().map(|(document, _)| document.hash()).collect();
+                let hashes: Vec<_> = page.iter().map(|(document, ..)| document.hash()).collect();
                 contents = texts::fetch(&pool, &head.tenant, &hashes, Some(revision)).await?;
             }
             if contents.contains(&None) {
                 return Err(Error::conflict("a document was erased during the listing: try again"));
             }
             let mut contents = contents.into_iter();
-            for (document, id) in page {
+            for (document, id, stamp) in page {
                 message.documents.push(v1::Document {
                     bundle: document.address().bundle().into(),
                     path: document.address().path().into(),
                     bytes: document.bytes(),
                     hash: document.hash().to_string(),
                     id,
+                    stamp: stamp.as_ref().map(Into::into),
                     content: contents.next().flatten(),
                 });
             }

@@ -1,17 +1,20 @@
 //! Plans a batch of writes, and reads from the database whatever each plan needs.
 
-use commonplace_models::Rewind;
+use commonplace_catalog::{Catalog, Change};
+use commonplace_models::{Rewind, prepare_updates};
 use commonplace_runtime::{Cost, offload, offload_beside};
 use commonplace_store::{
-    PgConnection, documents, history,
+    PgConnection,
+    changes::{self, Subject},
+    documents, history,
     idempotency::{self, StoredAnswer},
-    imports, redaction, texts,
+    imports, load, redaction, texts,
 };
 use commonplace_types::{Error, Principal, Result, TenantName};
 
 use crate::plan::{
-    Draft, Import, Intent, Merged, Outcome, Redaction, Repeat, Stop, Targets, Write, apply_import,
-    choose_versions, delete_bundle,
+    Draft, EarlierTexts, Import, Intent, Merged, Outcome, Redaction, Repeat, Revert, Stop, Targets,
+    Write, apply_import, choose_versions, delete_bundle,
 };
 
 /// The most revisions that a redaction names for holding its text in their message.
@@ -79,6 +82,10 @@ impl Planner<'_, '_> {
                 let rewind = Rewind::fetch(self.connection, self.tenant, head, target).await?;
                 offload(rewind.cost, || restore.plan(self.draft, rewind))
             }
+            Intent::Revert(revert) => self.revert(revert).await,
+            Intent::Remember(remember) => {
+                self.with_texts(write.cost(), |draft| remember.plan(draft)).await
+            }
             Intent::Redact(asked) => {
                 let (head, principal) = (self.draft.head.revision, &write.head.principal);
                 let targets = self.find_targets(asked, principal).await?;
@@ -114,6 +121,37 @@ impl Planner<'_, '_> {
                 self.draft.add_text(hash, text.ok_or_else(gone)?);
             }
         }
+    }
+
+    async fn revert(&mut self, revert: &Revert) -> Result<Outcome> {
+        let (connection, tenant, revision) = (&mut *self.connection, self.tenant, revert.revision);
+        let created = history::require_revision(&mut *connection, tenant, revision).await?;
+        let numbers = [revision.seq()];
+        let changes =
+            changes::made_by(&mut *connection, tenant, &numbers, Subject::All, u32::MAX).await?;
+        let later_moves = changes::moves_after(connection, tenant, revision).await?;
+        let reversal =
+            offload(Cost::UNBOUNDED, || revert.reversal(self.draft, &changes, &later_moves))?;
+
+        // Whatever was erased after the revision is hidden from it, and so from its parent too.
+        let gone =
+            || Error::conflict("undoing that revision needs text that was redacted or pruned");
+        let mut restored = Vec::with_capacity(reversal.restored.len());
+        let mut documents = load::with_texts(connection, tenant, &reversal.restored, revision);
+        while let Some(chunk) = documents.next_chunk().await? {
+            if chunk.without_text > 0 {
+                return Err(gone());
+            }
+            restored.extend(prepare_updates::<Catalog>(&chunk)?.iter().map(Change::from));
+        }
+        drop(documents);
+        let hashes: Vec<_> = reversal.merges.iter().flat_map(|it| [it.base, it.earlier]).collect();
+        let mut found =
+            texts::fetch(connection, tenant, &hashes, Some(revision)).await?.into_iter();
+        let merges = reversal.merges.iter().map(|_| found.next()?.zip(found.next()?));
+        let texts =
+            EarlierTexts { restored, merges: merges.collect::<Option<_>>().ok_or_else(gone)? };
+        self.with_texts(Cost::UNBOUNDED, |draft| reversal.plan(draft, &texts, created)).await
     }
 
     async fn find_targets(&mut self, asked: &Redaction, principal: &Principal) -> Result<Targets> {

@@ -188,12 +188,13 @@ impl Writer {
             draft.abandon();
             return base;
         }
-        let LogPosition { revision, size, .. } = draft.head;
+        let head @ LogPosition { revision, size, .. } = draft.head;
         if revision != base.revision {
             let traceparent = Call::current().and_then(|call| call.traceparent());
             let tenant = self.tenant.clone();
             self.writers.events.publish(&CommitEvent { tenant, revision, size, traceparent });
         }
-        draft.head
+        draft.keep();
+        head
     }
 }

@@ -7,7 +7,8 @@ use commonplace_proto::{
     v1::{
         AuthenticateRequest, AuthenticateResponse, ImportRequest, ImportResponse,
         ListHistoryRequest, ListHistoryResponse, ReadDocumentRequest, ReadDocumentResponse,
-        RestoreRequest, RestoreResponse, TransactRequest, TransactResponse,
+        RestoreRequest, RestoreResponse, RevertRequest, RevertResponse, TransactRequest,
+        TransactResponse,
     },
 };
 use commonplace_types::{Error, Result, Scope};
@@ -38,6 +39,7 @@ impl Caller {
     }
 
     pub(crate) async fn transact(&self, message: TransactRequest) -> Result<TransactResponse> {
+        let message = TransactRequest { client: self.client(), ..message };
         // Leave 64 bytes for the batch message that wraps the transaction.
         if message.encoded_len() > MAX_MESSAGE_BYTES - 64 {
             return Err(Error::too_large("a transaction may hold at most 16 MiB of text"));
@@ -56,8 +58,16 @@ impl Caller {
     }
 
     pub(crate) async fn restore(&self, message: RestoreRequest) -> Result<RestoreResponse> {
+        let message = RestoreRequest { client: self.client(), ..message };
         let effect = Effect::of_write(&message.idempotency_key);
         self.commit(effect, message, async |client, request| client.commit().restore(request).await)
+            .await
+    }
+
+    pub(crate) async fn revert(&self, message: RevertRequest) -> Result<RevertResponse> {
+        let message = RevertRequest { client: self.client(), ..message };
+        let effect = Effect::of_write(&message.idempotency_key);
+        self.commit(effect, message, async |client, request| client.commit().revert(request).await)
             .await
     }
 

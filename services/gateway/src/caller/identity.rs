@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -21,6 +21,8 @@ use crate::{
 
 /// Reads do not need the commit service, so they do not wait long to learn their tenant from it.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+
+const MAX_CLIENT_BYTES: usize = 256;
 
 /// The parts of a field's path that differ between gRPC and HTTP.
 const HTTP_FIELD_NAMES: [(&str, &str); 6] = [
@@ -41,6 +43,8 @@ struct Identity {
     token: Token,
     /// The tenant that the request names, if any.
     tenant: Option<TenantName>,
+    /// The program that the token is used through, if it gave its name.
+    client: OnceLock<String>,
     source: Source,
     has_called_a_service: AtomicBool,
 }
@@ -68,8 +72,15 @@ impl Caller {
             return Err(Error::new(Reason::Unauthenticated, message).into());
         };
         let (gateway, tenant) = (Arc::clone(gateway), tenant.map(str::parse).transpose()?);
-        let has_called_a_service = AtomicBool::new(false);
-        Ok(Self(Arc::new(Identity { gateway, token, tenant, source, has_called_a_service })))
+        let (client, has_called_a_service) = Default::default();
+        Ok(Self(Arc::new(Identity {
+            gateway,
+            token,
+            tenant,
+            client,
+            source,
+            has_called_a_service,
+        })))
     }
 
     pub(crate) fn gateway(&self) -> &Gateway {
@@ -83,6 +94,16 @@ impl Caller {
     /// The value for a gRPC request's field `tenant`.
     pub(crate) fn tenant(&self) -> String {
         self.0.tenant.as_deref().unwrap_or_default().into()
+    }
+
+    /// Names the program that commits are attributed to, unless it has been named.
+    pub(crate) fn set_client(&self, name: &str) {
+        self.0.client.get_or_init(|| name[..name.floor_char_boundary(MAX_CLIENT_BYTES)].into());
+    }
+
+    /// The value for a gRPC request's field `client`.
+    pub(super) fn client(&self) -> String {
+        self.0.client.get().cloned().unwrap_or_default()
     }
 
     pub(crate) fn source(&self) -> Source {

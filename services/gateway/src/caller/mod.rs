@@ -3,6 +3,7 @@
 mod commits;
 mod identity;
 mod reads;
+mod remember;
 mod retrieval;
 
 pub(crate) use identity::Caller;

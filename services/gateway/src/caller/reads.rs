@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use commonplace_proto::v1::{
-    BatchRead, GetConceptsRequest, GetConceptsResponse, GetContextRequest, GetContextResponse,
-    GetManifestRequest, GetManifestResponse, GetOutlinesRequest, GetOutlinesResponse,
-    GetSnapshotRequest, GetSnapshotResponse, SearchMode, SearchRequest, SearchResponse,
-    batch_answer::Outcome, batch_read::Request as Read, search_service_client::SearchServiceClient,
+    BatchRead, Filter, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
+    GetContextResponse, GetManifestRequest, GetManifestResponse, GetOutlinesRequest,
+    GetOutlinesResponse, GetSnapshotRequest, GetSnapshotResponse, GrepRequest, GrepResponse,
+    Retrieval, SearchMode, SearchRequest, SearchResponse, batch_answer::Outcome,
+    batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
 use commonplace_types::{Error, Result};
 use commonplace_upstream::{Effect, StartedStream, request};
@@ -78,7 +79,11 @@ impl Caller {
         // The service would only hand a hybrid search back.
         let batched =
             (message.mode() != SearchMode::Hybrid).then_some((Read::Search as _, answer as _));
-        self.read(message, batched, async |mut search, request| search.search(request).await).await
+        let is_new = needs_this_release(message.filter.as_ref());
+        let found = self
+            .read(message, batched, async |mut search, request| search.search(request).await)
+            .await?;
+        check_release(is_new, found.retrieval).map(|()| found)
     }
 
     pub(crate) async fn context(&self, message: GetContextRequest) -> Result<GetContextResponse> {
@@ -86,10 +91,17 @@ impl Caller {
             Outcome::Context(answer) => Some(answer),
             _ => None,
         };
-        self.read(message, Some((Read::Context, answer)), async |mut search, request| {
-            search.get_context(request).await
-        })
-        .await
+        let is_new = needs_this_release(message.filter.as_ref());
+        let found =
+            self.read(message, Some((Read::Context, answer)), async |mut search, request| {
+                search.get_context(request).await
+            });
+        let found = found.await?;
+        check_release(is_new, found.retrieval).map(|()| found)
+    }
+
+    pub(crate) async fn grep(&self, message: GrepRequest) -> Result<GrepResponse> {
+        self.read(message, None, async |mut search, request| search.grep(request).await).await
     }
 
     pub(crate) async fn outlines(
@@ -128,4 +140,19 @@ impl Caller {
             });
         self.note_outcome(outcome.await)
     }
+}
+
+/// Whether `filter` has parts that a search replica of 0.1.0 would ignore.
+fn needs_this_release(filter: Option<&Filter>) -> bool {
+    filter.is_some_and(|it| {
+        !it.fields.is_empty() || [&it.since, &it.until, &it.author].iter().any(|it| it.is_some())
+    })
+}
+
+/// Refuses an answer that may have ignored part of its filter. Only 0.1.0 gives none with `retrieval`.
+fn check_release(needs_this_release: bool, retrieval: Option<Retrieval>) -> Result<()> {
+    if needs_this_release && retrieval.is_none() {
+        return Err(Error::unavailable("a search replica is of 0.1.0"));
+    }
+    Ok(())
 }

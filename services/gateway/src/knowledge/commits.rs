@@ -1,5 +1,7 @@
-//! The writes that are more than one document: transact, bundle deletion, restore and redaction.
+//! The writes that are more than one document's bytes: remember, transact, bundle deletion, restore, revert
+//! and redaction.
 
+use axum::response::Response;
 use commonplace_api as api;
 use commonplace_proto::v1;
 use commonplace_upstream::Effect;
@@ -11,18 +13,29 @@ use utoipa_axum::routes;
 use super::{
     convert,
     extract::{IdempotencyKey, Json, Path},
-    respond::{Answer, empty, receipt_json, with_revision},
+    respond::{Answer, empty, receipt_json, with_revision, written_json},
     route::{Route, TRANSACTION_BODY},
 };
 use crate::caller::Caller;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
+        routes!(remember).into(),
         Route::from(routes!(transact)).with_body_limit(TRANSACTION_BODY),
         routes!(delete_bundle).into(),
         routes!(restore).into(),
+        routes!(revert).into(),
         routes!(redact).into(),
     ]
+}
+
+/// Store a fact as a note of its own, unless it is known, and give what is known near it
+#[utoipa::path(post, path = "/v1/remember", security(("token" = ["write"])),
+    params(IdempotencyKey), request_body = api::Fact,
+    responses((status = 200, description = "Stored, or already known", body = api::Remembered)))]
+async fn remember(caller: Caller, key: IdempotencyKey, Json(fact): Json<api::Fact>) -> Answer {
+    let done = caller.remember(fact, key.into_field()).await?;
+    Ok(written_json(&done.revision, &done))
 }
 
 /// Commit up to 1,000 changes as one revision, or none of them
@@ -39,9 +52,13 @@ async fn transact(
 ) -> Answer {
     let done =
         caller.transact(convert::transaction(input, caller.tenant(), key.into_field())?).await?;
-    let documents = done.documents.into_iter().map(convert::version).collect();
-    let done = api::Transacted { receipt: convert::receipt(done.receipt), documents };
-    Ok(receipt_json(&done.receipt, &done))
+    Ok(transacted(done.receipt, done.documents))
+}
+
+fn transacted(receipt: Option<v1::Receipt>, documents: Vec<v1::Version>) -> Response {
+    let documents = documents.into_iter().map(convert::version).collect();
+    let done = api::Transacted { receipt: convert::receipt(receipt), documents };
+    receipt_json(&done.receipt, &done)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -84,6 +101,18 @@ async fn restore(
         caller.restore(convert::restoration(input, caller.tenant(), key.into_field())).await?;
     let receipt = convert::receipt(done.receipt);
     Ok(receipt_json(&receipt, &receipt))
+}
+
+/// Undo one revision, or its change to one document, and keep what was changed after it
+#[utoipa::path(post, path = "/v1/revert", security(("token" = ["write"])),
+    params(IdempotencyKey), request_body = api::Reversion,
+    responses(
+        (status = 200, description = "Committed; with no `documents`, it was already undone", body = api::Transacted),
+        (status = 409, description = "A later change overlaps, or the revision cannot be undone", body = api::Failure),
+    ))]
+async fn revert(caller: Caller, key: IdempotencyKey, Json(input): Json<api::Reversion>) -> Answer {
+    let done = caller.revert(convert::reversion(input, caller.tenant(), key.into_field())).await?;
+    Ok(transacted(done.receipt, done.documents))
 }
 
 /// Erase the text of past versions; needs the admin scope

@@ -31,9 +31,9 @@ async fn get(
     let message =
         v1::GetConceptsRequest { tenant, at, ids, section, offset, limit, find, mark_payloads };
     let read = caller.concepts(message).await?;
-    let slice = |v1::Slice { id, text, start, end, total, matches, match_count }| {
+    let slice = |v1::Slice { id, text, start, end, total, matches, match_count, superseded_by }| {
         let matches = match_count.and(Some(matches));
-        (id, api::Slice { text, start, end, total, matches, match_count })
+        (id, api::Slice { text, start, end, total, matches, match_count, superseded_by })
     };
     let size = read.encoded_len();
     let slices: api::ById<_> = read.slices.into_iter().map(slice).collect();

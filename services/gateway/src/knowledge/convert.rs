@@ -30,7 +30,25 @@ pub(crate) fn timestamp(instant: Option<prost_types::Timestamp>) -> Option<Strin
     instant.and_then(from_proto_time).map(|instant| format!("{instant:.3}"))
 }
 
-pub(super) fn version(v1::Version { bundle, path, hash }: v1::Version) -> api::Version {
+/// The fields `updated` and `author`.
+pub(super) fn stamp(stamp: Option<v1::Stamp>) -> (Option<String>, Option<String>) {
+    stamp.and_then(|stamp| timestamp(stamp.updated).zip(Some(stamp.author))).unzip()
+}
+
+pub(crate) fn filter(filter: api::Filter) -> v1::Filter {
+    let api::Filter { kind, tags, status, path, fields, since, until, author } = filter;
+    let fields =
+        fields.into_iter().flatten().map(|(key, value)| (key, value.to_string())).collect();
+    v1::Filter { kind, tags: tags.unwrap_or_default(), status, path, fields, since, until, author }
+}
+
+pub(crate) fn passage(passage: v1::Passage) -> api::Passage {
+    let v1::Passage { id, section, status, start, end, total, text, superseded_by, .. } = passage;
+    let (updated, author) = stamp(passage.stamp);
+    api::Passage { id, section, status, start, end, total, text, superseded_by, updated, author }
+}
+
+pub(crate) fn version(v1::Version { bundle, path, hash }: v1::Version) -> api::Version {
     api::Version { bundle, path, hash }
 }
 
@@ -50,10 +68,50 @@ pub(super) fn diagnostic(diagnostic: v1::Diagnostic) -> api::Diagnostic {
 }
 
 pub(super) fn revision(entry: v1::Revision) -> api::Revision {
-    let v1::Revision { revision, parent, snapshot, created, concepts, bundles, author, message } =
-        entry;
+    let v1::Revision {
+        revision,
+        parent,
+        snapshot,
+        created,
+        concepts,
+        bundles,
+        author,
+        message,
+        ..
+    } = entry;
     let created = timestamp(created).unwrap_or_default();
     api::Revision { revision, parent, snapshot, created, concepts, bundles, author, message }
+}
+
+pub(crate) fn history_entry(mut entry: v1::Revision) -> api::HistoryEntry {
+    let change = |v1::ChangedPath { bundle, path, before, hash, moved_from }| api::ChangedPath {
+        bundle,
+        path,
+        before,
+        hash,
+        moved_from,
+    };
+    let changes = entry.changes.drain(..).map(change).collect();
+    api::HistoryEntry { changes, change_count: entry.change_count, revision: revision(entry) }
+}
+
+pub(crate) fn reversion(
+    input: api::Reversion,
+    tenant: String,
+    idempotency_key: String,
+) -> v1::RevertRequest {
+    let api::Reversion { revision, bundle, path, expected_revision, message, .. } = input;
+    v1::RevertRequest {
+        tenant,
+        revision,
+        bundle,
+        path,
+        expected_revision,
+        message,
+        idempotency_key,
+        all_conflicts: true,
+        ..Default::default()
+    }
 }
 
 pub(crate) fn restoration(
@@ -62,7 +120,14 @@ pub(crate) fn restoration(
     idempotency_key: String,
 ) -> v1::RestoreRequest {
     let api::Restoration { revision, expected_revision, message, .. } = input;
-    v1::RestoreRequest { tenant, revision, expected_revision, message, idempotency_key }
+    v1::RestoreRequest {
+        tenant,
+        revision,
+        expected_revision,
+        message,
+        idempotency_key,
+        ..Default::default()
+    }
 }
 
 pub(crate) fn transaction(
@@ -99,7 +164,8 @@ pub(crate) fn change(mut input: api::Change) -> Result<v1::Change> {
         }
         api::Operation::Edit => {
             let edits = input.edits.take().ok_or_else(|| missing("edits"))?.into_iter().enumerate();
-            Operation::Edit(v1::Edits { edits: edits.map(edit).collect::<Result<_>>()? })
+            let create = input.create.take().unwrap_or(false);
+            Operation::Edit(v1::Edits { edits: edits.map(edit).collect::<Result<_>>()?, create })
         }
         api::Operation::Move => {
             let api::Destination { bundle, path, .. } =
@@ -108,10 +174,14 @@ pub(crate) fn change(mut input: api::Change) -> Result<v1::Change> {
         }
     };
     // Whatever the operation has not taken would be lost.
-    let api::Change { bundle, path, replaces, content, edits, to, .. } = input;
-    if let Some(field) =
-        content.and(Some("content")).or(edits.and(Some("edits"))).or(to.and(Some("to")))
-    {
+    let api::Change { bundle, path, replaces, content, edits, create, to, .. } = input;
+    let unused = [
+        ("content", content.is_some()),
+        ("edits", edits.is_some()),
+        ("create", create == Some(true)),
+        ("to", to.is_some()),
+    ];
+    if let Some((field, _)) = unused.into_iter().find(|&(_, is_given)| is_given) {
         let rule = "belongs to another operation: make that change in a commit of its own";
         return Err(Error::invalid_field(field, rule));
     }

@@ -22,11 +22,21 @@ pub(super) fn routes() -> Vec<Route> {
 #[utoipa::path(get, path = "/v1/history", security(("token" = ["read"])), params(api::HistoryQuery),
     responses((status = 200, description = "A page of revisions", body = api::History)))]
 async fn history(caller: Caller, Query(query): Query<api::HistoryQuery>) -> Answer {
-    let api::HistoryQuery { limit, before, bundle, path } = query;
-    let message = v1::ListHistoryRequest { tenant: caller.tenant(), limit, before, bundle, path };
+    let api::HistoryQuery { limit, before, bundle, path, since, until, author, revision } = query;
+    let message = v1::ListHistoryRequest {
+        tenant: caller.tenant(),
+        limit,
+        before,
+        bundle,
+        path,
+        since,
+        until,
+        author,
+        revision,
+    };
     let page = caller.history(message).await?;
     let size = page.encoded_len();
-    let revisions = page.revisions.into_iter().map(convert::revision).collect();
+    let revisions = page.revisions.into_iter().map(convert::history_entry).collect();
     let response = read_json(&caller, size, &api::History { revisions, next: page.next })?;
     Ok(with_revision(&page.revision, 0, response))
 }

@@ -30,19 +30,16 @@ pub(super) fn routes() -> Vec<Route> {
 }
 
 /// List all documents, by bundle and path
-#[utoipa::path(get, path = "/v1/source", security(("token" = ["read"])), params(api::At),
+#[utoipa::path(get, path = "/v1/source", security(("token" = ["read"])), params(api::DocumentsQuery),
     responses((status = 200, description = "The documents", body = Vec<api::Document>)))]
-async fn list_documents(caller: Caller, Query(at): Query<api::At>) -> Answer {
-    let listing = list(&caller, at, false).await?;
+async fn list_documents(caller: Caller, Query(query): Query<api::DocumentsQuery>) -> Answer {
+    let listing = list(&caller, query, false).await?;
     let (revision, redacted) = (listing.first.revision.clone(), listing.first.redacted);
     let mut array = Array::opened_by(b"[".into());
     let render = move |page: v1::ListDocumentsResponse, text: &mut Vec<u8>| {
-        let document = |v1::Document { bundle, path, bytes, hash, id, .. }| api::Document {
-            bundle,
-            path,
-            bytes,
-            hash,
-            id,
+        let document = |v1::Document { bundle, path, bytes, hash, id, stamp, .. }| {
+            let (updated, author) = convert::stamp(stamp);
+            api::Document { bundle, path, bytes, hash, id, updated, author }
         };
         array.extend(text, page.documents.into_iter().map(document));
     };
@@ -55,7 +52,7 @@ async fn list_documents(caller: Caller, Query(at): Query<api::At>) -> Answer {
         content_type = "application/x-ndjson",
         headers(("X-Total-Count" = u32, description = "How many lines follow")))))]
 async fn export(caller: Caller, Query(at): Query<api::At>) -> Answer {
-    let listing = list(&caller, at, true).await?;
+    let listing = list(&caller, api::DocumentsQuery { at: at.at, bundle: None }, true).await?;
     let v1::ListDocumentsResponse { redacted, total, .. } = listing.first;
     let revision = listing.first.revision.clone();
     let render = |page: v1::ListDocumentsResponse, text: &mut Vec<u8>| {
@@ -72,11 +69,11 @@ async fn export(caller: Caller, Query(at): Query<api::At>) -> Answer {
 
 async fn list(
     caller: &Caller,
-    at: api::At,
+    api::DocumentsQuery { bundle, at }: api::DocumentsQuery,
     include_content: bool,
 ) -> Result<StartedStream<v1::ListDocumentsResponse>> {
-    let (tenant, at) = (caller.tenant(), convert::at(at)?);
-    let message = v1::ListDocumentsRequest { tenant, at, include_content };
+    let (tenant, at) = (caller.tenant(), convert::optional_field("at", at)?);
+    let message = v1::ListDocumentsRequest { tenant, at, include_content, bundle };
     let listing = caller.commit(Effect::Read, message, async |client, request| {
         StartedStream::by(client.commit().list_documents(request)).await
     });

@@ -8,6 +8,7 @@ mod commits;
 mod concepts;
 pub(crate) mod convert;
 mod extract;
+mod grep;
 mod guard;
 mod gzip;
 mod history;
@@ -40,6 +41,7 @@ pub(crate) fn routes() -> impl Iterator<Item = Route> {
         admin::routes,
         commits::routes,
         concepts::routes,
+        grep::routes,
         history::routes,
         import::routes,
         listings::routes,

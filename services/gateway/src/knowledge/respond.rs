@@ -72,7 +72,12 @@ pub(super) fn read_json(caller: &Caller, size: usize, value: &impl Serialize) ->
 
 /// The answer to a write that gave `receipt`. It has landed, so this cannot fail.
 pub(super) fn receipt_json(receipt: &Receipt, value: &impl Serialize) -> Response {
-    with_revision(receipt.revision.as_deref().unwrap_or_default(), 0, respond(JSON, json(0, value)))
+    written_json(receipt.revision.as_deref().unwrap_or_default(), value)
+}
+
+/// The same for a write that left the tenant at `revision`.
+pub(super) fn written_json(revision: &str, value: &impl Serialize) -> Response {
+    with_revision(revision, 0, respond(JSON, json(0, value)))
 }
 
 /// The text that `render` makes of each message, followed by `end`.

@@ -34,7 +34,7 @@ impl<S: Sync> FromRequestParts<S> for WantsJson {
     }
 }
 
-/// Find the concepts that best match a query
+/// Find the concepts that best match a query, or list those that pass a filter
 #[utoipa::path(post, path = "/v1/search", security(("token" = ["read"])),
     params(api::At), request_body = api::SearchInput,
     responses((status = 200,
@@ -51,8 +51,8 @@ async fn search(
     WantsJson(wants_json): WantsJson,
     Json(input): Json<api::SearchInput>,
 ) -> Answer {
-    let api::SearchInput { q, k, expand, bundle, filter, mode } = input;
-    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
+    let api::SearchInput { q, k, expand, bundle, filter, mode, dates, offset } = input;
+    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(convert::filter));
     let format = if wants_json { SearchFormat::Hits } else { SearchFormat::Table }.into();
     let message = v1::SearchRequest {
         tenant,
@@ -63,6 +63,8 @@ async fn search(
         bundle,
         filter,
         format,
+        dates: dates.unwrap_or(false),
+        offset,
         mode: mode_field(mode),
     };
     let found = caller.search(message).await?;
@@ -72,7 +74,8 @@ async fn search(
             return Err(Error::unavailable("a search replica is of 0.1.0").into());
         }
         let size = found.encoded_len();
-        let hits = api::Hits { hits: found.hits.into_iter().map(hit).collect() };
+        let hits =
+            api::Hits { hits: found.hits.into_iter().map(hit).collect(), total: found.total };
         with_revision(&found.revision, found.redacted, read_json(&caller, size, &hits)?)
     } else {
         let table = within_budget(&caller.gateway().bytes, found.table.into_bytes())?;
@@ -97,7 +100,7 @@ async fn context(
     Json(input): Json<api::ContextInput>,
 ) -> Answer {
     let api::ContextInput { q, budget, bundle, filter, mode } = input;
-    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(to_filter));
+    let (tenant, at, filter) = (caller.tenant(), convert::at(at)?, filter.map(convert::filter));
     let read = caller
         .context(v1::GetContextRequest {
             tenant,
@@ -109,17 +112,8 @@ async fn context(
             mode: mode_field(mode),
         })
         .await?;
-    let passage = |v1::Passage { id, section, status, start, end, total, text }| api::Passage {
-        id,
-        section,
-        status,
-        start,
-        end,
-        total,
-        text,
-    };
     let size = read.encoded_len();
-    let passages = read.passages.into_iter().map(passage).collect();
+    let passages = read.passages.into_iter().map(convert::passage).collect();
     let response = read_json(&caller, size, &api::Context { snapshot: read.snapshot, passages })?;
     Ok(with_retrieval(read.retrieval, with_revision(&read.revision, read.redacted, response)))
 }
@@ -140,10 +134,6 @@ fn with_retrieval(field: Option<v1::Retrieval>, mut response: Response) -> Respo
     response
 }
 
-fn to_filter(api::Filter { kind, tags, status, path }: api::Filter) -> v1::Filter {
-    v1::Filter { kind, tags: tags.unwrap_or_default(), status, path }
-}
-
 fn hit(hit: v1::Hit) -> api::Hit {
     let v1::Hit {
         id,
@@ -158,6 +148,25 @@ fn hit(hit: v1::Hit) -> api::Hit {
         grain,
         summary,
         links,
+        stamp,
+        superseded_by,
     } = hit;
-    api::Hit { id, bundle, path, score, linked, pos, title, kind, status, grain, summary, links }
+    let (updated, author) = convert::stamp(stamp);
+    api::Hit {
+        id,
+        bundle,
+        path,
+        score,
+        linked,
+        pos,
+        title,
+        kind,
+        status,
+        grain,
+        summary,
+        links,
+        superseded_by,
+        updated,
+        author,
+    }
 }

@@ -1,7 +1,7 @@
 //! The `get` tool: concepts' text, whole or in slices.
 
-use commonplace_api::{Code, whole_number};
-use commonplace_proto::v1::{GetConceptsRequest, GetOutlinesRequest, Slice};
+use commonplace_api::{Code, Ids, whole_number};
+use commonplace_proto::v1::{GetConceptsRequest, GetOutlinesRequest, GetOutlinesResponse, Slice};
 use commonplace_types::{Error, Result};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::{
     arguments::count,
     bounds::{PAGE_BYTES, bracketed, clip, first_within, next_page, scale_down, some_of},
+    locate::could_mean,
     recovery::erased,
     tool::ToolResult,
 };
@@ -19,39 +20,23 @@ const MAX_IDS: usize = 100;
 /// The bytes of a page that may go to lists of the sections that concepts have.
 const SECTION_LISTS_BYTES: usize = 8000;
 
-/// Read concepts' text, without frontmatter. Ask for all ids in one call. Each starts with '@@ id',
-/// plus '[start..end of total]' if partial.
+/// Read the text of documents by id. section, find, or a search row's pos as offset gives a part.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Get {
     #[schema(value_type = Vec<String>)]
     ids: Ids,
-    /// Only this heading's text
     section: Option<String>,
     #[serde(default, deserialize_with = "whole_number")]
     offset: Option<i64>,
-    /// Characters each, default 15000
     #[serde(default, deserialize_with = "whole_number")]
     limit: Option<i64>,
-    /// Show the text around this phrase
     find: Option<String>,
-    /// Only when a note gives one
     revision: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected an array of ids")]
-enum Ids {
-    List(Vec<String>),
-    /// One id, or an array that a model wrote as a string.
-    Text(String),
-}
-
 pub(super) async fn get(caller: Caller, input: Get) -> ToolResult {
-    let mut ids = match input.ids {
-        Ids::List(ids) => ids,
-        Ids::Text(text) => serde_json::from_str(&text).unwrap_or_else(|_| vec![text]),
-    };
+    let mut ids = Vec::from(input.ids);
     if ids.iter().all(String::is_empty) {
         return Err(Error::invalid_field("ids", "must name at least one concept").into());
     }
@@ -138,7 +123,11 @@ impl Piece {
             _ => String::new(),
         };
         notes += &goes_on;
-        let top_note = if is_cut { goes_on } else { String::new() };
+        let mut top_note = if is_cut { goes_on } else { String::new() };
+        if !slice.superseded_by.is_empty() {
+            top_note +=
+                &format!("[{id} is superseded by {}: get that]\n", some_of(&slice.superseded_by));
+        }
         Self { top_note, text: frame(id, (*start, *end, *total), &slice.text), notes }
     }
 
@@ -183,10 +172,13 @@ async fn explain_absence(
     redacted: u32,
 ) -> Result<Vec<String>> {
     let (mut notes, mut ids) = (Vec::new(), request.ids.clone());
-    if request.section.is_some() && !ids.is_empty() {
-        let (tenant, at) = (caller.tenant(), request.at.clone());
-        let message = GetOutlinesRequest { tenant, at, ids: ids.clone() };
-        let outlines = caller.outlines(message).await?.outlines;
+    if ids.is_empty() {
+        return Ok(notes);
+    }
+    let message =
+        GetOutlinesRequest { tenant: caller.tenant(), at: request.at.clone(), ids: ids.clone() };
+    let GetOutlinesResponse { outlines, candidates, .. } = caller.outlines(message).await?;
+    if request.section.is_some() {
         ids.retain(|id| outlines.iter().all(|outline| outline.id != *id));
         let lists = outlines.iter().map(|outline| {
             let names: Vec<_> = outline.sections.iter().map(|section| &section.name).collect();
@@ -204,7 +196,11 @@ async fn explain_absence(
             0 => "Take ids from search or manifest.",
             _ => "Text of this revision was erased: start again without offset and revision.",
         };
-        notes.push(format!("no such concept: {}. {advice}", some_of(&ids)));
+        notes.push(format!(
+            "no such concept: {}{}. {advice}",
+            some_of(&ids),
+            could_mean(&candidates)
+        ));
     }
     Ok(notes)
 }

@@ -1,37 +1,44 @@
 //! The `context` tool: the passages that best answer a question.
 
-use commonplace_api::{Mode, whole_number};
-use commonplace_proto::v1::{GetContextRequest, GetContextResponse, Passage};
+use commonplace_api::{Mode, Passage, whole_number};
+use commonplace_proto::v1::{GetContextRequest, GetContextResponse};
 use serde::Deserialize;
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
     arguments::count,
     bounds::{PAGE_BYTES, bracketed, scale_down},
     concepts::frame,
+    filter::Narrowing,
+    locate::nothing_note,
     tool::ToolResult,
 };
-use crate::caller::{Caller, mode_field, retrieval};
+use crate::{
+    caller::{Caller, mode_field, retrieval},
+    knowledge::convert,
+};
 
 /// The least that the search service accepts.
 const MIN_BUDGET: usize = 100;
 
-/// Get the passages that best answer a question, from any concepts, in one call. Each starts with
-/// '@@ id #section'.
+/// Recall: the passages that best answer a question, with dates. Call it before you answer or act on
+/// anything about the user, the project or earlier work.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Context {
     #[serde(alias = "q")]
     query: String,
-    /// Characters, default 4000
     #[serde(default, deserialize_with = "whole_number")]
     budget: Option<i64>,
     bundle: Option<String>,
-    /// Default hybrid: by meaning too
+    #[schema(value_type = Option<String>)]
+    filter: Option<Value>,
     mode: Option<Mode>,
 }
 
 pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
+    let Narrowing { bundle, filter } = Narrowing::new(input.bundle, input.filter)?;
     let asked = input.budget.map(count);
     let mut budget = asked.map(|asked| asked.min(PAGE_BYTES));
     let text = loop {
@@ -39,16 +46,19 @@ pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
             tenant: caller.tenant(),
             q: input.query.clone(),
             budget: budget.map(|budget| budget as i64),
-            bundle: input.bundle.clone(),
+            bundle: bundle.clone(),
+            filter: filter.clone(),
             mode: mode_field(input.mode),
             ..Default::default()
         });
         let GetContextResponse { passages, retrieval: found_by, .. } = read.await?;
         let notes = bracketed(retrieval(found_by).notes(passages.is_empty()));
         if passages.is_empty() {
-            let advice = "[no passages. Try other words, drop bundle, or look through manifest.]";
-            return Ok(notes + advice);
+            let advice =
+                "no passages. Try other words, drop bundle and filter, or look through manifest.";
+            return Ok(notes + &nothing_note(&caller, bundle.as_deref(), advice).await?);
         }
+        let passages: Vec<_> = passages.into_iter().map(convert::passage).collect();
         let text = notes + &render(&passages);
         if text.len() <= PAGE_BYTES || budget == Some(MIN_BUDGET) {
             break text;
@@ -62,15 +72,17 @@ pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
     Ok(format!("{note}{text}{note}"))
 }
 
-fn render(passages: &[Passage]) -> String {
+/// Each passage under its heading, and then a note on each concept that has a status.
+pub(super) fn render(passages: &[Passage]) -> String {
     let (mut text, mut flagged) = (String::new(), Vec::new());
     for passage in passages {
-        let Passage { id, section, start, end, total, .. } = passage;
-        // Only frontmatter has no range in the body.
-        text += &match end {
-            0 => format!("@@ {id} [frontmatter]\n{}\n", passage.text),
-            _ => frame(&format!("{id} #{section}"), (*start, *end, *total), &passage.text),
-        };
+        let Passage { start, end, total, .. } = *passage;
+        // Frontmatter has no range in the body.
+        text += &frame(
+            &passage.heading(),
+            (start, end, if end == 0 { 0 } else { total }),
+            &passage.text,
+        );
         let flag = passage.status.as_ref().map(|status| format!("[{} is {status}]\n", passage.id));
         flagged.extend(flag.filter(|flag| !flagged.contains(flag)));
     }

@@ -1,26 +1,30 @@
-//! The tools for a tenant's past: `snapshot`, `history` and `restore`.
+//! The tools for a tenant's past: `snapshot`, `history`, `revert` and `restore`.
 
-use commonplace_api::{Restoration, whole_number};
-use commonplace_proto::v1::{GetSnapshotRequest, ListHistoryRequest, ListHistoryResponse};
+use commonplace_api::{Restoration, Reversion, Revision, whole_number};
+use commonplace_proto::v1::{
+    GetSnapshotRequest, ListHistoryRequest, ListHistoryResponse, RevertResponse, TransactResponse,
+};
+use commonplace_types::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{
     bounds::{PAGE_BYTES, clip, scale_down},
+    changes::describe_commit,
+    locate::{Name, explain_nothing},
     repeats::KeySource,
     tool::ToolResult,
 };
 use crate::{
     caller::Caller,
-    knowledge::convert::{restoration, timestamp},
+    knowledge::convert::{history_entry, restoration, reversion},
 };
 
-/// A digest of every document's body and frontmatter values. While it is the same, so are they.
+/// A digest that changes when any document does.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Snapshot {
-    /// Default: the newest
     revision: Option<String>,
 }
 
@@ -29,25 +33,45 @@ pub(super) async fn snapshot(caller: Caller, Snapshot { revision }: Snapshot) ->
     Ok(caller.snapshot(message).await?.snapshot)
 }
 
-/// List revisions, newest first. With bundle and path, only those that changed that document.
+/// What changed, newest first, with revisions; of one document with path. since is like 2d, a date
+/// or a revision.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct History {
-    /// 1 to 100, default 20
     #[serde(default, deserialize_with = "whole_number")]
     limit: Option<i64>,
-    /// Cursor from the page before
     before: Option<String>,
+    id: Option<String>,
     bundle: Option<String>,
     path: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+    author: Option<String>,
 }
 
 pub(super) async fn history(caller: Caller, input: History) -> ToolResult {
-    let History { limit, before, bundle, path } = input;
-    let mut request = ListHistoryRequest { tenant: caller.tenant(), limit, before, bundle, path };
+    let History { limit, before, id, bundle, path, since, until, author } = input;
+    let (bundle, path) = subject(&caller, Name { id, bundle, path }).await?;
+    let tenant = caller.tenant();
+    let mut request = ListHistoryRequest {
+        tenant,
+        limit,
+        before,
+        bundle,
+        path,
+        since,
+        until,
+        author,
+        revision: None,
+    };
     let mut note = None;
     loop {
         let page = caller.history(request.clone()).await?;
+        if page.revisions.is_empty() {
+            let cause =
+                explain_nothing(&caller, request.bundle.as_deref()).await.unwrap_or_default();
+            return Ok(render(&page, cause.as_deref().map(|cause| ("note", cause))).to_string());
+        }
         let text = render(&page, note).to_string();
         if text.len() <= PAGE_BYTES || page.revisions.len() == 1 {
             return Ok(text);
@@ -55,26 +79,60 @@ pub(super) async fn history(caller: Caller, input: History) -> ToolResult {
         // Only the service can make the cursor of a shorter page.
         request.limit =
             Some(scale_down(page.revisions.len(), text.len(), PAGE_BYTES).max(1) as i64);
-        note = Some("fewer revisions than asked for, for size: pass next as before for more");
+        note =
+            Some(("cut", "fewer revisions than asked for, for size: pass next as before for more"));
     }
 }
 
+/// The fields `bundle` and `path` of a request that need not be about one document.
+async fn subject(caller: &Caller, name: Name) -> Result<(Option<String>, Option<String>)> {
+    if name.id.is_none() && name.path.is_none() {
+        return Ok((name.bundle, None));
+    }
+    Ok(Some(name.of_any(caller).await?).unzip())
+}
+
 /// Fewer fields than the HTTP route's, since a model pays for each.
-fn render(page: &ListHistoryResponse, cut: Option<&str>) -> Value {
-    let revisions = page.revisions.iter().map(|entry| {
+fn render(page: &ListHistoryResponse, note: Option<(&str, &str)>) -> Value {
+    let revisions = page.revisions.iter().cloned().map(history_entry).map(|entry| {
+        let Revision { revision, created, author, message, concepts, .. } = &entry.revision;
         json!({
-            "revision": entry.revision,
-            "created": timestamp(entry.created),
-            "author": entry.author,
-            "message": entry.message.as_deref().map(|message| clip(message, 300)),
-            "concepts": entry.concepts,
+            "revision": revision,
+            "created": created,
+            "author": author,
+            "message": message.as_deref().map(|message| clip(message, 300)),
+            "concepts": concepts,
+            "changes": entry.describe_changes().iter().map(|it| clip(it, 300)).collect::<Vec<_>>(),
         })
     });
     let mut list = json!({ "revisions": revisions.collect::<Vec<_>>(), "next": page.next });
-    if let Some(cut) = cut {
-        list["cut"] = cut.into();
+    if let Some((key, note)) = note {
+        list[key] = note.into();
     }
     list
+}
+
+/// Undo one revision from history, or only its change to path. Later changes are kept.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Revert {
+    revision: String,
+    id: Option<String>,
+    bundle: Option<String>,
+    path: Option<String>,
+    message: Option<String>,
+}
+
+pub(super) async fn revert(caller: Caller, input: Revert, keys: KeySource) -> ToolResult {
+    let Revert { revision, id, bundle, path, message } = input;
+    let (bundle, path) = subject(&caller, Name { id, bundle, path }).await?;
+    let input = Reversion { revision, bundle, path, message, ..Reversion::default() };
+    let RevertResponse { receipt, documents } =
+        caller.revert(reversion(input, caller.tenant(), keys.for_commit())).await?;
+    if documents.is_empty() {
+        return Ok("[nothing changed: that revision is already undone]".into());
+    }
+    Ok(describe_commit(TransactResponse { receipt, documents, repeated: false }))
 }
 
 /// Put ALL documents back as they were at a revision, as a new commit.

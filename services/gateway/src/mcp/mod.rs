@@ -2,15 +2,20 @@
 
 mod arguments;
 mod bounds;
+mod changes;
 mod concepts;
 mod context;
 mod documents;
 mod empty;
 mod engrams;
+mod filter;
+mod grep;
 pub(crate) mod handshake;
 mod history;
 mod instructions;
+mod locate;
 mod recovery;
+mod remember;
 mod repeats;
 mod schema;
 mod server;
@@ -32,6 +37,7 @@ use http::{
     header::{CACHE_CONTROL, ORIGIN},
     request::Parts,
 };
+use percent_encoding::percent_decode;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
@@ -51,6 +57,9 @@ const WRITER_BODY: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::
 const READER_BODY: BodyLimit =
     BodyLimit { bytes: LARGE_BODY_BYTES, deadline: Duration::from_secs(30) };
 const LARGE_BODY_BYTES: usize = 1 << 20;
+/// Before revision 2026-07-28, a client names itself only in `initialize`, which a server without sessions
+/// forgets. This header takes its place.
+const CLIENT_NAME: &str = "x-client-name";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -82,6 +91,9 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
         settings.tenant.as_deref().filter(|name| !name.is_empty()),
     )
     .await?;
+    if let Some(name) = request.headers.get(CLIENT_NAME) {
+        caller.set_client(&percent_decode(name.as_bytes()).decode_utf8_lossy());
+    }
     let scope = scope(&caller).await?;
     let tools =
         ToolSet::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;

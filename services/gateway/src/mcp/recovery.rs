@@ -11,6 +11,17 @@ pub(super) fn erased() -> Error {
     Error::new(Reason::Redacted, "text of this revision was erased")
 }
 
+/// Whether `refusal` says that a tenant's document or bundle is not there.
+pub(super) fn is_about_absence(tool: &Tool, refusal: &Refusal) -> bool {
+    let is_missing = refusal.code() == Code::NotFound || are_all_absent(refusal);
+    is_missing && !tool.name().starts_with("engram")
+}
+
+fn are_all_absent(refusal: &Refusal) -> bool {
+    let conflicts = &refusal.failure.conflicts;
+    !conflicts.is_empty() && conflicts.iter().all(|it| it.hash.is_none())
+}
+
 /// Why `tool` refused, followed by what to do next.
 pub(super) fn explain(tool: &Tool, refusal: &Refusal) -> String {
     // A fault of ours may have come after the commit.
@@ -47,6 +58,7 @@ fn safe_repeat(tool: &str) -> &'static str {
             "Call history, then read the documents. Only if the changes are missing, send them \
              again with the newest revision as expectedRevision."
         }
+        "remember" | "revert" => "Send exactly the same call again: it takes effect only once.",
         "engram_post" => "Send exactly the same call again: it is published only once.",
         _ => {
             "Send exactly the same call again: it cannot land twice. A conflict may then mean \
@@ -57,13 +69,25 @@ fn safe_repeat(tool: &str) -> &'static str {
 
 fn advice(tool: &str, refusal: &Refusal) -> String {
     let conflicts = &refusal.failure.conflicts;
-    let all_absent = !conflicts.is_empty() && conflicts.iter().all(|it| it.hash.is_none());
+    let all_absent = are_all_absent(refusal);
     let advice = match (refusal.code(), tool) {
         (Code::Conflict | Code::Redacted, "manifest" | "get" | "read" | "snapshot") => {
             "Start again from the first page, without offset and revision."
         }
         (Code::Conflict, "restore") => {
             "Call history, choose a revision from it, and pass its newest as expectedRevision."
+        }
+        (Code::Conflict, "revert" | "history") if conflicts.is_empty() => {
+            "Nothing changed. Call history, and choose a revision from it."
+        }
+        (Code::Conflict, "revert") => {
+            "Nothing changed. Read the document now and at an earlier revision, and mend it with edit."
+        }
+        (Code::Conflict, "move") => {
+            "Nothing changed. Choose a path that is free, or delete what is there first."
+        }
+        (Code::Conflict, "edit") if all_absent => {
+            "Nothing changed. Find the document with search, or pass create to start it."
         }
         (Code::Conflict, "write") if all_absent => "To create it, call write without replaces.",
         (Code::Conflict, _) if all_absent => {
@@ -79,6 +103,7 @@ fn advice(tool: &str, refusal: &Refusal) -> String {
             "Nothing changed. Call read, keep what others wrote, and pass its hash as replaces."
         }
         (Code::NotFound, "manifest") => "Call manifest without bundle: its head lists them.",
+        (Code::NotFound, "write") => "To create a document, give its path as bundle/name.md.",
         (Code::NotFound, _) if tool.starts_with("engram") => "Find ids with engram_search.",
         (Code::NotFound, _) => "Find the id with search or manifest, and pass that.",
         (Code::Invalid, _) => "Correct the arguments and call again.",

@@ -10,12 +10,14 @@ use rmcp::{
     },
     service::RequestContext,
 };
+use serde_json::Value;
 
 use super::{
     arguments::decode_bundles,
     bounds,
     empty::drop_unused,
     handshake::server_info,
+    locate::{complete_revisions, explain_nothing},
     recovery,
     repeats::KeySource,
     tables,
@@ -38,13 +40,22 @@ pub(super) struct Server {
 
 impl Server {
     async fn run(&self, tool: &Tool, mut input: JsonObject) -> ToolResult {
-        drop_unused(&mut input, &tool.definition.input_schema)?;
-        let mut input = input.into();
+        drop_unused(&mut input, &tool.schema)?;
+        let mut input = Value::from(input);
+        complete_revisions(&self.caller, &mut input).await?;
         // The search service takes either spelling of a bundle by itself.
-        if !matches!(tool.name(), "manifest" | "search" | "context") {
+        if !matches!(tool.name(), "manifest" | "search" | "context" | "grep") {
             decode_bundles(&self.caller, &mut input).await?;
         }
-        tool.run(self.caller.clone(), input, self.keys.clone()).await
+        let bundle = input["bundle"].as_str().map(String::from);
+        let mut result = tool.run(self.caller.clone(), input, self.keys.clone()).await;
+        if let Err(refusal) = &mut result
+            && recovery::is_about_absence(tool, refusal)
+            && let Ok(Some(cause)) = explain_nothing(&self.caller, bundle.as_deref()).await
+        {
+            refusal.failure.message += &format!("\n[{cause}]");
+        }
+        result
     }
 
     async fn in_call(&self, work: impl Future<Output = ToolResult>) -> ToolResult {
@@ -82,8 +93,11 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if let Some(client) = context.meta.client_info() {
+            self.caller.set_client(&client.name);
+        }
         let Some(tool) = self.tools.find(&request.name) else {
             return Err(ErrorData::invalid_params("no such tool: list the tools again", None));
         };

@@ -1,15 +1,18 @@
 //! The tools that answer with TSV: `manifest` and `search`.
 
 use commonplace_api::{Mode, whole_number};
-use commonplace_proto::v1::{GetManifestRequest, Hit, SearchFormat, SearchRequest, SearchScope};
-use commonplace_types::table::{Row, SearchHeader, write_header};
+use commonplace_proto::v1::{Filter, GetManifestRequest, SearchFormat, SearchRequest};
 use commonplace_upstream::StartedStream;
 use serde::Deserialize;
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
     arguments::count,
     bounds::{PAGE_BYTES, bracketed, clip_bytes, next_page},
+    filter::Narrowing,
+    instructions::HOW_TO_BEGIN,
+    locate::nothing_note,
     recovery::erased,
     tool::ToolResult,
 };
@@ -18,16 +21,13 @@ use crate::caller::{Caller, mode_field, retrieval};
 /// The bytes of one line. A tenant's list of bundles, or a hub's links, can fill a page alone.
 const MAX_LINE_BYTES: usize = 4000;
 
-/// List all concepts as TSV: id, bundle, kind, status, grain, summary, links. Read it once, then
-/// get what you need. For a large store, use search.
+/// List all documents as TSV. If there are many, use search.
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Manifest {
     bundle: Option<String>,
-    /// Rows to skip
     #[serde(default, deserialize_with = "whole_number")]
     offset: Option<i64>,
-    /// Only when a note gives one
     revision: Option<String>,
 }
 
@@ -53,6 +53,9 @@ pub(super) async fn manifest(caller: Caller, input: Manifest) -> ToolResult {
     {
         page.read(&piece.chunk);
     }
+    if page.rows == 0 {
+        return Ok(format!("# {HOW_TO_BEGIN}\n{}", page.text));
+    }
     if !page.is_full {
         return Ok(page.text);
     }
@@ -64,57 +67,56 @@ pub(super) async fn manifest(caller: Caller, input: Manifest) -> ToolResult {
     )))
 }
 
-/// Find concepts by keywords. Gives manifest rows, best first, then rows they link to. Pass a row's
-/// pos as offset to get, with limit 2000, to read the best part.
+/// Find documents or, with no query, list the newest. filter (also in context and grep) is like
+/// 'tag:x since:7d author:ci owner:lee', with any frontmatter key.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Search {
-    query: String,
-    /// Hits, default 8
+    query: Option<String>,
     #[serde(default, deserialize_with = "whole_number")]
     k: Option<i64>,
     bundle: Option<String>,
-    /// Default hybrid: by meaning too
+    #[schema(value_type = Option<String>)]
+    filter: Option<Value>,
     mode: Option<Mode>,
+    #[serde(default, deserialize_with = "whole_number")]
+    offset: Option<i64>,
 }
 
-pub(super) async fn search(
-    caller: Caller,
-    Search { query, k, bundle, mode }: Search,
-) -> ToolResult {
-    let mode = mode_field(mode.or(Some(Mode::Hybrid)));
-    let mut message =
-        SearchRequest { tenant: caller.tenant(), q: query, k, bundle, mode, ..Default::default() };
-    message.set_format(SearchFormat::Hits);
-    let found = caller.search(message).await?;
-    // During an upgrade, a replica of 0.1.0 answers with the table in place of hits.
-    let text = found.scope.map_or(found.table, |scope| table(&scope, &found.hits));
+pub(super) async fn search(caller: Caller, input: Search) -> ToolResult {
+    let Search { query, k, bundle, filter, mode, offset } = input;
+    let Narrowing { bundle, filter } = Narrowing::new(bundle, filter)?;
+    let found = caller.search(SearchRequest {
+        tenant: caller.tenant(),
+        q: query.unwrap_or_default(),
+        k,
+        bundle: bundle.clone(),
+        filter: filter.or_else(|| Some(Filter::default())),
+        format: SearchFormat::Table.into(),
+        mode: mode_field(mode.or(Some(Mode::Hybrid))),
+        dates: true,
+        offset,
+        ..Default::default()
+    });
+    let found = found.await?;
     let mut page = Page::after(0);
-    page.read(text.as_bytes());
+    page.read(found.table.as_bytes());
     let (rows, notes) = (page.rows, bracketed(retrieval(found.retrieval).notes(page.rows == 0)));
+    let listed = offset.map_or(0, count) + rows;
+    if let Some(total) = found.total.filter(|&total| listed < total as usize) {
+        return Ok(page.noted(&format!(
+            "cut after {listed} of {total}. For more, call again with offset {listed}."
+        )));
+    }
     if page.is_full {
         let cut = format!("cut after the best {rows} rows. Narrow the query or the bundle.");
         return Ok(notes + &page.noted(&cut));
     }
     if rows == 0 {
-        page.text += "[no hits. Try other words, drop bundle, or look through manifest.]";
+        let advice = "no hits. Try other words, drop bundle and filter, or look through manifest.";
+        page.text += &nothing_note(&caller, bundle.as_deref(), advice).await?;
     }
     Ok(notes + &page.text)
-}
-
-/// The table that HTTP gives for the same search.
-fn table(scope: &SearchScope, hits: &[Hit]) -> String {
-    let mut text = String::new();
-    write_header(&mut text, &scope.tenant, scope.bundles.iter().map(String::as_str));
-    let linked = hits.iter().filter(|hit| hit.linked).count();
-    let (bundle, query) = (scope.bundle.as_deref(), &scope.query);
-    SearchHeader { bundle, query, direct: hits.len() - linked, linked }.write(&mut text);
-    for hit in hits {
-        let (id, bundle, links) = (&hit.id, &hit.bundle, hit.links.iter().map(String::as_str));
-        let (kind, status, grain, summary) = (hit.kind(), hit.status(), hit.grain(), hit.summary());
-        Row { id, bundle, kind, status, grain, summary, links }.write_as_hit(&mut text, hit.pos);
-    }
-    text
 }
 
 /// The head of a table, and as many of its rows as fit.

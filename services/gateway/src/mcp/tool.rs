@@ -1,7 +1,9 @@
 //! One tool: its definition, which is made from the type of its arguments, and its code.
 
+use std::sync::Arc;
+
 use futures_util::{FutureExt, future::BoxFuture};
-use rmcp::model::{self, ToolAnnotations};
+use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -17,6 +19,8 @@ type Handler = dyn Fn(Caller, Value, KeySource) -> BoxFuture<'static, ToolResult
 /// The doc comments of a tool's argument type are its description, so write them for a model.
 pub(super) struct Tool {
     pub definition: model::Tool,
+    /// Of all its arguments, also those that `definition` does not show.
+    pub schema: JsonObject,
     handler: Box<Handler>,
 }
 
@@ -49,14 +53,23 @@ impl Tool {
         hints: ToolAnnotations,
         run: impl Fn(Caller, A, KeySource) -> F + Send + Sync + 'static,
     ) -> Self {
-        let (description, input_schema) = schema::describe::<A>();
+        let (description, schema) = schema::describe::<A>();
         let definition =
-            model::Tool::new(name, description, input_schema).annotate(hints.open_world(false));
+            model::Tool::new(name, description, schema.clone()).annotate(hints.open_world(false));
         let handler = move |caller, arguments, keys| match parse(arguments) {
             Ok(arguments) => run(caller, arguments, keys).boxed(),
             Err(error) => std::future::ready(Err(error.into())).boxed(),
         };
-        Self { definition, handler: Box::new(handler) }
+        Self { definition, schema, handler: Box::new(handler) }
+    }
+
+    /// Leaves out of its definition some arguments that it takes, but that are not worth every conversation's tokens.
+    pub(super) fn hiding(mut self, arguments: &[&str]) -> Self {
+        let schema = Arc::make_mut(&mut self.definition.input_schema);
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.retain(|name, _| !arguments.contains(&name.as_str()));
+        }
+        self
     }
 
     /// Changes the hints that clients are given.

@@ -3,32 +3,49 @@
 use std::sync::LazyLock;
 
 use commonplace_types::{Error, Reason, Result, Scope};
+use rmcp::model::ToolAnnotations;
 
-use super::{concepts, context, documents, engrams, history, tables, tool::Tool};
+use super::{
+    changes, concepts, context, documents, engrams, grep, history, remember, tables, tool::Tool,
+};
 use crate::gateway::Gateway;
 
 /// Every conversation pays for these definitions, so keep their words few.
 static DEFAULT: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
-        Tool::read("manifest", tables::manifest),
-        Tool::read("search", tables::search),
         Tool::read("context", context::context),
+        Tool::write("remember", remember::remember)
+            .hiding(&["bundle"])
+            .with_hints(|hints| hints.destructive(false).idempotent(true)),
+        Tool::read("search", tables::search),
+        Tool::read("grep", grep::grep).hiding(&["bundle", "limit"]),
+        Tool::read("manifest", tables::manifest),
         Tool::read("get", concepts::get),
-        Tool::read("snapshot", history::snapshot),
         Tool::read("read", documents::read),
-        Tool::write("write", documents::write).with_hints(|hints| hints.idempotent(true)),
-        Tool::write("edit", documents::edit),
-        Tool::write("delete", documents::delete).with_hints(|hints| hints.idempotent(true)),
+        Tool::write("write", changes::write).hiding(&["id"]).with_hints(idempotent),
+        Tool::write("edit", changes::edit).hiding(&["id"]),
+        Tool::write("move", changes::move_to)
+            .hiding(&["id", "bundle", "replaces", "message"])
+            .with_hints(idempotent),
+        Tool::write("delete", changes::delete).hiding(&["id", "message"]).with_hints(idempotent),
+        Tool::read("history", history::history).hiding(&["id", "until"]),
+        Tool::write("revert", history::revert)
+            .hiding(&["id", "bundle", "message"])
+            .with_hints(idempotent),
+        Tool::read("snapshot", history::snapshot),
     ]
 });
 
 static DATABASE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
-        Tool::write("transact", documents::transact),
-        Tool::read("history", history::history),
-        Tool::write("restore", history::restore).with_hints(|hints| hints.idempotent(true)),
+        Tool::write("transact", changes::transact),
+        Tool::write("restore", history::restore).with_hints(idempotent),
     ]
 });
+
+fn idempotent(hints: ToolAnnotations) -> ToolAnnotations {
+    hints.idempotent(true)
+}
 
 static ENGRAMS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let tools = [

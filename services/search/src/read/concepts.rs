@@ -6,7 +6,9 @@ use commonplace_markdown::SliceRequest;
 use commonplace_proto::v1::{GetConceptsRequest, GetConceptsResponse, Slice};
 use commonplace_types::{Error, Result};
 
-use super::request::{Read, ReadContext, check_answer_size, check_ids, distinct, given};
+use super::request::{
+    Read, ReadContext, check_answer_size, check_ids, distinct, given, superseded_by,
+};
 use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
 
 /// A phrase or a section name is processed once for each id, so its length is limited.
@@ -69,6 +71,7 @@ impl Read for GetConceptsRequest {
                 total: slice.total as u32,
                 matches: offsets.map(|&at| at as u32).collect(),
                 match_count: slice.matches.map(|matches| matches.count as u32),
+                superseded_by: superseded_by(concept),
             });
         }
         Ok(GetConceptsResponse {

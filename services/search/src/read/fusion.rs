@@ -109,14 +109,16 @@ fn nominate<'a>(
 ) -> Result<Vec<Nominee<'a>>, Halt> {
     let (catalog, index) = (&ranking.model.catalog, &ranking.model.index);
     let (vectors, query) = (&similarity.index, similarity.query);
-    let rare: HashSet<_> =
-        index.with_rare_identifier(&ranking.query).filter(|&it| ranking.admits(Slot(it))).collect();
+    let rare: HashSet<_> = index
+        .with_rare_identifier(&ranking.query)
+        .filter(|&it| ranking.selection.admits(Slot(it)))
+        .collect();
     let worded = by_words.iter().map(|it| it.concept.slot().0).chain(rare.iter().copied());
     let compared: usize = worded.clone().map(|slot| vectors.passage_count(slot)).sum();
     effort.spend(compared + count * PASSAGES_PER_NOMINEE, PER_VECTOR)?;
 
-    let mut scanned =
-        vectors.scan(&query.vector, count * PASSAGES_PER_NOMINEE, |it| ranking.admits(Slot(it)));
+    let mut scanned = vectors
+        .scan(&query.vector, count * PASSAGES_PER_NOMINEE, |it| ranking.selection.admits(Slot(it)));
     let id = |it: &Nearest| catalog.readable(Slot(it.slot)).map(Concept::id);
     if scanned.len() > count {
         scanned.select_nth_unstable_by(count, |a, b| {

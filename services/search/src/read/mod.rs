@@ -3,6 +3,9 @@
 mod concepts;
 mod context;
 mod fusion;
+mod grep;
+mod hits;
+mod list;
 pub(crate) mod manifest;
 mod outlines;
 mod position;

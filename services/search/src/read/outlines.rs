@@ -8,6 +8,8 @@ use prost::Message;
 use super::request::{Read, ReadContext, check_answer_size, check_ids, distinct};
 use crate::effort::{Effort, Halt};
 
+const MAX_CANDIDATES: usize = 20;
+
 impl Read for GetOutlinesRequest {
     type Answer = GetOutlinesResponse;
 
@@ -22,9 +24,13 @@ impl Read for GetOutlinesRequest {
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         // There is no knowing how many backlinks a concept has short of listing them.
         effort.spend(1, usize::MAX)?;
-        let (mut outlines, mut bytes) = (Vec::new(), 0);
+        let (mut outlines, mut candidates, mut bytes) = (Vec::new(), Vec::new(), 0);
         for id in distinct(&self.ids) {
-            let Some(concept) = context.model.catalog.find(id) else { continue };
+            let Some(concept) = context.model.catalog.find(id) else {
+                let near = context.model.catalog.candidates(id, MAX_CANDIDATES - candidates.len());
+                candidates.extend(near.iter().map(|concept| concept.id().to_owned()));
+                continue;
+            };
             let outline = outline(id, concept);
             bytes += outline.encoded_len();
             check_answer_size(bytes)?;
@@ -34,6 +40,7 @@ impl Read for GetOutlinesRequest {
             revision: context.revision_field(),
             redacted: context.redacted,
             outlines,
+            candidates,
         })
     }
 }

@@ -26,7 +26,7 @@ const PER_QUESTION_BYTE: usize = 100;
 const PER_POSTING: usize = 2;
 /// The cost of a posting under a filter. A narrow filter keeps the top-k threshold low, so that few
 /// matches can be skipped.
-const PER_FILTERED_POSTING: usize = 20;
+const PER_FILTERED_POSTING: usize = 6;
 /// The cost of scanning one passage's signs, without and with a filter.
 const PER_PASSAGE: usize = 2;
 const PER_FILTERED_PASSAGE: usize = 30;
@@ -106,7 +106,8 @@ impl<'a> Ranking<'a> {
         Ok(Ranking { model, selection, line, query, similarity, is_degraded })
     }
 
-    /// At most `k`: the concept with that id, those with that title, then the rest by score.
+    /// At most `k`: the concept with that id, those with that title, then the rest by score. One that is superseded
+    /// comes after its successors.
     pub(super) fn best(
         &self,
         k: usize,
@@ -125,7 +126,7 @@ impl<'a> Ranking<'a> {
         }
 
         let named = self.named(k, effort)?;
-        let by_words: Vec<_> = self.by_score(count, |slot| self.admits(slot)).collect();
+        let by_words: Vec<_> = self.by_score(count, |slot| self.selection.admits(slot)).collect();
         let fused =
             self.similarity.as_ref().map(|it| fuse(self, it, (&by_words, count), feedback, effort));
         let fused = fused.transpose()?;
@@ -134,6 +135,7 @@ impl<'a> Ranking<'a> {
         let mut seen = HashSet::default();
         let named = named.into_iter().map(|concept| Ranked { concept, strength: 1.0, share: 1.0 });
         let all = named.chain(fused.map_or(by_words, |fused| fused.ranked));
+        let all = all.flat_map(|ranked| self.after_successors(ranked));
         let ranked = all.filter(|ranked| seen.insert(ranked.concept.slot())).take(k).collect();
         Ok(Best { ranked, is_weak })
     }
@@ -145,15 +147,16 @@ impl<'a> Ranking<'a> {
         Retrieval { mode: mode.into(), degraded: self.is_degraded, pending_passages, weak }
     }
 
-    /// Whether the document at `slot`, which must exist, passes the selection.
-    pub(super) fn admits(&self, slot: Slot) -> bool {
-        self.selection.is_everything()
-            || self.model.catalog.readable(slot).is_some_and(|it| self.selection.admits(it))
+    /// The concepts that have taken the place of `old`, each as strong as that, and then `old` itself.
+    fn after_successors(&self, old: Ranked<'a>) -> impl Iterator<Item = Ranked<'a>> {
+        let successors = old.concept.current_successors().into_iter();
+        let admitted = successors.filter(|concept| self.selection.admits(concept.slot()));
+        admitted.map(move |concept| Ranked { concept, ..old }).chain([old])
     }
 
     /// The concept whose id is the question, then those whose title is. They may repeat.
     fn named(&self, k: usize, effort: &mut Effort) -> Result<Vec<Concept<'a>>, Halt> {
-        let admits = |concept: &Concept<'_>| self.selection.admits(*concept);
+        let admits = |concept: &Concept<'_>| self.selection.admits(concept.slot());
         let mut titled = Vec::new();
         for concept in self.model.titled(&self.line).filter(admits) {
             effort.spend(1, PER_CONCEPT)?;

@@ -1,5 +1,6 @@
 //! What all reads have in common.
 
+use commonplace_catalog::Concept;
 use commonplace_models::View;
 use commonplace_proto::convert::{non_empty, revision_field};
 use commonplace_types::{Error, Result, RevisionId};
@@ -11,6 +12,7 @@ use crate::{
     model::SearchModel,
 };
 
+const MAX_SUCCESSORS_NAMED: usize = 20;
 const MAX_IDS: usize = 1000;
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
@@ -85,6 +87,16 @@ impl<'a> ReadContext<'a> {
 /// An optional parameter. Forms and models send an empty one for "none".
 pub(super) fn given(parameter: &Option<String>) -> Option<&str> {
     non_empty(parameter.as_deref()?)
+}
+
+/// The field `superseded_by` of whatever shows `concept`.
+pub(super) fn superseded_by(concept: Concept<'_>) -> Vec<String> {
+    concept
+        .current_successors()
+        .iter()
+        .take(MAX_SUCCESSORS_NAMED)
+        .map(|it| it.id().into())
+        .collect()
 }
 
 pub(super) fn check_ids(ids: &[String]) -> Result<()> {

@@ -3,25 +3,20 @@
 use std::cmp::Reverse;
 
 use commonplace_catalog::{Concept, Slot};
-use commonplace_proto::{
-    convert::non_empty,
-    v1::{Hit, SearchFormat, SearchMode, SearchRequest, SearchResponse, SearchScope},
-};
-use commonplace_types::{
-    Result,
-    table::{SearchHeader, write_header},
-};
+use commonplace_proto::v1::{SearchMode, SearchRequest, SearchResponse};
+use commonplace_types::{Error, Result};
 use foldhash::HashMap;
-use prost::Message;
 
 use super::{
     fusion::Feedback,
+    hits::{Found, Results},
+    list::{is_list, list},
     position::position,
     ranking::{Best, Ranked, Ranking, check_mode, check_question, check_range},
-    request::{Read, ReadContext, check_answer_size},
+    request::{Read, ReadContext},
     selection::Selection,
 };
-use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT, PER_CONCEPT};
+use crate::effort::{Effort, Halt, PER_BYTE_SCANNED, PER_CONCEPT};
 
 const DEFAULT_K: i64 = 8;
 /// When nothing matches well, a hybrid search gives only this many hits, and no linked ones.
@@ -35,18 +30,30 @@ impl Read for SearchRequest {
     }
 
     fn check(&self) -> Result<()> {
-        check_question(&self.q)?;
+        if is_list(self) {
+            check_range("offset", self.offset, 0..=1_000_000)?;
+        } else if self.offset.is_some_and(|offset| offset != 0) {
+            return Err(Error::invalid_field(
+                "offset",
+                "is only for a list, which has no q: raise k instead",
+            ));
+        } else {
+            check_question(&self.q)?;
+        }
         check_mode(self.mode)?;
         check_range("k", self.k, 1..=1000)
     }
 
     fn hybrid_question(&self) -> Option<&str> {
-        (self.mode() == SearchMode::Hybrid).then_some(&self.q)
+        (self.mode() == SearchMode::Hybrid && !is_list(self)).then_some(&self.q)
     }
 
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
+        let selection = Selection::new(context, &self.bundle, self.filter.as_ref())?;
+        if is_list(self) {
+            return list(self, context, &selection, effort);
+        }
         let k = self.k.unwrap_or(DEFAULT_K) as usize;
-        let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
         let ranking = Ranking::new(context, &self.q, selection, effort)?;
         let Best { ranked: mut direct, is_weak } = ranking.best(k, Feedback::Use, effort)?;
         let gives_little = is_weak && ranking.similarity.is_some();
@@ -72,81 +79,12 @@ impl Read for SearchRequest {
         });
         let linked =
             linked.into_iter().map(|concept| Found { concept, score: None, position: None });
-        let found: Vec<_> = direct.chain(linked).collect();
-
-        let (revision, redacted) = (context.revision_field(), context.redacted);
+        let found = direct.chain(linked).collect();
         let retrieval = Some(ranking.retrieval(is_weak));
-        let mut response =
-            SearchResponse { revision, redacted, retrieval, ..SearchResponse::default() };
-        if self.format() != SearchFormat::Hits {
-            response.table = table(context, &ranking, &found)?;
-        }
-        if self.format() != SearchFormat::Table {
-            response.hits = hits(context, &found)?;
-            response.scope = Some(SearchScope {
-                tenant: context.tenant.into(),
-                bundles: context
-                    .model
-                    .catalog
-                    .bundles_by_cell()
-                    .into_iter()
-                    .map(Into::into)
-                    .collect(),
-                bundle: ranking.selection.bundle.map(Into::into),
-                query: ranking.line,
-            });
-        }
-        check_answer_size(response.encoded_len())?;
-        effort.spend(response.encoded_len(), PER_BYTE_SENT)?;
-        Ok(response)
+        let results =
+            Results { found, bundle: ranking.selection.bundle, query: ranking.line, total: None };
+        Ok(SearchResponse { retrieval, ..results.answer(self, context, effort)? })
     }
-}
-
-/// A hit, before it is given a format.
-struct Found<'a> {
-    concept: Concept<'a>,
-    /// `None` for a concept that is only linked from a direct hit.
-    score: Option<f32>,
-    position: Option<u32>,
-}
-
-fn table(context: &ReadContext<'_>, ranking: &Ranking<'_>, found: &[Found<'_>]) -> Result<String> {
-    let mut table = String::with_capacity(256 * (1 + found.len()));
-    write_header(&mut table, context.tenant, context.model.catalog.bundles_by_cell());
-    let direct = found.iter().filter(|hit| hit.score.is_some()).count();
-    let (bundle, query) = (ranking.selection.bundle, &ranking.line);
-    SearchHeader { bundle, query, direct, linked: found.len() - direct }.write(&mut table);
-    for hit in found {
-        hit.concept.row(context.now).write_as_hit(&mut table, hit.position);
-        check_answer_size(table.len())?;
-    }
-    Ok(table)
-}
-
-fn hits(context: &ReadContext<'_>, found: &[Found<'_>]) -> Result<Vec<Hit>> {
-    let cell = |text| non_empty(text).map(String::from);
-    let (mut hits, mut bytes) = (Vec::with_capacity(found.len()), 0);
-    for &Found { concept, score, position } in found {
-        let row = concept.row(context.now);
-        let hit = Hit {
-            id: row.id.into(),
-            bundle: row.bundle.into(),
-            path: concept.address().path().into(),
-            score: score.unwrap_or(0.0),
-            linked: score.is_none(),
-            pos: position,
-            title: concept.compiled().title().into(),
-            kind: cell(row.kind),
-            status: cell(row.status),
-            grain: cell(row.grain),
-            summary: cell(row.summary),
-            links: row.links.map(Into::into).collect(),
-        };
-        bytes += hit.encoded_len();
-        check_answer_size(bytes)?;
-        hits.push(hit);
-    }
-    Ok(hits)
 }
 
 /// The targets of the hits' links: by how many hits link to them, the best of those, and id.
@@ -169,7 +107,7 @@ fn linked<'a>(hits: &[Ranked<'a>], selection: &Selection<'_>, k: usize) -> Vec<C
         targets.remove(&hit.concept.slot());
     }
     let mut targets: Vec<_> =
-        targets.into_values().filter(|target| selection.admits(target.concept)).collect();
+        targets.into_values().filter(|target| selection.admits(target.concept.slot())).collect();
     targets.sort_unstable_by_key(|target| {
         (Reverse(target.linking_hits), target.best_rank, target.concept.id())
     });

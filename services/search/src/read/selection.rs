@@ -1,22 +1,29 @@
-//! Which concepts a search may return.
+//! Which concepts a read may return.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::sync::Arc;
 
-use commonplace_catalog::Concept;
+use commonplace_catalog::{Catalog, Slot};
 use commonplace_markdown::{fold, one_line, section_name, tag_name};
 use commonplace_proto::v1::Filter;
-use commonplace_types::nfc;
+use commonplace_types::{Error, Result, TimeRange, nfc};
 use jiff::Timestamp;
+use prost::Message;
 
 use super::request::{ReadContext, given};
+use crate::criteria::{Criteria, Verdicts};
 
-/// A request's `bundle` and `filter`, written as compiled fields are.
+const MAX_FIELDS: usize = 32;
+const MAX_FILTER_BYTES: usize = 64 << 10;
+
+/// A request's `bundle` and `filter`.
 pub(super) struct Selection<'a> {
+    catalog: &'a Catalog,
     pub(super) bundle: Option<&'a str>,
-    kind: Option<String>,
-    tags: BTreeSet<String>,
+    /// `None` if there are no criteria.
+    verdicts: Option<Arc<Verdicts>>,
+    // These are not cached. A status changes with time and with other documents, and so does a span of time.
     status: Option<String>,
-    path: Option<Cow<'a, str>>,
+    updated: TimeRange,
     now: Timestamp,
 }
 
@@ -24,46 +31,51 @@ impl<'a> Selection<'a> {
     pub(super) fn new(
         context: &ReadContext<'a>,
         bundle: &'a Option<String>,
-        filter: Option<&'a Filter>,
-    ) -> Self {
-        let catalog = &context.model.catalog;
-        let tags = filter
-            .iter()
-            .flat_map(|filter| &filter.tags)
-            .map(|tag| tag_name(tag.trim_end_matches('/')));
-        Selection {
-            bundle: given(bundle).map(|name| catalog.find_bundle(name).unwrap_or(name)),
-            kind: filter.and_then(|filter| given(&filter.kind)).map(section_name),
-            tags: tags.filter(|tag| !tag.is_empty()).collect(),
-            status: filter.and_then(|filter| given(&filter.status)).map(status_cell),
-            path: filter
-                .and_then(|filter| given(&filter.path))
-                .map(|path| nfc(path.trim_start_matches('/'))),
-            now: context.now,
+        filter: Option<&Filter>,
+    ) -> Result<Self> {
+        let (catalog, now, none) = (&context.model.catalog, context.now, Filter::default());
+        let filter = filter.unwrap_or(&none);
+        if filter.fields.len() > MAX_FIELDS || filter.encoded_len() > MAX_FILTER_BYTES {
+            return Err(
+                Error::too_large("filter may hold at most 32 fields and 64 KiB").in_field("filter")
+            );
         }
+        let bundle = given(bundle).map(|name| catalog.find_bundle(name).unwrap_or(name));
+        let tags = filter.tags.iter().map(|tag| tag_name(tag.trim_end_matches('/')));
+        let folded = |text: &str| fold(&one_line(text)).into_owned();
+        let criteria = Criteria {
+            bundle: bundle.map(Into::into),
+            path: given(&filter.path).map(|path| nfc(path.trim_start_matches('/')).into()),
+            kind: given(&filter.kind).map(section_name),
+            tags: tags.filter(|tag| !tag.is_empty()).collect(),
+            fields: filter.fields.iter().map(|(key, value)| (folded(key), folded(value))).collect(),
+            author: given(&filter.author).map(Into::into),
+        };
+        let verdicts = Some(criteria).filter(|criteria| *criteria != Criteria::default());
+        let verdicts = verdicts.map(|it| context.model.verdicts.get(it, catalog.slot_count()));
+        let updated = TimeRange::parse(given(&filter.since), given(&filter.until), now);
+        let updated = updated.map_err(|error| error.within("filter"))?;
+        let status = given(&filter.status).map(status_cell);
+        Ok(Selection { catalog, bundle, verdicts, status, updated, now })
     }
 
     pub(super) fn is_everything(&self) -> bool {
-        let Selection { bundle, kind, tags, status, path, now: _ } = self;
-        bundle.is_none() && kind.is_none() && tags.is_empty() && status.is_none() && path.is_none()
+        self.verdicts.is_none() && self.status.is_none() && self.updated.is_everything()
     }
 
-    pub(super) fn admits(&self, concept: Concept<'_>) -> bool {
-        let fields = concept.compiled();
-        self.bundle.is_none_or(|bundle| concept.address().bundle() == bundle)
-            && self.kind.as_ref().is_none_or(|kind| fields.kind() == kind)
-            && self.status.as_ref().is_none_or(|status| fold(fields.status(self.now)) == **status)
-            && self
-                .path
-                .as_ref()
-                .is_none_or(|prefix| nfc(concept.address().path()).starts_with(&**prefix))
-            && self.tags.iter().all(|wanted| fields.tags().any(|tag| is_within(tag, wanted)))
+    /// Whether the document in `slot`, which must exist, passes.
+    #[inline]
+    pub(super) fn admits(&self, slot: Slot) -> bool {
+        let concept = || self.catalog.readable(slot);
+        let judge = |criteria: &Criteria| concept().is_some_and(|it| criteria.are_met_by(it));
+        let is_in_time =
+            || self.catalog.stamp(slot).is_some_and(|it| self.updated.contains(it.updated));
+        let has_status =
+            |status: &String| concept().is_some_and(|it| fold(it.status(self.now)) == **status);
+        self.verdicts.as_ref().is_none_or(|verdicts| verdicts.get(slot, judge))
+            && (self.updated.is_everything() || is_in_time())
+            && self.status.as_ref().is_none_or(has_status)
     }
-}
-
-/// Whether `tag` is `wanted`, or nested in it as `supplies/clay` is in `supplies`.
-fn is_within(tag: &str, wanted: &str) -> bool {
-    tag.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Empty for each way of asking for the concepts whose cell is `-`.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use commonplace_proto::v1::{Filter, GetConceptsRequest, GetManifestRequest, GetOutlinesRequest};
+use commonplace_proto::v1::{
+    Filter, GetConceptsRequest, GetManifestRequest, GetOutlinesRequest, GrepRequest,
+};
 use rand::prelude::*;
 
 use super::*;
@@ -31,6 +33,10 @@ fn text(rng: &mut StdRng) -> String {
         "aliases: wheel",
         "see: '[[kiln]]'",
         "bad: [",
+        "owner: lee",
+        "owner: [Kim, Lee]",
+        "supersedes: kiln",
+        "superseded_by: x/wet clay",
     ];
     let mut text = String::new();
     if rng.random_bool(0.7) {
@@ -67,8 +73,13 @@ fn compare(models: [&SearchModel; 2], documents: &Documents, rng: &mut StdRng) {
         Filter::default(),
         Filter { kind: some("note"), ..Filter::default() },
         Filter { tags: vec!["clay".into()], ..Filter::default() },
-        Filter { status: some(pick(rng, &["stale", "draft", "-"])), ..Filter::default() },
+        Filter {
+            status: some(pick(rng, &["stale", "draft", "superseded", "-"])),
+            ..Filter::default()
+        },
         Filter { path: some("x/"), ..Filter::default() },
+        Filter { fields: [("owner".into(), "lee".into())].into(), ..Filter::default() },
+        Filter { since: some("4d"), author: some("editor"), ..Filter::default() },
     ];
     for filter in filters.map(Some) {
         let bundle = rng.random_bool(0.3).then(|| "a".to_owned());
@@ -77,6 +88,12 @@ fn compare(models: [&SearchModel; 2], documents: &Documents, rng: &mut StdRng) {
         } else {
             format!("{} {}", pick(rng, &WORDS), pick(rng, &WORDS))
         };
+        assert_alike(models, &SearchRequest { filter: filter.clone(), ..query("") });
+        let pattern = pick(rng, &WORDS).into();
+        assert_alike(
+            models,
+            &GrepRequest { pattern, filter: filter.clone(), ..Default::default() },
+        );
         let k = Some(rng.random_range(1..10));
         assert_alike(models, &GetManifestRequest { bundle: bundle.clone(), ..Default::default() });
         assert_alike(

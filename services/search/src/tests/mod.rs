@@ -2,14 +2,17 @@
 
 mod context;
 mod convergence;
+mod filters;
+mod grep;
 mod reading;
 mod search;
+mod succession;
 mod written;
 
 use commonplace_models::{Model, Update};
 use commonplace_proto::v1::{GetContextRequest, Passage, SearchRequest};
-use commonplace_types::{Address, DocumentHash, Result, RevisionId};
-use jiff::Timestamp;
+use commonplace_types::{Address, DocumentHash, Result, RevisionId, Stamp};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     effort::Effort,
@@ -25,11 +28,18 @@ const NOW: Timestamp = Timestamp::constant(1_893_456_000, 0);
 fn update(address: &str, text: Option<&str>) -> Update<PreparedDocument> {
     let address: Address = address.parse().unwrap();
     match text {
-        Some(text) => {
-            Update::Put(SearchModel::prepare(address, DocumentHash::of(text.as_bytes()), text))
-        }
+        Some(text) => Update::Put(
+            SearchModel::prepare(address, DocumentHash::of(text.as_bytes()), text),
+            Some(stamp(text)),
+        ),
         None => Update::Remove(address),
     }
+}
+
+/// Each text was written by one of two authors, as many hours ago as it has bytes.
+fn stamp(text: &str) -> Stamp {
+    let updated = NOW - SignedDuration::from_hours(text.len() as i64);
+    Stamp { updated, author: ["even", "odd (editor)"][text.len() % 2].into() }
 }
 
 fn model(documents: &[(&str, &str)]) -> SearchModel {

@@ -77,6 +77,10 @@ async fn reads(times: &mut Times, tenant: &Client, before: &str, imported: &str)
         ("Source of one document `at`", format!("source/{document}?at={imported}")),
         ("History, a page", "history".into()),
         ("History of one document", format!("history?bundle={bundle}&path={path}")),
+        ("History of the last minute", "history?since=1m".into()),
+        ("History by an author who made nothing", "history?author=nobody".into()),
+        ("History of a bundle that nothing changed", "history?bundle=none".into()),
+        ("A revision by its first digits", format!("history?revision={}", &imported[..8])),
         ("Diff of one edit", format!("diff?from={before}")),
         ("Diff of all history, a page", format!("diff?from={imported}")),
     ] {
@@ -86,6 +90,9 @@ async fn reads(times: &mut Times, tenant: &Client, before: &str, imported: &str)
         ("Outline", "outline", json!({"ids": [id(7)]})),
         ("Get of 500 concepts", "get", json!({"ids": Value::from_iter((0..500).map(id))})),
         ("Search, `k` 1,000", "search", json!({"q": "note", "k": 1000})),
+        ("List, newest first", "search", json!({"filter": {"kind": "note"}})),
+        ("Grep for a common text", "grep", json!({"pattern": "the"})),
+        ("Grep for an absent text", "grep", json!({"pattern": "no such text"})),
         ("Sync", "sync", Value::Null),
     ] {
         times.of_request(name, || tenant.post(&format!("/v1/{route}"), body.clone())).await;
@@ -98,6 +105,14 @@ async fn reads(times: &mut Times, tenant: &Client, before: &str, imported: &str)
 async fn writes(times: &mut Times, tenant: &Client) {
     let append = change("edit", &address(8), json!({"edits": [{"append": "More.\n"}]}));
     times.of_request("Partial edit", || tenant.transact([append.clone()])).await;
+    let facts = std::cell::Cell::new(0);
+    let fact = || json!({"text": format!("The first usage is number {}.", facts.replace(facts.get() + 1))});
+    times.of_request("Remember", || tenant.post("/v1/remember", fact())).await;
+    let revision =
+        tenant.transact([change("edit", &address(8), json!({"edits": [{"append": "A slip.\n"}]}))]);
+    let revert = json!({"revision": revision.await.ok().header("x-revision")});
+    tenant.transact([append]).await.ok();
+    times.once("Revert, with a merge", tenant.post("/v1/revert", revert)).await.ok();
 
     let (before, document) = (tenant.revision().await, address(9));
     let to = json!({"replaces": tenant.hash(&document).await, "to": {"bundle": "moved", "path": "a.md"}});
@@ -140,13 +155,16 @@ async fn other_interfaces(
         let line = format!("Line {}.\n", edits.replace(edits.get() + 1));
         json!({"bundle": bundle, "path": path, "edits": [{"append": line}]})
     };
-    let tools: [(&str, &dyn Fn() -> serde_json::Value); 6] = [
+    let tools: [(&str, &dyn Fn() -> serde_json::Value); 9] = [
         ("manifest", &|| json!({})),
         ("search", &|| json!({"query": "first usage"})),
         ("context", &|| json!({"query": "first usage"})),
         ("get", &|| json!({"ids": [id(10)]})),
         ("read", &|| json!({"id": id(10)})),
         ("edit", &edit),
+        ("remember", &|| json!({"text": edit().to_string()})),
+        ("grep", &|| json!({"pattern": "no such text"})),
+        ("history", &|| json!({"since": "1h"})),
     ];
     for (tool, arguments) in tools {
         let call = || {

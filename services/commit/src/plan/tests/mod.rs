@@ -156,7 +156,10 @@ fn write(at: &str, content: &str) -> v1::Change {
 }
 
 fn edit(at: &str, kind: Kind) -> v1::Change {
-    change(at, Operation::Edit(v1::Edits { edits: vec![v1::Edit { kind: Some(kind) }] }))
+    change(
+        at,
+        Operation::Edit(v1::Edits { create: false, edits: vec![v1::Edit { kind: Some(kind) }] }),
+    )
 }
 
 fn append(at: &str, text: &str) -> v1::Change {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     effort::{Effort, Halt, PER_BYTE_SCANNED, PER_BYTE_SENT},
-    read::request::{Read, ReadContext},
+    read::request::{Read, ReadContext, superseded_by},
 };
 
 const DEFAULT_BUDGET: i64 = 4000;
@@ -62,7 +62,7 @@ impl Read for GetContextRequest {
     fn answer(&self, context: &ReadContext<'_>, effort: &mut Effort) -> Result<Self::Answer, Halt> {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET) as usize;
         effort.spend(budget, PER_BYTE_SENT)?;
-        let selection = Selection::new(context, &self.bundle, self.filter.as_ref());
+        let selection = Selection::new(context, &self.bundle, self.filter.as_ref())?;
         let ranking = Ranking::new(context, &self.q, selection, effort)?;
         let concepts = FEWEST_CONCEPTS + budget / BUDGET_PER_CONCEPT;
         let Best { ranked: mut sources, is_weak } =
@@ -144,7 +144,7 @@ fn describe(passage: &Candidate<'_>, context: &ReadContext<'_>) -> Passage {
     let text = from_first_line.trim_end();
     let chars =
         section.map_or(0..0, |_| source.body.body_chars(start..start + text.chars().count()));
-    let status = concept.compiled().status(context.now);
+    let status = concept.status(context.now);
     Passage {
         id: concept.id().into(),
         section: section.unwrap_or(fields::SECTION).into(),
@@ -153,5 +153,7 @@ fn describe(passage: &Candidate<'_>, context: &ReadContext<'_>) -> Passage {
         end: chars.end as u32,
         total: concept.compiled().body_chars() as u32,
         text: text.into(),
+        stamp: concept.stamp().map(Into::into),
+        superseded_by: superseded_by(concept),
     }
 }

@@ -1,5 +1,7 @@
 //! Orders the pieces of all concepts.
 
+use foldhash::HashMap;
+
 use super::candidates::Candidate;
 use crate::read::similarity::{Similarity, assumed_similarity};
 
@@ -51,6 +53,7 @@ pub(super) fn best_first<'a>(
     }
     // A rare word means little to a model, so the piece that is best by words is second at worst.
     raise_best(&mut scored, 1, |it| (it.words > 0.0).then(|| share(it) * it.words + concept(it)));
+    lift_successors(&mut scored);
     let weakest = scored.first().map_or(0.0, |(best, _)| best * MIN_SCORE_RATIO);
     scored.into_iter().filter(|(score, _)| *score >= weakest).map(|(_, it)| it).collect()
 }
@@ -68,4 +71,27 @@ fn raise_best(
         scored[place].0 = scored[lowest].0;
         scored[lowest..=place].rotate_right(1);
     }
+}
+
+/// Raises the pieces of each successor until its best comes before all of the concepts that it replaces.
+fn lift_successors(scored: &mut [(f32, Candidate<'_>)]) {
+    if !scored.iter().any(|(_, it)| it.source.ranked.concept.is_superseded()) {
+        return;
+    }
+    let (mut own_best, mut to_beat) = (HashMap::default(), HashMap::default());
+    for (score, it) in scored.iter() {
+        own_best.entry(it.slot()).or_insert_with(|| {
+            for successor in it.source.ranked.concept.current_successors() {
+                to_beat.entry(successor.slot()).or_insert(*score);
+            }
+            *score
+        });
+    }
+    for (score, it) in scored.iter_mut() {
+        let best = own_best[&it.slot()];
+        if let Some(old) = to_beat.get(&it.slot()).filter(|&&old| old >= best) {
+            *score = old.next_up() - (best - *score);
+        }
+    }
+    scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
 }
