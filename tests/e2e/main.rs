@@ -16,6 +16,7 @@ mod log;
 mod mcp;
 mod meaning;
 mod memory;
+mod python;
 mod reads;
 mod servers;
 mod settings_page;

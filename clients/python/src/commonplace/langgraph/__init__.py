@@ -1,0 +1,5 @@
+"""A LangGraph store. It needs the extra `langgraph`."""
+
+from .store import CommonplaceStore
+
+__all__ = ["CommonplaceStore"]
