@@ -1,7 +1,5 @@
 //! Gets the embed service its model.
 
-use std::{num::NonZero, thread::available_parallelism};
-
 use super::{options::Options, service::Settings};
 use crate::terminal::note;
 
@@ -15,16 +13,13 @@ pub(super) async fn settings(options: &Options) -> Option<Settings> {
         ));
         return None;
     }
-    // The other half is left to whoever is using the machine.
-    let half_the_cores = available_parallelism().map_or(1, NonZero::get).div_ceil(2);
-    let threads = embedder.embed_threads.map_or(half_the_cores, NonZero::get);
     let settings = [
         ("COMMONPLACE_EMBED_MODEL", Some(embedder.embed_model.clone())),
         ("COMMONPLACE_EMBED_ENDPOINT", embedder.embed_endpoint.clone()),
         ("COMMONPLACE_EMBED_API_KEY", embedder.embed_api_key.clone()),
         ("COMMONPLACE_EMBED_QUERY_PREFIX", embedder.embed_query_prefix.clone()),
         ("COMMONPLACE_EMBED_PASSAGE_PREFIX", embedder.embed_passage_prefix.clone()),
-        ("COMMONPLACE_EMBED_THREADS", Some(threads.to_string())),
+        ("COMMONPLACE_EMBED_THREADS", embedder.embed_threads.map(|count| count.to_string())),
     ];
     Some(settings.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
 }

@@ -161,12 +161,11 @@ impl VectorIndex {
     pub fn moved_towards(&self, query: &Vector, passages: &[Nearest], weight: f32) -> Vector {
         let mut sum = vec![0.0; self.rows.dimensions()];
         let each = weight / passages.len() as f32;
-        let rows = passages.iter().map(|passage| self.rows.get(passage.row));
-        let others = rows.map(|(bytes, scale)| (bytes, scale * each));
-        for (bytes, scale) in [(query.as_bytes(), query.scale)].into_iter().chain(others) {
-            sum.iter_mut()
-                .zip(bytes)
-                .for_each(|(sum, byte)| *sum += f32::from(byte.cast_signed()) * scale);
+        let others = passages.iter().map(|passage| (self.rows.vector(passage.row), each));
+        for (vector, weight) in [(query.clone(), 1.0)].into_iter().chain(others) {
+            for (sum, byte) in sum.iter_mut().zip(vector.as_bytes()) {
+                *sum += f32::from(byte.cast_signed()) * vector.scale * weight;
+            }
         }
         Vector::quantize(&sum)
     }

@@ -5,6 +5,7 @@
 
 mod index;
 mod key;
+mod packed;
 mod passage;
 mod pieces;
 mod rows;

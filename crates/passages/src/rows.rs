@@ -1,12 +1,12 @@
 //! Vectors in memory, laid out for scanning.
 //!
-//! A scan reads only each vector's signs, an eighth of its size. The number of signs in which two
+//! A scan reads only each vector's signs, a sixth of its size. The number of signs in which two
 //! vectors differ, their Hamming distance, is a rough measure of the angle between them.
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use crate::vector::Vector;
+use crate::{packed, vector::Vector};
 
 /// Rows are allocated a page at a time, so that growing never copies or doubles a large array.
 const PAGE_ROWS: usize = 8192;
@@ -33,6 +33,7 @@ pub(crate) struct Rows {
 struct Page {
     /// For each group of [`LANES`] rows: their first words, then their second words, and so on.
     signs: Vec<[u64; LANES]>,
+    /// Each row's vector, [packed](packed).
     bytes: Vec<u8>,
     scales: Vec<f32>,
     slots: Vec<u32>,
@@ -54,39 +55,45 @@ impl Rows {
 
     /// The memory that one row takes.
     pub(crate) fn row_bytes(&self) -> usize {
-        self.dimensions + self.words() * size_of::<u64>() + size_of::<(f32, u32)>()
+        self.packed_len() + self.words() * size_of::<u64>() + size_of::<(f32, u32)>()
     }
 
     /// Stores a vector of the right length, and gives its row.
     pub(crate) fn insert(&mut self, slot: u32, vector: &Vector) -> u32 {
         let row = self.free.pop().unwrap_or_else(|| self.grow());
-        let (words, place) = (self.words(), row as usize % PAGE_ROWS);
+        let (words, len, place) = (self.words(), self.packed_len(), row as usize % PAGE_ROWS);
         let page = &mut self.pages[row as usize / PAGE_ROWS];
         for (lanes, word) in page.signs[place / LANES * words..].iter_mut().zip(vector.signs()) {
             lanes[place % LANES] = word;
         }
-        page.bytes[place * self.dimensions..][..self.dimensions].copy_from_slice(vector.as_bytes());
-        (page.scales[place], page.slots[place]) = (vector.scale, slot);
+        let bytes = &mut page.bytes[place * len..][..len];
+        packed::pack(vector, bytes);
+        (page.scales[place], page.slots[place]) =
+            (packed::unpack(bytes, self.dimensions).scale, slot);
         row
     }
 
     pub(crate) fn remove(&mut self, row: u32) {
-        let place = row as usize % PAGE_ROWS;
+        let (len, place) = (self.packed_len(), row as usize % PAGE_ROWS);
         let page = &mut self.pages[row as usize / PAGE_ROWS];
-        page.bytes[place * self.dimensions..][..self.dimensions].fill(0);
+        page.bytes[place * len..][..len].fill(0);
         page.slots[place] = FREE;
         self.free.push(row);
     }
 
-    /// The bytes of a row's vector, and its scale.
+    /// The packed bytes of a row's vector, and its scale.
     pub(crate) fn get(&self, row: u32) -> (&[u8], f32) {
         let (page, place) = (&self.pages[row as usize / PAGE_ROWS], row as usize % PAGE_ROWS);
-        (&page.bytes[place * self.dimensions..][..self.dimensions], page.scales[place])
+        (&page.bytes[place * self.packed_len()..][..self.packed_len()], page.scales[place])
     }
 
     pub(crate) fn cosine(&self, row: u32, query: &Vector) -> f32 {
         let (bytes, scale) = self.get(row);
-        query.cosine_with(bytes, scale)
+        packed::dot(bytes, query.as_bytes()) as f32 * query.scale * scale
+    }
+
+    pub(crate) fn vector(&self, row: u32) -> Vector {
+        packed::unpack(self.get(row).0, self.dimensions)
     }
 
     /// The `count` rows whose signs are nearest to those of `query`, each with its slot, among those
@@ -148,25 +155,29 @@ impl Rows {
         found
     }
 
+    fn packed_len(&self) -> usize {
+        packed::len(self.dimensions)
+    }
+
     fn words(&self) -> usize {
         self.dimensions.div_ceil(u64::BITS as usize)
     }
 
     fn grow(&mut self) -> u32 {
-        let (row, words) = (self.len(), self.words());
+        let (row, words, len) = (self.len(), self.words(), self.packed_len());
         if row.is_multiple_of(PAGE_ROWS) {
             // A small tenant's only page grows by doubling. Later ones would leave garbage that way.
             let rows = row.min(PAGE_ROWS);
             self.pages.push(Page {
                 signs: Vec::with_capacity(rows / LANES * words),
-                bytes: Vec::with_capacity(rows * self.dimensions),
+                bytes: Vec::with_capacity(rows * len),
                 scales: Vec::with_capacity(rows),
                 slots: Vec::with_capacity(rows),
             });
         }
         let (page, rows) = (&mut self.pages[row / PAGE_ROWS], row % PAGE_ROWS + 1);
         page.signs.resize(rows.div_ceil(LANES) * words, [0; LANES]);
-        page.bytes.resize(rows * self.dimensions, 0);
+        page.bytes.resize(rows * len, 0);
         page.scales.push(0.0);
         page.slots.push(FREE);
         row as u32

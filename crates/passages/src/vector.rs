@@ -35,11 +35,7 @@ impl Vector {
 
     /// From -1 to 1.
     pub fn cosine(&self, other: &Self) -> f32 {
-        self.cosine_with(&other.bytes, other.scale)
-    }
-
-    pub(crate) fn cosine_with(&self, bytes: &[u8], scale: f32) -> f32 {
-        dot(&self.bytes, bytes) as f32 * self.scale * scale
+        dot(&self.bytes, &other.bytes) as f32 * self.scale * other.scale
     }
 
     /// One bit for each dimension, set where it is positive.

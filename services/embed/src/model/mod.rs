@@ -42,8 +42,6 @@ pub(crate) enum Lane {
 }
 
 impl Lane {
-    const ALL: [Self; 3] = [Self::Queries, Self::Edits, Self::Bulk];
-
     fn name(self) -> &'static str {
         match self {
             Self::Queries => "queries",
@@ -76,8 +74,7 @@ pub(crate) struct Embedder {
 }
 
 enum Backend {
-    /// By lane.
-    Local([Threads; 3]),
+    Local(Threads),
     Endpoint(Endpoint),
 }
 
@@ -161,17 +158,14 @@ impl Backend {
         let model = spawn_blocking(move || OnnxModel::load(&folder)).await?;
         let model = Arc::new(model.with_context(|| format!("cannot load the model {name}"))?);
         let cores = available_parallelism().map_or(1, NonZero::get);
-        let count = |lane| match lane {
-            Lane::Queries => cores,
-            Lane::Edits | Lane::Bulk => options.embed_threads.map_or(cores, NonZero::get),
-        };
-        Ok((Self::Local(Lane::ALL.map(|lane| Threads::start(&model, lane, count(lane)))), model.id))
+        let for_passages = options.embed_threads.map_or(cores.div_ceil(2), NonZero::get);
+        Ok((Self::Local(Threads::start(&model, cores, for_passages)), model.id))
     }
 
     async fn embed(&self, lane: Lane, texts: Vec<String>) -> Result<Vec<Embedding>> {
         match self {
-            Self::Local(lanes) => {
-                try_join_all(texts.into_iter().map(|text| lanes[lane as usize].embed(text))).await
+            Self::Local(threads) => {
+                try_join_all(texts.into_iter().map(|text| threads.embed(lane, text))).await
             }
             Self::Endpoint(endpoint) => endpoint.embed(&texts).await,
         }

@@ -29,7 +29,7 @@ pub struct EmbedderOptions {
     /// What the model expects before a passage, such as "passage: " for E5
     #[arg(long, env = "COMMONPLACE_EMBED_PASSAGE_PREFIX", value_name = "TEXT")]
     pub embed_passage_prefix: Option<String>,
-    /// How many passages to embed at once [default: the cores; under `up`, half of them]
+    /// How many passages to embed at once [default: half the cores]
     #[arg(long, env = "COMMONPLACE_EMBED_THREADS", value_name = "N")]
     pub embed_threads: Option<NonZero<usize>>,
 }

@@ -8,9 +8,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     ranking::{Ranked, Ranking},
-    similarity::{MIN_SIMILARITY, PER_VECTOR, Similarity, assumed_similarity},
+    similarity::{MIN_SIMILARITY, Similarity, assumed_similarity},
 };
-use crate::effort::{Effort, Halt};
 
 /// Each way nominates this many concepts, or as many as were asked for.
 pub(super) const NOMINEES: usize = 100;
@@ -55,9 +54,8 @@ pub(super) fn fuse<'a>(
     similarity: &Similarity<'_>,
     (by_words, count): (&[Ranked<'a>], usize),
     feedback: Feedback,
-    effort: &mut Effort,
-) -> Result<Fused<'a>, Halt> {
-    let mut nominees = nominate(ranking, similarity, by_words, count, effort)?;
+) -> Fused<'a> {
+    let mut nominees = nominate(ranking, similarity, by_words, count);
     let best_by_words = by_words.first().map(|best| best.concept.slot());
     let is_best_by_words = |it: &Nominee<'_>| Some(it.ranked.concept.slot()) == best_by_words;
     let measured = nominees.iter().filter_map(|it| Some((it.nearest?, it.ranked.concept.id())));
@@ -81,12 +79,12 @@ pub(super) fn fuse<'a>(
     let rare = nominees.iter().take_while(|it| it.has_rare_identifier).count();
     let nearest = nearest.filter(|_| similarity.is_good(best_similarity)).map(|it| Slot(it.slot));
     raise(&mut nominees, LOWEST_PLACE_OF_BEST.max(rare), [best_by_words, nearest]);
-    Ok(Fused {
+    Fused {
         ranked: nominees.into_iter().map(|it| it.ranked).collect(),
         best_similarity,
         best_by_words_has_vector: !is_unmeasured,
         has_rare_identifier: rare > 0,
-    })
+    }
 }
 
 /// Moves each of `slots` that stands below the place `lowest` up to there. The first ends up highest.
@@ -105,8 +103,7 @@ fn nominate<'a>(
     similarity: &Similarity<'_>,
     by_words: &[Ranked<'a>],
     count: usize,
-    effort: &mut Effort,
-) -> Result<Vec<Nominee<'a>>, Halt> {
+) -> Vec<Nominee<'a>> {
     let (catalog, index) = (&ranking.model.catalog, &ranking.model.index);
     let (vectors, query) = (&similarity.index, similarity.query);
     let rare: HashSet<_> = index
@@ -114,8 +111,6 @@ fn nominate<'a>(
         .filter(|&it| ranking.selection.admits(Slot(it)))
         .collect();
     let worded = by_words.iter().map(|it| it.concept.slot().0).chain(rare.iter().copied());
-    let compared: usize = worded.clone().map(|slot| vectors.passage_count(slot)).sum();
-    effort.spend(compared + count * PASSAGES_PER_NOMINEE, PER_VECTOR)?;
 
     let mut scanned = vectors
         .scan(&query.vector, count * PASSAGES_PER_NOMINEE, |it| ranking.selection.admits(Slot(it)));
@@ -144,7 +139,7 @@ fn nominate<'a>(
             has_rare_identifier,
         })
     };
-    Ok(nearest.into_iter().filter_map(nominee).collect())
+    nearest.into_iter().filter_map(nominee).collect()
 }
 
 /// Scores the nominees and puts the best first. Those with a rare identifier take the upper half of the scale.

@@ -27,9 +27,6 @@ const PER_POSTING: usize = 2;
 /// The cost of a posting under a filter. A narrow filter keeps the top-k threshold low, so that few
 /// matches can be skipped.
 const PER_FILTERED_POSTING: usize = 6;
-/// The cost of scanning one passage's signs, without and with a filter.
-const PER_PASSAGE: usize = 2;
-const PER_FILTERED_PASSAGE: usize = 30;
 /// By words alone, nothing matches well if the best concept has less than this share of the question.
 const MIN_COVERAGE: f32 = 0.15;
 /// If no passage is similar either, it needs this much.
@@ -119,17 +116,10 @@ impl<'a> Ranking<'a> {
             if self.selection.is_everything() { PER_POSTING } else { PER_FILTERED_POSTING };
         effort.spend(self.model.index.cost(&self.query), per_posting)?;
         effort.spend(count, PER_CONCEPT)?;
-        if let Some(similarity) = &self.similarity {
-            let each =
-                if self.selection.is_everything() { PER_PASSAGE } else { PER_FILTERED_PASSAGE };
-            effort.spend(similarity.index.passages(), each)?;
-        }
 
         let named = self.named(k, effort)?;
         let by_words: Vec<_> = self.by_score(count, |slot| self.selection.admits(slot)).collect();
-        let fused =
-            self.similarity.as_ref().map(|it| fuse(self, it, (&by_words, count), feedback, effort));
-        let fused = fused.transpose()?;
+        let fused = self.similarity.as_ref().map(|it| fuse(self, it, (&by_words, count), feedback));
         let is_weak = named.is_empty() && !self.matches_well(by_words.first(), fused.as_ref());
 
         let mut seen = HashSet::default();

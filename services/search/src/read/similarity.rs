@@ -28,8 +28,6 @@ const MIN_KNOWN_SHARE: f32 = 0.25;
 /// In a language that the model does not know, meaning keeps this much of its weight. It then only
 /// orders what the words found.
 const MIN_TRUST: f32 = 0.1;
-/// The cost of comparing a vector in full.
-pub(super) const PER_VECTOR: usize = 60;
 
 /// A question's vector, with the vectors of the revision that is being read.
 pub(super) struct Similarity<'a> {
@@ -50,9 +48,10 @@ impl<'a> Similarity<'a> {
         if !context.model.vectors.contains(vectors) {
             return Ok(None);
         }
+        // It has waited milliseconds for the model, so a quick first try could save little, and would scan twice.
+        effort.spend_unbounded()?;
         // A commit of any size may have come since the vectors were loaded.
         if vectors.has_stale() {
-            effort.spend_unbounded()?;
             vectors.cut_stale(context.tenant, context.model, Cost::UNBOUNDED);
         }
         let known_share = context.model.index.known_share(words);
