@@ -80,8 +80,7 @@ pub(crate) struct Get {
 /// `text` under a line with its title, and with its range if it is a part.
 pub(super) fn framed(title: &str, (start, end, total): (u32, u32, u32), text: &str) -> String {
     let text = text.strip_suffix('\n').unwrap_or(text);
-    // Frontmatter has no range in the body.
-    if start == 0 && (end == total || end == 0) {
+    if start == 0 && end == total {
         return format!("@@ {title}\n{text}\n");
     }
     format!("@@ {title} [{start}..{end} of {total}]\n{text}\n")

@@ -89,7 +89,7 @@ pub(crate) struct Context {
 }
 
 pub(super) fn render(passage: &api::Passage) -> String {
-    framed(&passage.heading(), (passage.start, passage.end, passage.total), &passage.text)
+    framed(&passage.heading(), passage.partial_range().unwrap_or_default(), &passage.text)
 }
 
 impl Run for Context {

@@ -21,7 +21,7 @@ async def play(agent: Agent) -> None:
     await agent.call("remember", text="The staging database listens on port 5433.", topic="staging")
 
     recalled = await agent.call("context", query="on which weekday do deployments happen")
-    assert recalled.startswith(f"@@ {first} ") and "Z by admin (test-agent))" in recalled, recalled
+    assert recalled.startswith(f"@@ {first} ") and " (test-agent))\n" in recalled, recalled
 
     # It corrects a slip in a note.
     staging = (await agent.call("context", query="staging database port")).split()[1]

@@ -129,6 +129,12 @@ pub struct Passage {
 }
 
 impl Passage {
+    /// `start`, `end` and `total`, unless it is frontmatter, or the whole body but for its last line break.
+    pub fn partial_range(&self) -> Option<(u32, u32, u32)> {
+        let is_whole = self.start == 0 && (self.end == 0 || self.end + 1 >= self.total);
+        (!is_whole).then_some((self.start, self.end, self.total))
+    }
+
     /// Its id and section, followed by what says how far to trust it: its status, its date and its author.
     pub fn heading(&self) -> String {
         let status = match &self.superseded_by[..] {

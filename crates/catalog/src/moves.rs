@@ -36,6 +36,11 @@ impl MovePlan {
         self.documents.keys()
     }
 
+    /// Whether any link of the document at `address` changes.
+    pub fn rewrites(&self, address: &Address) -> bool {
+        self.documents.get(address).is_some_and(|retargets| !retargets.is_empty())
+    }
+
     /// The new text of one of [`Self::documents`].
     pub fn rewrite(&self, address: &Address, text: &str) -> String {
         match self.documents.get(address).filter(|retargets| !retargets.is_empty()) {

@@ -116,6 +116,8 @@ pub(crate) enum Site {
     Wikilink(Range<usize>),
     /// In a frontmatter value.
     InValue(Range<usize>, Quoting),
+    /// In a frontmatter value whose escapes hide where it is. It is not rewritten.
+    Escaped,
     /// In a frontmatter value without quotes that is all link, and may need quotes once it is changed.
     Unquoted {
         target: Range<usize>,

@@ -5,6 +5,7 @@
 
 use std::{
     borrow::Cow,
+    collections::HashSet,
     ops::Range,
     time::{Duration, Instant},
 };
@@ -72,19 +73,29 @@ fn changes<'a>(base: &[&'a str], changed: &'a [&'a str]) -> Vec<Hunk<'a>> {
     hunks
 }
 
-/// Whether `longer` makes the same change as `shorter`, and perhaps adds lines beside it.
+/// Whether `longer` makes the change of `shorter`, and perhaps more beside it.
 fn extends(longer: &Hunk<'_>, shorter: &Hunk<'_>) -> bool {
-    let has_its_lines =
-        longer.lines.starts_with(shorter.lines) || longer.lines.ends_with(shorter.lines);
     // To rewrite lines is no extension of deleting them.
-    longer.base == shorter.base
-        && has_its_lines
-        && longer.lines.is_empty() == shorter.lines.is_empty()
+    if shorter.lines.is_empty() {
+        return longer.base == shorter.base && longer.lines.is_empty();
+    }
+    let is_within = longer.base.start <= shorter.base.start && shorter.base.end <= longer.base.end;
+    let opens = longer.base.start == shorter.base.start && longer.lines.starts_with(shorter.lines);
+    let closes = longer.base.end == shorter.base.end && longer.lines.ends_with(shorter.lines);
+    is_within && (opens || closes)
 }
 
 /// Two insertions at one place overlap too, since nothing says which goes first.
 fn overlap(first: &Hunk<'_>, second: &Hunk<'_>) -> bool {
-    second.base.start < first.base.end || first.base == second.base
+    // If changes that touch add the same line, one side may have made the other's change already.
+    let repeats = || {
+        let added: HashSet<_> =
+            first.lines.iter().filter(|it| it.contains(char::is_alphanumeric)).collect();
+        second.lines.iter().any(|line| added.contains(line))
+    };
+    second.base.start < first.base.end
+        || first.base == second.base
+        || (second.base.start == first.base.end && repeats())
 }
 
 #[cfg(test)]
@@ -102,6 +113,7 @@ mod tests {
             ("a\nb\n", "A\nb\n", "a\nB\n", Some("A\nB\n")),
             ("a\nb\n", "a\nB\n", "a\nB\n", Some("a\nB\n")),
             ("a\nb\n", "a\nB\nc\n", "a\nB\n", Some("a\nB\nc\n")),
+            ("a\nc\n", "a\nb\nC\n", "a\nb\nc\n", Some("a\nb\nC\n")),
             ("a\n", "a\n", "a", Some("a")),
             ("a\nb\n", "a\nx\n", "a\n", None),
             ("a\nb\n", "a\nx\n", "a\ny\n", None),
@@ -136,6 +148,11 @@ mod tests {
             let Some(merged) = merge(&base.concat(), &ours.concat(), &theirs.concat()) else {
                 continue;
             };
+            let again = merge(&base.concat(), &merged, &theirs.concat());
+            assert!(
+                again.as_ref().is_none_or(|again| *again == merged),
+                "{again:?} after {merged:?}"
+            );
             let merged: Vec<_> = merged.split_inclusive('\n').map(String::from).collect();
             for (side, other) in [(&ours, &theirs), (&theirs, &ours)] {
                 let kept = side.iter().filter(|it| other.contains(it) || !base.contains(it));

@@ -42,6 +42,7 @@ pub fn rewrite_links<'a>(
 
 fn replacement(source: &str, site: Site, target: &str) -> Option<(Range<usize>, String)> {
     let opening = match site {
+        Site::Escaped => return None,
         Site::Wikilink(range) => return Some((range, target.to_owned())),
         Site::InValue(range, quoting) => return Some((range, escape(target, quoting))),
         Site::Unquoted { target: old, whole } if needs_quotes(target) => {

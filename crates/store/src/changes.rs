@@ -71,15 +71,21 @@ pub async fn made_by(
     rows.within("postgres changes", TEXT_TIMEOUT).await?.iter().map(logged_change).collect()
 }
 
-/// The moves that were made after `revision`, oldest first.
-pub async fn moves_after(
+/// All the moves after `revision`, and the later deletions and creations at the addresses that it or they changed.
+pub async fn comings_and_goings_after(
     connection: &mut PgConnection,
     tenant: &TenantName,
     revision: RevisionId,
 ) -> Result<Vec<LoggedChange>> {
     let rows = sqlx::query(
-        "SELECT seq, address, before, after, origin FROM changes
-         WHERE tenant = $1 AND seq > $2 AND origin IS NOT NULL ORDER BY seq",
+        "WITH later AS MATERIALIZED (
+             SELECT seq, address, before, after, origin FROM changes
+             WHERE tenant = $1 AND seq > $2 AND (origin IS NOT NULL OR (before IS NULL) <> (after IS NULL))
+         ), followed AS (
+             SELECT address FROM changes WHERE tenant = $1 AND seq = $2
+             UNION SELECT address FROM later WHERE origin IS NOT NULL
+         )
+         SELECT * FROM later WHERE address IN (SELECT address FROM followed)",
     );
     let rows = rows.bind(tenant.as_str()).bind(revision.seq()).fetch_all(connection);
     rows.within("postgres moves", BULK_TIMEOUT).await?.iter().map(logged_change).collect()

@@ -35,6 +35,7 @@ async fn an_ambiguous_id_or_an_unknown_bundle_lists_the_candidates() {
         ("read", json!({"id": "Plan"})),
         ("edit", json!({"path": "yard/plan.md", "edits": [{"append": "x"}]})),
         ("move", json!({"path": "plan", "to": "b"})),
+        ("edit", json!({"bundle": "studio", "id": "plan", "edits": [{"append": "x"}]})),
         ("history", json!({"path": "plan"})),
         ("remember", json!({"text": "Three.", "supersedes": ["plan"]})),
     ] {
@@ -43,6 +44,11 @@ async fn an_ambiguous_id_or_an_unknown_bundle_lists_the_candidates() {
             &["could mean x/plan, y/plan"],
         );
     }
+    let elsewhere = json!({"bundle": "yard", "id": "kiln", "edits": [{"append": "x"}]});
+    assert_mentions(
+        &call(&studio, "edit", elsewhere).await.unwrap_err(),
+        &["yard/kiln. It could mean kiln"],
+    );
     for (tool, arguments) in [
         ("context", json!({"query": "cone", "bundle": "studoi"})),
         ("search", json!({"filter": "bundle:studoi"})),
@@ -77,11 +83,17 @@ async fn every_tool_takes_an_id_or_a_path_and_the_start_of_a_revision() {
     let history = send("history", json!({"path": "oven", "since": first})).await;
     assert_mentions(
         &history,
-        &["moved studio/kiln.md to studio/oven.md", "edited studio/kiln.md", "Slip"],
+        &[
+            "moved studio/kiln.md to studio/oven.md",
+            "edited studio/kiln.md",
+            "Slip",
+            r"-Fire to cone 6.\n+Fire to cone 60.",
+        ],
     );
     assert!(!history.contains("added"), "{history}");
 
-    send("revert", json!({"revision": slip, "path": "oven"})).await;
+    let undone = send("revert", json!({"revision": slip, "path": "oven"})).await;
+    assert!(undone.ends_with("-Fire to cone 60.\n+Fire to cone 6."), "{undone}");
     assert_eq!(studio.read("studio/oven.md").await, format!("{KILN}Vent.\n"));
     assert_mentions(&send("revert", json!({"revision": slip})).await, &["already undone"]);
     send("write", json!({"path": "yard/a.md", "content": "A."})).await;
@@ -136,7 +148,7 @@ async fn a_commit_names_the_client_beside_the_token() {
         );
         assert_mentions(
             &call(&caller, "history", json!({"author": name})).await.unwrap(),
-            &["added memory/"],
+            &["added memory/", r#""lines":"+Cones melt.""#],
         );
     }
 }

@@ -82,16 +82,15 @@ async fn a_contradiction_is_shown_and_can_then_be_superseded_and_undone() {
 #[tokio::test]
 async fn a_change_of_letter_case_is_stored_when_it_is_meant_as_a_correction() {
     let caller = tenant().await;
-    let old = remember(&caller, json!({"text": "The variable is Kiln_Url."})).await;
+    let old = remember(&caller, json!({"text": "The variable is Kiln_Url.", "topic": "env"})).await;
     let fact = |text| json!({"text": text, "supersedes": old["id"]});
     assert_eq!(
         remember(&caller, fact("The variable is Kiln_Url.")).await["revision"],
         old["revision"]
     );
-    assert_eq!(
-        remember(&caller, fact("The variable is KILN_URL.")).await["superseded"],
-        json!([old["id"]])
-    );
+    let new = remember(&caller, fact("The variable is KILN_URL.")).await;
+    assert_eq!(new["superseded"], json!([old["id"]]));
+    assert!(address(&new).starts_with("memory/env/"), "it has not kept the topic: {new}");
 }
 
 #[tokio::test]
@@ -129,4 +128,26 @@ async fn only_an_edit_with_create_starts_a_document() {
         .transact([change("write", "a/b.md", json!({"content": "", "create": true}))])
         .await
         .expect(400);
+}
+
+#[tokio::test]
+async fn a_known_fact_gains_a_topic_and_a_predecessor_and_loses_nothing() {
+    let caller = tenant().await;
+    let edited = "---\r\ntype: memory\r\nsupersedes:\r\n\r\n- not-yet # why\r\n---\r\nOne.";
+    let flow = "---\ntype: memory\nsupersedes: [x]\n---\nTwo.";
+    caller
+        .transact([
+            create("memory/one.md", edited),
+            create("memory/two.md", flow),
+            create("a/old.md", ""),
+        ])
+        .await
+        .ok();
+    remember(&caller, json!({"text": "One.", "topic": "staging", "supersedes": "old"})).await;
+    for topic in ["prod", "it's", "Prod"] {
+        assert_eq!(remember(&caller, json!({"text": "One.", "topic": topic})).await["id"], "one");
+    }
+    let expected = "---\ntype: memory\nsupersedes:\n- \"../a/old.md\"\n\n- not-yet # why\ntopic: ['staging', 'prod', 'it''s']\n---\nOne.";
+    assert_eq!(caller.read("memory/one.md").await, expected.replace('\n', "\r\n"));
+    caller.post("/v1/remember", json!({"text": "Two.", "supersedes": "old"})).await.expect(409);
 }

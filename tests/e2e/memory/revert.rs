@@ -142,3 +142,57 @@ async fn a_revert_brings_back_no_redacted_text() {
     }
     revert(&caller, &"1".repeat(64)).await.expect(409);
 }
+
+#[tokio::test]
+async fn a_revert_knows_a_document_from_another_that_took_its_path() {
+    let caller = tenant().await;
+    let created = commit(&caller, create("a/one.md", "keep\nprivate\n")).await;
+    let shortened = commit(&caller, edit("a/one.md", json!({"old": "private\n", "new": ""}))).await;
+    caller.remove("a/one.md").await;
+    let deleted = caller.revision().await;
+    commit(&caller, create("a/two.md", "unrelated\n")).await;
+    move_to(&caller, "a/two.md", "a/one.md").await;
+    for revision in [&shortened, &deleted] {
+        revert(&caller, revision).await.expect(409);
+    }
+    assert_eq!(revert(&caller, &created).await.ok().json()["documents"], json!([]));
+
+    // It is the same document again after its deletion is undone, a move, and a restore that moves it back.
+    caller.remove("a/one.md").await;
+    let back = revert(&caller, &deleted).await.ok().header("x-revision");
+    let head = move_to(&caller, "a/one.md", "a/three.md").await;
+    assert_eq!(revert(&caller, &deleted).await.ok().json()["documents"], json!([]));
+    caller.post("/v1/restore", json!({"revision": back, "expectedRevision": head})).await.ok();
+    revert(&caller, &shortened).await.ok();
+    revert(&caller, &created).await.ok();
+    assert_eq!(export(&caller).await, Documents::new());
+}
+
+#[tokio::test]
+async fn links_keep_their_targets_across_the_moves_before_and_after_a_revert() {
+    let caller = tenant().await;
+    let documents = [
+        ("a/x/t.md", ""),
+        ("a/y/t.md", ""),
+        ("a/x/m.md", "M\n"),
+        ("a/x/gone.md", "[t](t.md)\n"),
+        ("a/x/cut.md", "[t](t.md)\n"),
+    ];
+    caller.transact(documents.map(|(at, text)| create(at, text))).await.ok();
+    let moved = move_to(&caller, "a/x/m.md", "a/y/m.md").await;
+    commit(&caller, edit("a/y/m.md", json!({"append": "[t](t.md)\n"}))).await;
+    revert(&caller, &moved).await.ok();
+    assert_eq!(caller.read("a/x/m.md").await, "M\n[t](../y/t.md)\n");
+
+    let delete =
+        change("delete", "a/x/gone.md", json!({"replaces": caller.hash("a/x/gone.md").await}));
+    let cut = edit("a/x/cut.md", json!({"old": "[t](t.md)\n", "new": ""}));
+    let revision = caller.transact([delete, cut]).await.ok().header("x-revision");
+    move_to(&caller, "a/x/t.md", "a/x/u.md").await;
+    move_to(&caller, "a/x/cut.md", "a/cut.md").await;
+    revert(&caller, &revision).await.ok();
+    assert_eq!(
+        [caller.read("a/x/gone.md").await, caller.read("a/cut.md").await],
+        ["[t](u.md)\n", "[t](x/u.md)\n"]
+    );
+}

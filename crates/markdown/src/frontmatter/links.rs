@@ -82,19 +82,27 @@ impl Frontmatter {
         quoting: Quoting,
     ) {
         let destination = text.strip_suffix(')').and_then(|link| Some(link.split_once("](")?.1));
-        let Some(target) = destination_path(destination.unwrap_or(text).trim()) else { return };
-        let is_none = ["-", "none", "n/a"].iter().any(|word| target.eq_ignore_ascii_case(word));
+        let is_name = |name: &&str| {
+            let is_none =
+                ["", "-", "none", "n/a"].iter().any(|word| name.eq_ignore_ascii_case(word));
+            !is_none && !name.contains("://") && !name.contains('\n')
+        };
+        let target =
+            destination.map_or(Some(text.trim()).filter(is_name), |it| destination_path(it.trim()));
+        let Some(target) = target else { return };
         // A comment may follow the value, so the search starts at its link, or else at its beginning.
         let written = &source[range.clone()];
         let from = destination.and_then(|_| written.find("](")).unwrap_or(0);
-        let Some(offset) = written[from..].find(target).filter(|_| !is_none) else { return };
-        let at = range.start + from + offset;
-        let place = at..at + target.len();
-        let site = match quoting {
-            Quoting::Plain if target == text => {
+        let escaped =
+            if matches!(quoting, Quoting::Single) { &target.replace('\'', "''") } else { target };
+        let place = written[from..].find(escaped).map(|offset| range.start + from + offset);
+        let at = place.unwrap_or(range.start);
+        let site = match (place.map(|at| at..at + escaped.len()), quoting) {
+            (None, _) => Site::Escaped,
+            (Some(place), Quoting::Plain) if target == text => {
                 Site::Unquoted { target: place.clone(), whole: place }
             }
-            _ => Site::InValue(place, quoting),
+            (Some(place), _) => Site::InValue(place, quoting),
         };
         let kind = if destination.is_some() { LinkKind::Path } else { LinkKind::Wiki };
         self.add_mention(kind, target.to_owned(), at, site);

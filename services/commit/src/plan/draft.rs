@@ -122,6 +122,20 @@ impl<'a> Draft<'a> {
         self.text(address).ok_or_else(|| self.needs_texts([address]))
     }
 
+    /// The text with this hash, or else the request for it.
+    pub(super) fn text_with(&self, hash: DocumentHash) -> Result<Arc<str>, Stop> {
+        self.texts.get(&hash).cloned().ok_or(Stop::NeedsTexts(vec![hash]))
+    }
+
+    /// Asks at once for all of these texts that it lacks.
+    pub(super) fn require_texts(
+        &self,
+        hashes: impl Iterator<Item = DocumentHash>,
+    ) -> Result<(), Stop> {
+        let lacking: Vec<_> = hashes.filter(|hash| !self.texts.contains_key(hash)).collect();
+        if lacking.is_empty() { Ok(()) } else { Err(Stop::NeedsTexts(lacking)) }
+    }
+
     /// Asks for the texts that it lacks of the documents at `addresses`.
     pub(super) fn needs_texts<'i>(&self, addresses: impl IntoIterator<Item = &'i Address>) -> Stop {
         let hashes = addresses.into_iter().filter_map(|address| self.hash(address));

@@ -1,7 +1,7 @@
 //! Stores a fact as a note of its own, unless a current note already says it.
 
 use commonplace_catalog::{Catalog, Concept};
-use commonplace_markdown::{FactKey, one_line};
+use commonplace_markdown::{FactKey, fold, one_line};
 use commonplace_proto::{convert::non_empty, v1};
 use commonplace_runtime::Cost;
 use commonplace_types::{Address, Error, Principal, Result, byte_offset, nfc};
@@ -58,27 +58,33 @@ impl Remember {
         let already = known.map(Concept::supersedes).unwrap_or_default();
         superseded.retain(|old| already.iter().chain(&known).all(|it| it.slot() != old.slot()));
 
+        let inherited = superseded
+            .iter()
+            .flat_map(|old| old.compiled().other_fields())
+            .find(|it| it.0 == "topic");
+        let topic = self.topic.as_deref().or(inherited.map(|(_, topic)| topic));
         let address = match known {
             Some(note) => note.address().clone(),
-            None => self.free_address(draft)?,
+            None => self.free_address(draft, topic)?,
         };
         let created = known.is_none();
-        if created || !superseded.is_empty() {
-            let mut source = match known {
+        let lacks_topic =
+            |topic: &&str| known.is_some_and(|it| !it.compiled().has_field("topic", &fold(topic)));
+        let new_topic = self.topic.as_deref().filter(lacks_topic);
+        if created || new_topic.is_some() || !superseded.is_empty() {
+            let source = match known {
                 Some(_) => draft.require_text(&address)?.to_string(),
-                None => note::source(&self.text, self.topic.as_deref(), self.now),
+                None => note::source(&self.text, topic, self.now),
             };
-            let mut all: Vec<_> =
-                already.iter().chain(&superseded).map(|it| it.address()).collect();
-            all.sort_unstable();
-            all.dedup();
-            if !all.is_empty() {
-                source = note::superseding(&source, &address, &all).ok_or_else(|| {
+            let mut addresses: Vec<_> = superseded.iter().map(|old| old.address()).collect();
+            addresses.sort_unstable();
+            addresses.dedup();
+            let source =
+                note::amended(&source, &address, &addresses, new_topic).ok_or_else(|| {
                     Error::conflict(format!(
-                        "{address} already says this: add `supersedes` to it with an edit"
+                        "{address} already says this: change its frontmatter with an edit"
                     ))
                 })?;
-            }
             draft.write(vec![CompiledText::compile(address.clone(), source)], Vec::new());
         }
 
@@ -113,11 +119,11 @@ impl Remember {
     }
 
     /// The number in the name is that of the revision, so a deleted note's id is never used again.
-    fn free_address(&self, draft: &Draft<'_>) -> Result<Address> {
+    fn free_address(&self, draft: &Draft<'_>, topic: Option<&str>) -> Result<Address> {
         let mut number = draft.head.revision.seq();
         loop {
             number += 1;
-            let path = note::path(self.topic.as_deref(), self.now, number);
+            let path = note::path(topic, self.now, number);
             let address = draft.catalog().stored_address(&Address::new(&self.bundle, &path)?);
             if draft.hash(&address).is_none() {
                 return Ok(address);

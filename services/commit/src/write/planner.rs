@@ -1,7 +1,7 @@
 //! Plans a batch of writes, and reads from the database whatever each plan needs.
 
-use commonplace_catalog::{Catalog, Change};
-use commonplace_models::{Rewind, prepare_updates};
+use commonplace_catalog::Catalog;
+use commonplace_models::{Rewind, Update, prepare_updates};
 use commonplace_runtime::{Cost, offload, offload_beside};
 use commonplace_store::{
     PgConnection,
@@ -129,9 +129,8 @@ impl Planner<'_, '_> {
         let numbers = [revision.seq()];
         let changes =
             changes::made_by(&mut *connection, tenant, &numbers, Subject::All, u32::MAX).await?;
-        let later_moves = changes::moves_after(connection, tenant, revision).await?;
-        let reversal =
-            offload(Cost::UNBOUNDED, || revert.reversal(self.draft, &changes, &later_moves))?;
+        let later = changes::comings_and_goings_after(connection, tenant, revision).await?;
+        let reversal = offload(Cost::UNBOUNDED, || revert.reversal(self.draft, &changes, &later))?;
 
         // Whatever was erased after the revision is hidden from it, and so from its parent too.
         let gone =
@@ -142,7 +141,10 @@ impl Planner<'_, '_> {
             if chunk.without_text > 0 {
                 return Err(gone());
             }
-            restored.extend(prepare_updates::<Catalog>(&chunk)?.iter().map(Change::from));
+            let updates = prepare_updates::<Catalog>(&chunk)?.into_iter();
+            restored.extend(updates.filter_map(|it| {
+                if let Update::Put(document, _) = it { Some(document) } else { None }
+            }));
         }
         drop(documents);
         let hashes: Vec<_> = reversal.merges.iter().flat_map(|it| [it.base, it.earlier]).collect();

@@ -5,10 +5,10 @@ use std::time::Duration;
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
-        AuthenticateRequest, AuthenticateResponse, ImportRequest, ImportResponse,
-        ListHistoryRequest, ListHistoryResponse, ReadDocumentRequest, ReadDocumentResponse,
-        RestoreRequest, RestoreResponse, RevertRequest, RevertResponse, TransactRequest,
-        TransactResponse,
+        AuthenticateRequest, AuthenticateResponse, DiffRequest, DiffResponse, ImportRequest,
+        ImportResponse, ListHistoryRequest, ListHistoryResponse, ReadDocumentRequest,
+        ReadDocumentResponse, RestoreRequest, RestoreResponse, RevertRequest, RevertResponse,
+        TransactRequest, TransactResponse,
     },
 };
 use commonplace_types::{Error, Result, Scope};
@@ -74,6 +74,13 @@ impl Caller {
     pub(crate) async fn history(&self, message: ListHistoryRequest) -> Result<ListHistoryResponse> {
         self.commit(Effect::Read, message, async |client, request| {
             client.commit().list_history(request).await
+        })
+        .await
+    }
+
+    pub(crate) async fn diff(&self, message: DiffRequest) -> Result<DiffResponse> {
+        self.commit(Effect::Read, message, async |client, request| {
+            client.commit().diff(request).await
         })
         .await
     }

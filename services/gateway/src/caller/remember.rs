@@ -14,6 +14,8 @@ use crate::knowledge::convert;
 const QUESTION_BYTES: usize = 1200;
 const RELATED_CHARACTERS: i64 = 1500;
 const MAX_RELATED: usize = 3;
+/// Any two short notes about one person are somewhat alike, so this is more than a search asks for.
+const MIN_SIMILARITY: f32 = 0.33;
 
 impl Caller {
     pub(crate) async fn remember(
@@ -66,7 +68,8 @@ fn related(near: GetContextResponse, note: &Note) -> Vec<api::Passage> {
         return Vec::new();
     }
     let mut seen: HashSet<_> = note.superseded.iter().chain([&note.id]).cloned().collect();
-    let current = near.passages.into_iter().filter(|it| it.superseded_by.is_empty());
+    let current = near.passages.into_iter().filter(|it| it.superseded_by.is_empty() && it.end > 0);
+    let current = current.filter(|it| it.similarity.is_none_or(|near| near >= MIN_SIMILARITY));
     current
         .filter(|it| seen.insert(it.id.clone()))
         .take(MAX_RELATED)

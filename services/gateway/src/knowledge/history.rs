@@ -2,7 +2,6 @@
 
 use commonplace_api as api;
 use commonplace_proto::v1;
-use commonplace_upstream::Effect;
 use prost::Message;
 use utoipa_axum::routes;
 
@@ -47,9 +46,7 @@ async fn history(caller: Caller, Query(query): Query<api::HistoryQuery>) -> Answ
 async fn diff(caller: Caller, Query(query): Query<api::DiffQuery>) -> Answer {
     let api::DiffQuery { from, to, limit, after } = query;
     let message = v1::DiffRequest { tenant: caller.tenant(), from, to, limit, after };
-    let page = caller
-        .commit(Effect::Read, message, async |client, request| client.commit().diff(request).await);
-    let page = page.await?;
+    let page = caller.diff(message).await?;
     let difference = |v1::Difference { bundle, path, before, after, patch, redacted }| {
         api::Difference { bundle, path, before, after, patch, redacted }
     };

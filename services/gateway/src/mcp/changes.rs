@@ -91,7 +91,10 @@ pub(super) async fn move_to(caller: Caller, input: Move, keys: KeySource) -> Too
     // A move keeps whatever the document holds, so the model need not have read it.
     let change = api::Change::move_to(from.bundle(), from.path(), to.bundle(), to.path());
     let change = change.replacing(replaces.unwrap_or(found.hash));
-    Ok(describe_commit(caller.transact_one(transaction(&caller, change, message, &keys)?).await?))
+    let mut done = caller.transact_one(transaction(&caller, change, message, &keys)?).await?;
+    // The old path is listed as deleted, which would read as a loss.
+    done.documents.retain(|document| document.hash.is_some());
+    Ok(format!("moved {from} to {to}\n{}", describe_commit(done)))
 }
 
 /// A bare name stays in the folder, and one without an extension keeps the old one.
@@ -105,7 +108,8 @@ fn destination(from: &Address, to: &str) -> Result<Address, Error> {
     whole.parse().map_err(|invalid| Error::invalid(format!("to: {invalid}")))
 }
 
-/// Delete (forget) a document. replaces is its hash from read.
+/// Delete a document. replaces is its hash from read. History keeps the text until a person runs
+/// `commonplace redact`.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Delete {

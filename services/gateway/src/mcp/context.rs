@@ -76,13 +76,8 @@ pub(super) async fn context(caller: Caller, input: Context) -> ToolResult {
 pub(super) fn render(passages: &[Passage]) -> String {
     let (mut text, mut flagged) = (String::new(), Vec::new());
     for passage in passages {
-        let Passage { start, end, total, .. } = *passage;
-        // Frontmatter has no range in the body.
-        text += &frame(
-            &passage.heading(),
-            (start, end, if end == 0 { 0 } else { total }),
-            &passage.text,
-        );
+        text +=
+            &frame(&passage.heading(), passage.partial_range().unwrap_or_default(), &passage.text);
         let flag = passage.status.as_ref().map(|status| format!("[{} is {status}]\n", passage.id));
         flagged.extend(flag.filter(|flag| !flagged.contains(flag)));
     }

@@ -5,12 +5,14 @@ use commonplace_proto::v1::{
     GetSnapshotRequest, ListHistoryRequest, ListHistoryResponse, RevertResponse, TransactResponse,
 };
 use commonplace_types::Result;
+use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::{
     bounds::{PAGE_BYTES, clip, scale_down},
+    changed_lines::changed_lines,
     changes::describe_commit,
     locate::{Name, explain_nothing},
     repeats::KeySource,
@@ -20,6 +22,9 @@ use crate::{
     caller::Caller,
     knowledge::convert::{history_entry, restoration, reversion},
 };
+
+/// Each of these costs a diff, so older revisions come without the lines that they changed.
+const REVISIONS_WITH_LINES: usize = 20;
 
 /// A digest that changes when any document does.
 #[derive(Deserialize, ToSchema)]
@@ -70,9 +75,13 @@ pub(super) async fn history(caller: Caller, input: History) -> ToolResult {
         if page.revisions.is_empty() {
             let cause =
                 explain_nothing(&caller, request.bundle.as_deref()).await.unwrap_or_default();
-            return Ok(render(&page, cause.as_deref().map(|cause| ("note", cause))).to_string());
+            return Ok(
+                render(&page, &[], cause.as_deref().map(|cause| ("note", cause))).to_string()
+            );
         }
-        let text = render(&page, note).to_string();
+        let newest = page.revisions.iter().take(REVISIONS_WITH_LINES);
+        let lines = join_all(newest.map(|revision| changed_lines(&caller, revision))).await;
+        let text = render(&page, &lines, note).to_string();
         if text.len() <= PAGE_BYTES || page.revisions.len() == 1 {
             return Ok(text);
         }
@@ -93,17 +102,25 @@ async fn subject(caller: &Caller, name: Name) -> Result<(Option<String>, Option<
 }
 
 /// Fewer fields than the HTTP route's, since a model pays for each.
-fn render(page: &ListHistoryResponse, note: Option<(&str, &str)>) -> Value {
-    let revisions = page.revisions.iter().cloned().map(history_entry).map(|entry| {
+fn render(
+    page: &ListHistoryResponse,
+    lines: &[Option<String>],
+    note: Option<(&str, &str)>,
+) -> Value {
+    let revisions = page.revisions.iter().cloned().map(history_entry).enumerate().map(|(place, entry)| {
         let Revision { revision, created, author, message, concepts, .. } = &entry.revision;
-        json!({
+        let mut item = json!({
             "revision": revision,
             "created": created,
             "author": author,
             "message": message.as_deref().map(|message| clip(message, 300)),
             "concepts": concepts,
             "changes": entry.describe_changes().iter().map(|it| clip(it, 300)).collect::<Vec<_>>(),
-        })
+        });
+        if let Some(Some(lines)) = lines.get(place) {
+            item["lines"] = lines.as_str().into();
+        }
+        item
     });
     let mut list = json!({ "revisions": revisions.collect::<Vec<_>>(), "next": page.next });
     if let Some((key, note)) = note {
@@ -132,7 +149,16 @@ pub(super) async fn revert(caller: Caller, input: Revert, keys: KeySource) -> To
     if documents.is_empty() {
         return Ok("[nothing changed: that revision is already undone]".into());
     }
-    Ok(describe_commit(TransactResponse { receipt, documents, repeated: false }))
+    let revision = receipt.as_ref().map(|receipt| receipt.revision.clone());
+    let mut text = describe_commit(TransactResponse { receipt, documents, repeated: false });
+    // It has landed, so a failure to read it back is no failure of the call.
+    let logged = caller
+        .history(ListHistoryRequest { tenant: caller.tenant(), revision, ..Default::default() })
+        .await;
+    if let Some(revision) = logged.ok().and_then(|mut page| page.revisions.pop()) {
+        text.extend(changed_lines(&caller, &revision).await);
+    }
+    Ok(text)
 }
 
 /// Put ALL documents back as they were at a revision, as a new commit.

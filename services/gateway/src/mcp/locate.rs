@@ -3,7 +3,7 @@
 use commonplace_proto::v1::{
     GetOutlinesRequest, ListHistoryRequest, Outline, SearchFormat, SearchRequest,
 };
-use commonplace_types::{Address, Error, Reason, Result, RevisionPrefix, strip_extension};
+use commonplace_types::{Address, Error, Reason, Result, RevisionPrefix, nfc, strip_extension};
 use serde_json::Value;
 
 use super::{
@@ -30,9 +30,13 @@ impl Name {
             (None, Some(bundle), Some(path)) if strip_extension(&path).is_some() => {
                 return Ok((bundle, path));
             }
-            (None, Some(bundle), Some(path)) => {
-                let found = outline(caller, &path, at).await.ok().filter(|it| it.bundle == bundle);
-                return Ok(found.map_or((bundle, path), |it| (it.bundle, it.path)));
+            (Some(name), Some(bundle), None) | (None, Some(bundle), Some(name)) => {
+                match outline(caller, &name, at).await {
+                    Ok(found) if nfc(&found.bundle) == nfc(&bundle) => {
+                        return Ok((found.bundle, found.path));
+                    }
+                    _ => format!("{bundle}/{name}"),
+                }
             }
             (Some(id), Some(bundle), Some(path)) => {
                 let found = outline(caller, &id, at).await?;
@@ -41,7 +45,7 @@ impl Name {
                     .then_some((bundle, path))
                     .ok_or_else(|| Error::invalid(ID_OR_PATH_MESSAGE));
             }
-            (Some(name), _, None) | (None, None, Some(name)) => name,
+            (Some(name), None, None) | (None, None, Some(name)) => name,
             _ => return Err(Error::invalid(ID_OR_PATH_MESSAGE)),
         };
         outline(caller, &name, at).await.map(|found| (found.bundle, found.path))
@@ -49,12 +53,15 @@ impl Name {
 
     /// The same for a document that may be new, or deleted.
     pub(super) async fn of_any(self, caller: &Caller) -> Result<(String, String)> {
-        let name = self.path.as_ref().filter(|_| self.bundle.is_none() && self.id.is_none());
-        let address = name.and_then(|name| name.parse::<Address>().ok());
-        match (self.of_existing(caller, "").await, address) {
-            (Err(error), Some(address)) if error.reason() == Reason::NotFound => {
-                Ok((address.bundle().into(), address.path().into()))
+        let as_written = match (&self.id, &self.bundle, &self.path) {
+            (None, Some(bundle), Some(path)) => Some((bundle.clone(), path.clone())),
+            (None, None, Some(name)) => {
+                name.parse().ok().map(|it: Address| (it.bundle().into(), it.path().into()))
             }
+            _ => None,
+        };
+        match (self.of_existing(caller, "").await, as_written) {
+            (Err(error), Some(place)) if error.reason() == Reason::NotFound => Ok(place),
             (located, _) => located,
         }
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bounds;
+mod changed_lines;
 mod changes;
 mod concepts;
 mod context;

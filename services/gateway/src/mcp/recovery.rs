@@ -83,6 +83,7 @@ fn advice(tool: &str, refusal: &Refusal) -> String {
         (Code::Conflict, "revert") => {
             "Nothing changed. Read the document now and at an earlier revision, and mend it with edit."
         }
+        (Code::Conflict, "remember") => "Nothing changed. Call read on that note, then edit.",
         (Code::Conflict, "move") => {
             "Nothing changed. Choose a path that is free, or delete what is there first."
         }

@@ -8,7 +8,7 @@ use super::{bounds::some_of, context::render, repeats::KeySource, tool::ToolResu
 use crate::caller::Caller;
 
 /// Save a lasting fact, preference, decision or lesson for later sessions, even unasked. One
-/// self-contained fact a call. If it replaces a known note, pass that id in supersedes.
+/// self-contained fact a call. If it replaces a known note, pass that id in supersedes. topic is a word or two.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Remember {

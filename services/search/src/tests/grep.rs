@@ -34,7 +34,7 @@ fn a_match_never_spans_lines_and_anchors_mean_a_line() {
 fn a_long_line_is_cut_around_its_match() {
     let line = format!("{} needle {}", "é".repeat(400_000), "é".repeat(1000));
     let model = model(&[("a/a.md", &format!("first\n{line}\n"))]);
-    for pattern in ["needle", r" [a-z]{2,90}le "] {
+    for pattern in ["needle", r" [a-z]{2,90}le ", r"\b\w+dle\b"] {
         let [found] = &read(&model, &regex(pattern)).unwrap().matches[..] else {
             panic!("{pattern}")
         };

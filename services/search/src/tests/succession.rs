@@ -52,3 +52,23 @@ fn a_chain_leads_to_its_end_a_circle_ends_and_a_deleted_successor_counts_no_more
     model.apply(vec![update("a/two.md", None)]);
     assert_eq!(ids(&model), ["one"]);
 }
+
+#[test]
+fn a_bare_name_is_taken_whole() {
+    for (name, written) in [
+        ("C# notes", "C# notes"),
+        ("Why not?", "Why not?"),
+        ("It's", "'It''s'"),
+        ("It's", r#""It\u0027s""#),
+        ("Plan: B", "'Plan: B'"),
+    ] {
+        let (old, new) = (format!("a/{name}.md"), format!("---\nsupersedes: {written}\n---\n"));
+        let model = model(&[(&old, OLD), ("a/C.md", OLD), ("a/new.md", &new)]);
+        let superseded = model.catalog.find("new").unwrap().supersedes();
+        assert_eq!(
+            Vec::from_iter(superseded.iter().map(|it| it.address().as_str())),
+            [old],
+            "{written}"
+        );
+    }
+}

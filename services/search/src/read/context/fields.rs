@@ -6,6 +6,9 @@ use commonplace_index::PassageScorer;
 /// The section that a passage of frontmatter is said to be in.
 pub(super) const SECTION: &str = "frontmatter";
 
+/// Keys that `remember` writes, and that answer no question. Nor does a topic that only repeats the title.
+const NOTE_KEYS: [&str; 2] = ["created", "supersedes"];
+
 /// Lines of `key: value`: those with a word of the question that `body` lacks, or all of them if
 /// there is no body. If they `are_nearest` in meaning, the description is among them, or else all.
 pub(super) fn telling_fields(
@@ -20,7 +23,12 @@ pub(super) fn telling_fields(
     let mut lines = String::new();
     for (key, value) in description.into_iter().chain(fields.other_fields()) {
         let is_nearest = are_nearest && (key == "description" || fields.description().is_empty());
-        if !value.is_empty() && (!has_body || is_nearest || scorer.adds_to_body(value)) {
+        let is_bookkeeping =
+            fields.fact().is_some() && (NOTE_KEYS.contains(&key) || value == fields.title());
+        if !value.is_empty()
+            && !is_bookkeeping
+            && (!has_body || is_nearest || scorer.adds_to_body(value))
+        {
             lines.extend([key, if key.is_empty() { "" } else { ": " }, value, "\n"]);
         }
     }

@@ -153,6 +153,7 @@ fn describe(passage: &Candidate<'_>, context: &ReadContext<'_>) -> Passage {
         end: chars.end as u32,
         total: concept.compiled().body_chars() as u32,
         text: text.into(),
+        similarity: passage.similarity,
         stamp: concept.stamp().map(Into::into),
         superseded_by: superseded_by(concept),
     }

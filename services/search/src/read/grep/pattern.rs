@@ -8,11 +8,11 @@ use std::{ops::Range, time::Instant};
 use commonplace_types::{Error, Result};
 use memchr::{memchr, memchr_iter, memrchr};
 use regex_automata::{Input, hybrid::dfa::DFA, meta::Regex, nfa::thompson, util::syntax};
-use regex_syntax::hir::Look;
+use regex_syntax::hir::{Hir, HirKind, Look};
 
 const MAX_NFA_BYTES: usize = 1 << 20;
-/// The states of the pattern times the bytes of text, for one uninterrupted search.
-const MAX_STEPS: usize = 30_000_000;
+/// The [`positions`] of the pattern times the bytes of text, for one uninterrupted search.
+const MAX_STEPS: usize = 20_000_000;
 const MAX_BLOCK_BYTES: usize = 16 << 10;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -62,7 +62,7 @@ impl Pattern {
         let config = thompson::Config::new().nfa_size_limit(Some(MAX_NFA_BYTES));
         let nfa = thompson::Compiler::new().configure(config).build_from_hir(&parsed);
         let nfa = nfa.map_err(|_| too_large())?;
-        let safe_bytes = MAX_STEPS / nfa.states().len();
+        let safe_bytes = MAX_STEPS / positions(&parsed);
         let config = DFA::config().unicode_word_boundary(true).skip_cache_capacity_check(true);
         let dfa =
             DFA::builder().configure(config.minimum_cache_clear_count(Some(0))).build_from_nfa(nfa);
@@ -153,5 +153,15 @@ impl Pattern {
             start += whole.len();
         }
         Ok(())
+    }
+}
+
+/// How many places in a pattern a search can be at together. A class has many states, but is one place.
+fn positions(pattern: &Hir) -> usize {
+    let inner: usize = pattern.kind().subs().iter().map(positions).sum();
+    1 + match pattern.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Repetition(it) => inner * it.max.unwrap_or(it.min).max(1) as usize,
+        _ => inner,
     }
 }

@@ -3,14 +3,23 @@
 //! A document that is still as the revision left it gets its earlier text back. One that was changed since is
 //! merged: the revision's text is the base, and the current and the earlier text are the two sides.
 
-use commonplace_catalog::{Change, Moves};
+mod links;
+mod trail;
+
+use std::sync::Arc;
+
+use commonplace_catalog::{Change, Document, Moves};
 use commonplace_markdown::merge;
 use commonplace_proto::v1;
-use commonplace_store::{DocumentChange, changes::LoggedChange};
+use commonplace_store::changes::LoggedChange;
 use commonplace_types::{Address, DocumentHash, Error, Result, RevisionId};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use jiff::Timestamp;
 
+use self::{
+    links::Relinking,
+    trail::{Trail, net_moves, trails},
+};
 use super::{
     draft::{CompiledText, Draft, Stop},
     outcome::Outcome,
@@ -24,16 +33,6 @@ pub(crate) struct Revert {
     /// The one document whose change is to be undone, by its present address or one that it had then.
     only: Option<Address>,
     expected_revision: Option<String>,
-}
-
-/// What the revision did to one document. A move counts as one change.
-struct Undo {
-    /// Where the revision found the document, and its hash there.
-    earlier: Option<(Address, DocumentHash)>,
-    /// Where the revision left it, and its hash there.
-    left: Option<(Address, DocumentHash)>,
-    /// Where it is now, after any later moves.
-    address: Address,
 }
 
 /// A document whose later changes have to be kept.
@@ -52,11 +51,12 @@ pub(crate) struct Reversal {
     pub(crate) merges: Vec<Merge>,
     removed: Vec<Address>,
     moves: Moves,
+    later_moves: Moves,
 }
 
 /// The texts that a [`Reversal`] needs from the past.
 pub(crate) struct EarlierTexts {
-    pub(crate) restored: Vec<Change>,
+    pub(crate) restored: Vec<Arc<Document>>,
     /// The base and the earlier text of each merge.
     pub(crate) merges: Vec<(String, String)>,
 }
@@ -72,74 +72,34 @@ impl Revert {
         Ok(Self { revision, only, expected_revision: request.expected_revision.clone() })
     }
 
-    /// Decides what happens to each document, given the revision's `changes` and the moves since.
+    /// Decides what happens to each document, given the revision's `changes` and the `later` moves, deletions and creations.
     pub(crate) fn reversal(
         &self,
         draft: &Draft<'_>,
         changes: &[LoggedChange],
-        later_moves: &[LoggedChange],
+        later: &[LoggedChange],
     ) -> Result<Reversal> {
         if let Some(expected) = &self.expected_revision {
             draft.expect_revision(expected)?;
         }
-        let mut undos = undos(changes);
-        follow(&mut undos, later_moves);
+        let mut trails = trails(changes, later);
         if let Some(only) = &self.only {
             let spellings: Vec<_> = only.spellings().collect();
-            undos.retain(|undo| undo.addresses().any(|address| spellings.contains(address)));
-            if undos.is_empty() {
+            trails.retain(|trail| trail.addresses().any(|address| spellings.contains(address)));
+            if trails.is_empty() {
                 return Err(
                     Error::invalid(format!("that revision did not change {only}")).in_field("path")
                 );
             }
         }
-        let mut reversal = Reversal::default();
+        let mut reversal = Reversal { later_moves: net_moves(later), ..Reversal::default() };
         let conflicts: Vec<_> =
-            undos.iter().filter_map(|undo| reversal.add(draft, undo).err()).collect();
+            trails.iter().filter_map(|trail| reversal.add(draft, trail).err()).collect();
         refuse_conflicts(draft, &conflicts)?;
         limits::changes(reversal.merges.len())?;
         let merged = reversal.merges.iter().filter_map(|it| draft.catalog().document(&it.address));
         limits::transaction_text(merged.map(|document| document.bytes() as usize).sum())?;
         Ok(reversal)
-    }
-}
-
-impl Undo {
-    fn addresses(&self) -> impl Iterator<Item = &Address> {
-        self.earlier.iter().chain(&self.left).map(|(address, _)| address).chain([&self.address])
-    }
-}
-
-/// Pairs the two halves of each move, and leaves out a redaction's entries, which change nothing.
-fn undos(changes: &[LoggedChange]) -> Vec<Undo> {
-    let changes = changes.iter().map(|logged| &logged.change).filter(|it| it.before != it.after);
-    let version = |change: &DocumentChange, hash| Some(change.address.clone()).zip(hash);
-    let (deletions, others): (Vec<_>, Vec<_>) = changes.partition(|it| it.after.is_none());
-    let mut deletions: HashMap<_, _> = deletions.into_iter().map(|it| (&it.address, it)).collect();
-    let undo = |found: &DocumentChange, left: &DocumentChange| Undo {
-        earlier: version(found, found.before),
-        left: version(left, left.after),
-        address: left.address.clone(),
-    };
-    let mut undos = Vec::with_capacity(others.len());
-    for change in others {
-        let origin = change.origin.as_ref().filter(|_| change.before.is_none());
-        undos.push(undo(origin.and_then(|it| deletions.remove(it)).unwrap_or(change), change));
-    }
-    undos.extend(deletions.into_values().map(|deletion| undo(deletion, deletion)));
-    undos
-}
-
-/// Gives each document that the revision left the address to which it has been moved since.
-fn follow(undos: &mut [Undo], later_moves: &[LoggedChange]) {
-    let present = undos.iter().enumerate().filter(|(_, undo)| undo.left.is_some());
-    let mut places: HashMap<_, _> =
-        present.map(|(index, undo)| (undo.address.clone(), index)).collect();
-    for DocumentChange { address, origin, .. } in later_moves.iter().map(|logged| &logged.change) {
-        if let Some(index) = origin.as_ref().and_then(|origin| places.remove(origin)) {
-            undos[index].address = address.clone();
-            places.insert(address.clone(), index);
-        }
     }
 }
 
@@ -154,23 +114,23 @@ fn refuse_conflicts(draft: &Draft<'_>, addresses: &[Address]) -> Result<()> {
 
 impl Reversal {
     /// Fails with the address at which a later change is in the way.
-    fn add(
-        &mut self,
-        draft: &Draft<'_>,
-        Undo { earlier, left, address }: &Undo,
-    ) -> Result<(), Address> {
-        let current = draft.hash(address);
-        let (Some((origin, earlier)), Some((left_at, base))) = (earlier, left) else {
-            let [earlier, base] = [earlier, left].map(|version| version.as_ref().map(|it| it.1));
-            match earlier {
-                _ if current == earlier => {}
-                _ if current != base => return Err(address.clone()),
-                Some(hash) => self.restored.push((address.clone(), hash)),
-                None => self.removed.push(address.clone()),
+    fn add(&mut self, draft: &Draft<'_>, trail: &Trail) -> Result<(), Address> {
+        let Trail { earlier, left, address, exists } = trail;
+        let current = draft.hash(address).filter(|_| *exists);
+        let ((origin, earlier), (left_at, base), current) = match (earlier, left, current) {
+            (Some(earlier), Some(left), Some(current)) => (earlier, left, current),
+            // What it created is gone, or what it deleted is back.
+            (None, _, None) | (_, None, Some(_)) => return Ok(()),
+            (None, Some((_, created)), Some(current)) if current == *created => {
+                self.removed.push(address.clone());
+                return Ok(());
             }
-            return Ok(());
+            (Some(deleted), None, None) if draft.hash(&deleted.0).is_none() => {
+                self.restored.push(deleted.clone());
+                return Ok(());
+            }
+            _ => return Err(address.clone()),
         };
-        let Some(current) = current else { return Err(address.clone()) };
         let destination = if origin == left_at { address } else { origin };
         if destination != address {
             if address != left_at {
@@ -200,48 +160,84 @@ impl Reversal {
         texts: &EarlierTexts,
         created: Timestamp,
     ) -> Result<Outcome, Stop> {
-        // Links that were written to a moved document's new address follow it back.
-        let links = draft.plan_moves(&self.moves);
-        let links =
-            links.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
-        let merged = self.merges.iter().map(|merge| &merge.address);
-        let planned = self.restored.iter().map(|(address, _)| address).chain(&self.removed);
-        let planned: HashSet<_> = planned.chain(merged.clone()).collect();
-        let catalog = draft.catalog();
-        let stamp = |address| catalog.stamp(catalog.slot(address)?);
-        let is_newer = |address| stamp(address).is_some_and(|stamp| stamp.updated >= created);
-        let relinked: Vec<_> =
-            links.documents().filter(|it| !planned.contains(it) && is_newer(*it)).collect();
+        let compile = |(merge, (_, earlier)): (&Merge, &(String, String))| {
+            Arc::new(Document::compile(merge.destination.clone(), merge.earlier, earlier))
+        };
+        let earlier = texts
+            .restored
+            .iter()
+            .cloned()
+            .chain(self.merges.iter().zip(&texts.merges).map(compile));
+        let forwards = Relinking::new(draft, &self.later_moves, earlier);
+        let follow_moves = |at: &Address, text: &str| {
+            forwards.as_ref().map_or_else(|| text.into(), |it| it.rewrite(at, text))
+        };
+        let is_exact = |it: &&Arc<Document>| {
+            forwards.as_ref().is_none_or(|links| !links.changes(it.address()))
+        };
+        let (exact, outdated): (Vec<_>, Vec<_>) = texts.restored.iter().partition(is_exact);
 
-        let needed = merged.chain(relinked.iter().copied());
-        if needed.clone().any(|address| draft.text(address).is_none()) {
-            return Err(draft.needs_texts(needed));
-        }
+        // Links that were written to a moved document's new address, or from there, follow it back.
+        let back = draft.plan_moves(&self.moves);
+        let back = back.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
+        let relinked = self.linking_since(draft, back.documents(), created);
+        let current =
+            self.merges.iter().map(|merge| &merge.address).chain(relinked.iter().copied());
+        let current = current.filter_map(|address| draft.catalog().document(address));
+        let needed = current.chain(outdated.iter().copied());
+        limits::transaction_text(needed.clone().map(|document| document.bytes() as usize).sum())?;
+        draft.require_texts(needed.map(|document| document.hash()))?;
+
         let (mut written, mut conflicts) = (Vec::new(), Vec::new());
         for (Merge { address, destination, .. }, (base, earlier)) in
             self.merges.iter().zip(&texts.merges)
         {
-            match merge(base, &draft.require_text(address)?, earlier) {
-                Some(text) if address == destination => {
-                    written.push((address, links.rewrite(address, &text)))
-                }
+            let ours = back.rewrite(address, &draft.require_text(address)?);
+            let base = back.rewrite(address, &follow_moves(destination, base));
+            match merge(&base, &ours, &follow_moves(destination, earlier)) {
                 Some(text) => written.push((destination, text)),
                 None => conflicts.push(address.clone()),
             }
         }
         refuse_conflicts(draft, &conflicts)?;
         for address in relinked {
-            written.push((address, links.rewrite(address, &draft.require_text(address)?)));
+            written.push((address, back.rewrite(address, &draft.require_text(address)?)));
+        }
+        for document in outdated {
+            written.push((
+                document.address(),
+                follow_moves(document.address(), &draft.text_with(document.hash())?),
+            ));
         }
         written.iter().try_for_each(|(_, text)| limits::document(text.len()))?;
 
         let written = written.into_iter().map(|(at, text)| CompiledText::compile(at.clone(), text));
         let removals = self.removed.iter().cloned().map(Change::Remove);
-        draft.write(written.collect(), removals.chain(texts.restored.iter().cloned()).collect());
+        draft.write(
+            written.collect(),
+            removals.chain(exact.into_iter().cloned().map(Change::Put)).collect(),
+        );
         draft.mark_moves(&self.moves);
         let changes = draft.changes().into_iter().take(MAX_DOCUMENTS_LISTED);
         let documents =
             changes.map(|change| wire::version(&change.address, change.after)).collect();
         Ok(Outcome { documents, ..Outcome::default() })
+    }
+
+    /// Those of `linking` that nothing else here changes, and that were changed at `time` or later. An older link
+    /// dangled before the move, and may do so again.
+    fn linking_since<'a>(
+        &self,
+        draft: &Draft<'_>,
+        linking: impl Iterator<Item = &'a Address>,
+        time: Timestamp,
+    ) -> Vec<&'a Address> {
+        let changed = self.restored.iter().map(|(address, _)| address).chain(&self.removed);
+        let changed: HashSet<_> =
+            changed.chain(self.merges.iter().map(|merge| &merge.address)).collect();
+        let stamp = |address| draft.catalog().stamp(draft.catalog().slot(address)?);
+        linking
+            .filter(|it| !changed.contains(it) && stamp(*it).is_some_and(|it| it.updated >= time))
+            .collect()
     }
 }
