@@ -25,4 +25,4 @@ pub use document_terms::{DocumentTerms, Fields};
 pub use index::Index;
 pub use passage::{PassageScorer, Topic};
 pub use query::Query;
-pub use rank::Hit;
+pub use rank::{Hit, Scope};

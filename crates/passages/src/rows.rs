@@ -10,8 +10,8 @@ use crate::{packed, vector::Vector};
 
 /// Rows are allocated a page at a time, so that growing never copies or doubles a large array.
 const PAGE_ROWS: usize = 8192;
-/// One core cannot fetch more signs than this from memory in a millisecond, so a larger scan uses all.
-const PAGES_PER_CORE: usize = 24;
+/// One core takes about half a millisecond to fetch these from memory, so a larger scan uses all cores.
+const PAGES_PER_CORE: usize = 9;
 /// The limit on the distance is tightened after each block of this many rows.
 const BLOCK_ROWS: usize = 2048;
 /// A block is read at this many places in turn, which keeps more loads from memory in flight.

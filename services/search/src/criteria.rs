@@ -6,12 +6,13 @@
 use std::{
     collections::{BTreeSet, VecDeque},
     sync::{
-        Arc,
-        atomic::{AtomicU8, Ordering},
+        Arc, OnceLock,
+        atomic::{AtomicU8, AtomicUsize, Ordering},
     },
 };
 
 use commonplace_catalog::{Concept, Slot};
+use commonplace_index::Scope;
 use commonplace_types::{is_author, nfc};
 use parking_lot::Mutex;
 
@@ -54,6 +55,10 @@ fn is_within(tag: &str, wanted: &str) -> bool {
 pub(crate) struct Verdicts {
     pub(crate) criteria: Criteria,
     by_slot: Vec<AtomicU8>,
+    /// How often it has been used since the model last changed.
+    pub(crate) uses: AtomicUsize,
+    /// Where in the index the documents that pass are. It is worked out once the filter has been used often.
+    pub(crate) scope: OnceLock<Scope>,
 }
 
 impl Verdicts {
@@ -90,16 +95,24 @@ impl VerdictCache {
         let known = all.iter().position(|it| it.criteria == criteria).and_then(|at| all.remove(at));
         let verdicts = known.unwrap_or_else(|| {
             let by_slot = (0..slots).map(|_| AtomicU8::new(UNKNOWN)).collect();
-            Arc::new(Verdicts { criteria, by_slot })
+            Arc::new(Verdicts {
+                criteria,
+                by_slot,
+                uses: AtomicUsize::new(0),
+                scope: OnceLock::new(),
+            })
         });
         all.truncate(CACHED_FILTERS - 1);
         all.push_front(Arc::clone(&verdicts));
         verdicts
     }
 
-    /// Makes room for this many slots. No read holds any verdicts while its model is being changed.
-    pub(crate) fn grow(&mut self, slots: usize) {
-        let grow = |it: &mut Verdicts| it.by_slot.resize_with(slots, || AtomicU8::new(UNKNOWN));
+    /// Prepares for a change of the model, which then has this many slots. No read holds any verdicts meanwhile.
+    pub(crate) fn prepare_change(&mut self, slots: usize) {
+        let grow = |it: &mut Verdicts| {
+            it.by_slot.resize_with(slots, || AtomicU8::new(UNKNOWN));
+            (it.uses, it.scope) = Default::default();
+        };
         self.0.get_mut().retain_mut(|verdicts| Arc::get_mut(verdicts).map(grow).is_some());
     }
 

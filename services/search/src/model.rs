@@ -76,7 +76,7 @@ impl Model for SearchModel {
         }
         self.catalog.apply(updates.iter().map(catalog_change).collect());
         self.texts.resize(self.catalog.slot_count(), None);
-        self.verdicts.grow(self.catalog.slot_count());
+        self.verdicts.prepare_change(self.catalog.slot_count());
         for update in updates {
             if let Update::Put(PreparedDocument { document, text, terms }, stamp) = update
                 && let Some(slot) = self.catalog.slot(document.address())

@@ -1,6 +1,6 @@
 //! grep beside ripgrep, and a search with a filter beside the same without one.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::ensure;
 use commonplace_harness::{Cli, Client};
@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use crate::{
     Bench, corpus,
-    load::{Target, Timings},
-    report::{Goal, grouped},
+    load::{Load, Target, Timings},
+    report::{Figure, Goal, grouped},
     writes::settle,
 };
 
 const GREP_RUNS: usize = 21;
+const TURNS: u32 = 12;
 const QUERIES: usize = 5000;
 
 pub(crate) async fn measure(bench: &Bench) -> anyhow::Result<()> {
@@ -53,20 +54,28 @@ async fn grep(bench: &Bench, tenant: &Client, folder: &Path) -> anyhow::Result<(
     Ok(())
 }
 
+/// The two loads take turns, so that a change in the machine's speed meets both.
 async fn searches(bench: &Bench, target: &Target) -> anyhow::Result<()> {
     let queries = bench.prose.queries(QUERIES);
-    let rate = async |filter: Value| {
-        let requests =
-            queries.iter().map(|q| target.post("/v1/search", &json!({"q": q, "filter": filter})));
-        anyhow::Ok(bench.load(64).cycle(target, &requests.collect::<Vec<_>>()).await?.rate())
+    let requests = |filter: &Value| {
+        Vec::from_iter(
+            queries.iter().map(|q| target.post("/v1/search", &json!({"q": q, "filter": filter}))),
+        )
     };
+    let turn = Load { connections: 64, duration: Duration::from_millis(500) };
     for (kind, filter) in [
         ("a `path` that a tenth have", json!({"path": "part-3/"})),
         ("a `path` that 100 have", json!({"path": "part-3/note-61"})),
         ("a field that all have", json!({"fields": {"type": "note"}})),
         ("`since`", json!({"since": "1d"})),
     ] {
-        let (unfiltered, filtered) = (rate(Value::Null).await?, rate(filter).await?);
+        let mut loads = [Value::Null, filter].map(|filter| (requests(&filter), 0.0));
+        for _ in 0..TURNS {
+            for (requests, mean) in &mut loads {
+                *mean += turn.cycle(target, requests).await?.rate().value / f64::from(TURNS);
+            }
+        }
+        let [unfiltered, filtered] = loads.map(|(_, mean)| Figure::rate(mean));
         bench.report.compare(
             &format!("Search with {kind}"),
             &filtered,

@@ -28,27 +28,38 @@ struct Window {
     nominated: usize,
 }
 
-/// `clauses` come heaviest first.
-pub(super) fn rank(clauses: &[Clause<'_>], scale: &Scale<'_>, top_k: &mut TopK<'_>) {
+/// Ranks the serials in `ranges`. `clauses` come heaviest first.
+pub(super) fn rank(
+    clauses: &[Clause<'_>],
+    ranges: &[Range<u32>],
+    scale: &Scale<'_>,
+    top_k: &mut TopK<'_>,
+) {
     let mut scorers: Vec<_> = clauses
         .iter()
         .map(|clause| TermScorer { clause, cursor: Cursor::new(clause.list), bound: 0 })
         .collect();
     let mut window = Window { scores: [0; WINDOW], candidates: [0; WINDOW], nominated: 0 };
-    let serials = scale.length_classes.len() as u32;
-    let mut start = 0;
-    while start < serials {
-        let end = serials.min(start + start.clamp(FIRST_WINDOW, WINDOW as u32));
+    for serials in ranges.iter().cloned().flat_map(windows) {
         for scorer in &mut scorers {
-            scorer.cursor.approach(start);
-            scorer.bound = gain(scorer.clause.weight, scorer.cursor.ceiling(end, scale));
+            scorer.cursor.approach(serials.start);
+            scorer.bound = gain(scorer.clause.weight, scorer.cursor.ceiling(serials.end, scale));
         }
-        window.score(&mut scorers, scale, start..end, top_k.threshold());
+        window.score(&mut scorers, scale, serials.clone(), top_k.threshold());
         for &at in &window.candidates[..window.nominated] {
-            top_k.offer(serial_at(start, at), window.scores[usize::from(at)]);
+            top_k.offer(serial_at(serials.start, at), window.scores[usize::from(at)]);
         }
-        start = end;
     }
+}
+
+/// Cuts `range` into windows, which grow to the full size.
+fn windows(range: Range<u32>) -> impl Iterator<Item = Range<u32>> {
+    let mut start = range.start;
+    std::iter::from_fn(move || {
+        let end = start + (start - range.start).max(FIRST_WINDOW);
+        let end = end.min((start + 1).next_multiple_of(WINDOW as u32)).min(range.end);
+        (start < end).then(|| std::mem::replace(&mut start, end)..end)
+    })
 }
 
 /// No window crosses a multiple of the size.
@@ -74,7 +85,7 @@ impl Window {
         if nominating == 0 {
             return;
         }
-        self.scores.fill(0);
+        self.scores[serials.start as usize % WINDOW..][..serials.len()].fill(0);
         let (heavy, light) = scorers.split_at_mut(nominating);
         for scorer in heavy {
             self.nominate(scorer, scale, serials.clone(), threshold - unscored);

@@ -2,10 +2,12 @@
 
 mod cursor;
 mod max_score;
+mod scope;
 mod top_k;
 
 use std::cmp::{Ordering, Reverse};
 
+pub use scope::Scope;
 pub use top_k::Hit;
 use top_k::{FULL_SCORE, TopK};
 
@@ -39,13 +41,29 @@ impl Index {
         accept: impl Fn(u32) -> bool,
         tie_break: impl Fn(u32, u32) -> Ordering,
     ) -> Vec<Hit> {
+        self.rank_within(None, query, k, accept, tie_break)
+    }
+
+    /// The same, but quicker if `scope` is known to hold all that `accept` lets through.
+    pub fn rank_within(
+        &self,
+        scope: Option<&Scope>,
+        query: &Query,
+        k: usize,
+        accept: impl Fn(u32) -> bool,
+        tie_break: impl Fn(u32, u32) -> Ordering,
+    ) -> Vec<Hit> {
         let scale = self.scale();
         let admitted = |serial| self.slot(serial).filter(|&slot| accept(slot));
         let mut top_k = TopK::new(k, &admitted, &tie_break);
+        let everything = 0..self.length_classes.len() as u32;
+        let ranges = scope.map_or(std::slice::from_ref(&everything), |scope| &scope.0);
         match self.clauses(query).as_slice() {
             [] => {}
-            [only] => rank_one(only, &scale, &mut top_k),
-            several => max_score::rank(several, &scale, &mut top_k),
+            [only] if ranges.len() == 1 && ranges[0] == everything => {
+                rank_one(only, &scale, &mut top_k)
+            }
+            clauses => max_score::rank(clauses, ranges, &scale, &mut top_k),
         }
         top_k.into_hits()
     }

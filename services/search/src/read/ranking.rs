@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use commonplace_catalog::{Concept, Slot};
-use commonplace_index::Query;
+use commonplace_index::{Query, Scope};
 use commonplace_markdown::one_line;
 use commonplace_proto::v1::{Retrieval, SearchMode};
 use commonplace_types::{Error, Result};
@@ -118,7 +118,9 @@ impl<'a> Ranking<'a> {
         effort.spend(count, PER_CONCEPT)?;
 
         let named = self.named(k, effort)?;
-        let by_words: Vec<_> = self.by_score(count, |slot| self.selection.admits(slot)).collect();
+        let scope = self.selection.scope(&self.model.index, effort)?;
+        let by_words: Vec<_> =
+            self.by_score(scope, count, |slot| self.selection.admits(slot)).collect();
         let fused = self.similarity.as_ref().map(|it| fuse(self, it, (&by_words, count), feedback));
         let is_weak = named.is_empty() && !self.matches_well(by_words.first(), fused.as_ref());
 
@@ -158,7 +160,7 @@ impl<'a> Ranking<'a> {
             // Scored matches go first. The list by id remains, for a title with no words to score.
             titled.splice(
                 ..0,
-                self.by_score(k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
+                self.by_score(None, k, |slot| slots.contains(&slot)).map(|ranked| ranked.concept),
             );
         }
         Ok(self.model.catalog.find(&self.line).filter(admits).into_iter().chain(titled).collect())
@@ -178,12 +180,19 @@ impl<'a> Ranking<'a> {
 
     fn by_score<F: Fn(Slot) -> bool>(
         &self,
+        scope: Option<&Scope>,
         k: usize,
         accept: F,
     ) -> impl Iterator<Item = Ranked<'a>> + use<'a, F> {
         let SearchModel { catalog, index, .. } = self.model;
         let id = |slot| catalog.readable(Slot(slot)).map(Concept::id);
-        let hits = index.rank(&self.query, k, |slot| accept(Slot(slot)), |a, b| id(a).cmp(&id(b)));
+        let hits = index.rank_within(
+            scope,
+            &self.query,
+            k,
+            |slot| accept(Slot(slot)),
+            |a, b| id(a).cmp(&id(b)),
+        );
         hits.into_iter().filter_map(|hit| {
             Some(Ranked {
                 concept: catalog.readable(Slot(hit.slot))?,

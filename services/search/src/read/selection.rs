@@ -1,8 +1,9 @@
 //! Which concepts a read may return.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use commonplace_catalog::{Catalog, Slot};
+use commonplace_index::{Index, Scope};
 use commonplace_markdown::{fold, one_line, section_name, tag_name};
 use commonplace_proto::v1::Filter;
 use commonplace_types::{Error, Result, TimeRange, nfc};
@@ -10,8 +11,14 @@ use jiff::Timestamp;
 use prost::Message;
 
 use super::request::{ReadContext, given};
-use crate::criteria::{Criteria, Verdicts};
+use crate::{
+    criteria::{Criteria, Verdicts},
+    effort::{Effort, Halt},
+};
 
+/// Finding a scope asks about every document, which pays only if the filter is used again before the next commit.
+const USES_BEFORE_SCOPE: usize = 8;
+const PER_VERDICT: usize = 40;
 const MAX_FIELDS: usize = 32;
 const MAX_FILTER_BYTES: usize = 64 << 10;
 
@@ -63,16 +70,38 @@ impl<'a> Selection<'a> {
         self.verdicts.is_none() && self.status.is_none() && self.updated.is_everything()
     }
 
+    /// The parts of `index` that hold all it admits, if that is worth knowing.
+    pub(super) fn scope(&self, index: &Index, effort: &mut Effort) -> Result<Option<&Scope>, Halt> {
+        let Some(verdicts) = &self.verdicts else { return Ok(None) };
+        if verdicts.scope.get().is_none()
+            && verdicts.uses.fetch_add(1, Ordering::Relaxed) >= USES_BEFORE_SCOPE
+        {
+            let slots = 0..self.catalog.slot_count() as u32;
+            effort.spend(slots.len(), PER_VERDICT)?;
+            let passing = slots.filter(|&slot| {
+                self.catalog.readable(Slot(slot)).is_some() && self.meets(verdicts, Slot(slot))
+            });
+            let _ = verdicts.scope.set(index.scope(passing));
+        }
+        Ok(verdicts.scope.get())
+    }
+
+    #[inline]
+    fn meets(&self, verdicts: &Verdicts, slot: Slot) -> bool {
+        verdicts.get(slot, |criteria| {
+            self.catalog.readable(slot).is_some_and(|it| criteria.are_met_by(it))
+        })
+    }
+
     /// Whether the document in `slot`, which must exist, passes.
     #[inline]
     pub(super) fn admits(&self, slot: Slot) -> bool {
         let concept = || self.catalog.readable(slot);
-        let judge = |criteria: &Criteria| concept().is_some_and(|it| criteria.are_met_by(it));
         let is_in_time =
             || self.catalog.stamp(slot).is_some_and(|it| self.updated.contains(it.updated));
         let has_status =
             |status: &String| concept().is_some_and(|it| fold(it.status(self.now)) == **status);
-        self.verdicts.as_ref().is_none_or(|verdicts| verdicts.get(slot, judge))
+        self.verdicts.as_ref().is_none_or(|verdicts| self.meets(verdicts, slot))
             && (self.updated.is_everything() || is_in_time())
             && self.status.as_ref().is_none_or(has_status)
     }

@@ -1,6 +1,7 @@
 //! Filters by field, time and author, and lists.
 
 use commonplace_proto::v1::Filter;
+use rand::prelude::*;
 
 use super::*;
 
@@ -82,4 +83,40 @@ fn a_list_is_newest_first_and_its_pages_join() {
         ..query("x")
     };
     assert_eq!(read(&model, &bad).unwrap_err().field(), Some("filter.since"));
+}
+
+#[test]
+fn a_filter_gives_the_same_hits_however_often_it_was_used_and_after_edits() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    let mut document = |number: usize| {
+        let words: Vec<_> = (0..rng.random_range(1..9))
+            .map(|_| *["kiln", "clay", "cone", "slip"].choose(rng).unwrap())
+            .collect();
+        let owner = if rng.random_ratio(1, 90) { "lee" } else { "kim" };
+        update(
+            &format!("a/{}/{number}.md", number / 700 % 3),
+            Some(&format!("---\nowner: {owner}\n---\n{}", words.join(" "))),
+        )
+    };
+    let mut model = SearchModel::default();
+    for step in [1, 13] {
+        model.apply((0..5000).step_by(step).map(&mut document).collect());
+        for filter in [
+            field("owner", "lee"),
+            field("owner", "nobody"),
+            Filter { path: Some("2/".into()), ..Filter::default() },
+        ] {
+            let requests = ["kiln", "kiln cone", "slip clay cone"].map(|q| SearchRequest {
+                filter: Some(filter.clone()),
+                k: Some(20),
+                ..query(q)
+            });
+            let answers = || requests.each_ref().map(|request| rows(&model, request));
+            let first = answers();
+            assert!(
+                first.iter().all(|rows| rows.len() == 20 || filter.fields.values().eq(["nobody"]))
+            );
+            (0..4).for_each(|_| assert_eq!(answers(), first));
+        }
+    }
 }
