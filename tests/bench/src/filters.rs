@@ -39,7 +39,10 @@ async fn grep(bench: &Bench, tenant: &Client, folder: &Path) -> anyhow::Result<(
             [ours().await.ok(), theirs().await.ok()].map(|it| it.lines().count());
         ensure!(found == expected, "grep found {found} lines, and ripgrep {expected}");
         let time = async |command: &dyn Fn() -> Cli| {
-            let run = async |_| anyhow::Ok(drop(command().await.ok()));
+            let run = async |_| {
+                command().await.ok();
+                Ok(())
+            };
             anyhow::Ok(Timings::of(GREP_RUNS, run).await?.latency())
         };
         let work = format!("`grep` of {} concepts, {kind}", grouped(bench.options.concepts));
