@@ -26,7 +26,8 @@ async fn the_grpcurl_lines_and_the_rust_examples_work() {
         running.connection.iter().fold(program, |program, (name, value)| program.env(name, value))
     };
     let output = example("remember").await.ok();
-    assert!(output.starts_with("notes/kiln.md 0."), "{output}");
+    assert!(output.starts_with("remembered as"), "{output}");
+    assert!(output.contains("Fire the kiln slowly"), "{output}");
     let output = example("client").await.ok();
     assert!(output.starts_with("committed") && output.contains("winter_tyres\tops"), "{output}");
 }
