@@ -37,11 +37,8 @@ pub(super) async fn measure(bench: &Bench, cluster: &Cluster) -> anyhow::Result<
         reads(times, &tenant, &before, &imported).await;
         writes(times, &tenant).await;
         other_interfaces(times, cluster, &tenant).await?;
-        times
-            .of("`import`, nothing changed", async || {
-                tenant.cli(&["import"]).arg(folder.dir.path()).await.ok()
-            })
-            .await;
+        // Brings back the bundle that was deleted, so that the export is of the whole tenant.
+        corpus::import(&tenant, folder.dir.path()).await;
         times
             .of("`export`", async || {
                 tenant.cli(&["export"]).arg(Scratch::default().path()).await.ok()
