@@ -48,7 +48,7 @@ pub struct NewRevision {
 impl NewRevision {
     /// Its changes, without the entries by which a redaction is listed in a document's history.
     pub fn real_changes(&self) -> impl Iterator<Item = &DocumentChange> {
-        self.changes.iter().filter(|change| change.before != change.after)
+        self.changes.iter().filter(|change| change.is_real())
     }
 }
 

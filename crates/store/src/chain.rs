@@ -13,6 +13,13 @@ pub struct DocumentChange {
     pub origin: Option<Address>,
 }
 
+impl DocumentChange {
+    /// Whether the document changes. It does not in the entry that lists a redaction in its history.
+    pub fn is_real(&self) -> bool {
+        self.before != self.after
+    }
+}
+
 /// The id of the revision that follows `parent`. `changes` are in the byte order of their addresses.
 pub fn revision_id(
     parent: RevisionId,

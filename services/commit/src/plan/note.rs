@@ -13,8 +13,7 @@ const MAX_FOLDER_CHARACTERS: usize = 40;
 pub(super) fn path(topic: Option<&str>, created: Timestamp, number: i64) -> String {
     let folder = topic.map(section_name).unwrap_or_default().replace('_', "-");
     let folder = &folder[..byte_offset(&folder, MAX_FOLDER_CHARACTERS)];
-    let date = created.to_string();
-    let date = date.split('T').next().unwrap_or_default();
+    let date = created.strftime("%F");
     format!("{folder}{}{date}-{number}.md", if folder.is_empty() { "" } else { "/" })
 }
 

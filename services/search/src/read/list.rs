@@ -1,6 +1,6 @@
 //! A search without a query: the concepts that pass a filter, newest first.
 
-use commonplace_catalog::{Concept, Slot};
+use commonplace_catalog::Slot;
 use commonplace_proto::v1::{Retrieval, SearchMode, SearchRequest, SearchResponse};
 
 use super::{
@@ -30,7 +30,7 @@ pub(super) fn list(
     effort.spend(catalog.len(), PER_CONCEPT_LISTED)?;
     effort.spend(k, PER_CONCEPT)?;
 
-    // The documents of one commit are in the order of their addresses, which is their place in this list.
+    // Documents that were updated at the same time are sorted by address, for which `place` stands.
     let admitted = context.model.by_address.values().filter(|&&slot| selection.admits(slot));
     let concepts = admitted.filter(|&&slot| catalog.concept(slot).is_some()).enumerate();
     let updated = |slot: Slot| std::cmp::Reverse(catalog.stamp(slot).map(|stamp| stamp.updated));
@@ -43,8 +43,7 @@ pub(super) fn list(
     all.sort_unstable();
 
     let page = all.into_iter().skip(offset).filter_map(|(.., slot)| catalog.concept(slot));
-    let found =
-        page.map(|concept: Concept<'_>| Found { concept, score: Some(1.0), position: None });
+    let found = page.map(|concept| Found { concept, score: Some(1.0), position: None });
     let results =
         Results { found: found.collect(), bundle: selection.bundle, query: String::new(), total };
     let retrieval = Some(Retrieval { mode: SearchMode::Words.into(), ..Retrieval::default() });

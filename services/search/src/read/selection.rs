@@ -18,6 +18,7 @@ use crate::{
 
 /// Finding a scope asks about every document, which pays only if the filter is used again before the next commit.
 const USES_BEFORE_SCOPE: usize = 8;
+/// The cost of testing one document against a filter.
 const PER_VERDICT: usize = 40;
 const MAX_FIELDS: usize = 32;
 const MAX_FILTER_BYTES: usize = 64 << 10;

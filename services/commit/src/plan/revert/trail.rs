@@ -55,7 +55,7 @@ pub(super) fn trails(changes: &[LoggedChange], later: &[LoggedChange]) -> Vec<Tr
 
 /// Pairs the two halves of each move, and leaves out a redaction's entries, which change nothing.
 fn begin(changes: &[LoggedChange]) -> Vec<Trail> {
-    let changes = changes.iter().map(|logged| &logged.change).filter(|it| it.before != it.after);
+    let changes = changes.iter().map(|logged| &logged.change).filter(|it| it.is_real());
     let (deletions, others): (Vec<_>, Vec<_>) = changes.partition(|it| it.after.is_none());
     let mut deletions: HashMap<_, _> = deletions.into_iter().map(|it| (&it.address, it)).collect();
     let trail = |found: &DocumentChange, left: &DocumentChange| Trail {
