@@ -1,4 +1,4 @@
-use commonplace_harness::{Cluster, create, eventually};
+use commonplace_harness::{Cluster, create};
 use serde_json::json;
 use sqlx::AssertSqlSafe;
 
@@ -140,10 +140,7 @@ async fn a_write_that_waited_does_not_land_in_a_later_tenant_of_that_name() {
         let route = format!("/v1/{}/transact", old.tenant);
         let write = writer.post(&route, json!({"changes": [create("b/late.md", "late")]}));
         let commit = async {
-            let waiting = "SELECT EXISTS (SELECT FROM pg_stat_activity
-                           WHERE datname = current_database() AND wait_event_type = 'Lock')";
-            let waits = async || sqlx::query_scalar(waiting).fetch_one(&sql).await.unwrap();
-            eventually("the write waits for the tenant", waits).await;
+            cluster.await_lock_wait().await;
             remake.commit().await.unwrap();
         };
         tokio::join!(write, commit).0.expect(refusal);

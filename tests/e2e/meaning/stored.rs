@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use commonplace_harness::{change, eventually};
 use commonplace_markdown::Compiled;
 use commonplace_passages::{ModelId, PassageKey, passages};
+use commonplace_store::embedding::lease::Lease;
 use serde_json::Value;
 
 use super::*;
@@ -111,6 +112,33 @@ async fn erased_text_leaves_no_vector_even_while_no_worker_runs() {
     for tenant in [&redacted, &pruned] {
         settled(&cluster, tenant).await;
     }
+}
+
+#[tokio::test]
+async fn no_worker_takes_a_document_whose_vectors_a_redaction_is_deleting() {
+    let cluster = Cluster::builder().with_embed().start().await;
+    let (tenant, sql) = (tenant_with_notes(&cluster).await, cluster.sql());
+    settled(&cluster, &tenant).await;
+    cluster.replica(Service::Embed, 0).stop().await;
+    let queue = "INSERT INTO embedding_queue (tenant, model, address, seq, is_bulk, is_removal)
+                 SELECT $1, id, $2, 1, false, false FROM embedding_models
+                 ON CONFLICT (tenant, model, address) DO UPDATE SET lease = NULL RETURNING model";
+    let queue = sqlx::query_scalar(queue).bind(&tenant.tenant).bind(NOTES[1].0);
+    let model = ModelId(queue.fetch_one(&sql).await.unwrap());
+    tenant.write(NOTES[0].0, "Nothing to see.").await.ok();
+
+    // This stops the redaction between deleting the vectors and committing.
+    let mut obstacle = sql.begin().await.unwrap();
+    sqlx::query("LOCK revisions IN EXCLUSIVE MODE").execute(&mut *obstacle).await.unwrap();
+    let take = async {
+        cluster.await_lock_wait().await;
+        assert!(Lease::take(&sql, model, false, "", 10).await.unwrap().is_none());
+        obstacle.rollback().await.unwrap();
+    };
+    let redact = tenant.post("/v1/redact", json!({"bundle": "ops", "path": "refunds.md"}));
+    tokio::join!(redact, take).0.ok();
+    cluster.replica(Service::Embed, 0).start().await;
+    settled(&cluster, &tenant).await;
 }
 
 #[tokio::test]

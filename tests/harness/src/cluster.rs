@@ -86,6 +86,15 @@ impl Cluster {
         pool.connect_lazy(&self.database_url).expect("the URL is valid")
     }
 
+    /// Waits until some statement on the cluster's database is waiting for a lock.
+    pub async fn await_lock_wait(&self) {
+        const WAITS: &str = "SELECT EXISTS (SELECT FROM pg_stat_activity
+                             WHERE datname = current_database() AND wait_event_type = 'Lock')";
+        let sql = self.sql();
+        let waits = async || sqlx::query_scalar(WAITS).fetch_one(&sql).await.expect("it answers");
+        crate::eventually("a statement waits for a lock", waits).await;
+    }
+
     /// The replicas of `service`.
     pub fn replicas(&self, service: Service) -> impl Iterator<Item = &Replica> {
         self.replicas.iter().filter(move |replica| replica.service() == service)

@@ -65,12 +65,14 @@ pub(crate) async fn delete_outdated(
 ) -> Result<()> {
     const LOCK: &str = "SELECT FROM embedding_cursors WHERE tenant = $1 ORDER BY model FOR UPDATE";
     // The paths of deleted documents leave the queue too, as there may be no worker to take them out.
+    // The rest are all locked, leased or not. A worker that took one before this commits would still see
+    // its vectors, and take it for finished.
     const DELETE: &str = "
         WITH queued AS (SELECT model, address FROM embedding_queue WHERE tenant = $1),
         removals AS (DELETE FROM embedding_queue WHERE tenant = $1 AND is_removal),
         leases AS (
             UPDATE embedding_queue SET lease = NULL, leased_until = 'epoch'
-            WHERE tenant = $1 AND NOT is_removal AND lease IS NOT NULL
+            WHERE tenant = $1 AND NOT is_removal
         )
         DELETE FROM passage_vectors WHERE embedded_document(model, tenant, address) = ANY (ARRAY(
             SELECT embedded_document(model, $1, address) FROM queued
