@@ -63,12 +63,12 @@ impl Command {
         match self {
             Self::List(database) => {
                 let tenants = all_tenants(&database.connect().await?).await?;
-                print_line("tenant\tdocuments\tbytes\trevision")?;
-                for Tenant { name, head } in tenants {
+                print_line("tenant\tdocuments\tbytes\trevision\thistory_bytes")?;
+                for Tenant { name, head, history_bytes } in tenants {
                     let revision =
                         head.revision.committed().map_or("-".into(), |id| id.to_string());
                     print_line(&format!(
-                        "{name}\t{}\t{}\t{revision}",
+                        "{name}\t{}\t{}\t{revision}\t{history_bytes}",
                         head.size.documents, head.size.bytes
                     ))?;
                 }

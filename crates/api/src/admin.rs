@@ -26,13 +26,17 @@ pub struct Tenants {
 
 /// A tenant and its size.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Tenant {
     pub name: String,
     /// Null until its first commit.
     #[schema(required)]
     pub revision: Option<String>,
     pub documents: u64,
+    /// The length of its current documents.
     pub bytes: u64,
+    /// What its log and past texts take in Postgres, before Postgres compresses any of it.
+    pub history_bytes: u64,
 }
 
 /// A page of tokens.

@@ -50,7 +50,9 @@ pub fn prepare_updates<M: Model>(chunk: &Chunk) -> Result<Vec<Update<M::Prepared
             Stamp { updated, author: Arc::clone(last_author) }
         };
         let update = |LoadedDocument { address, version, stamp }| match version {
-            Some((hash, text)) => Update::Put(M::prepare(address, hash, text), stamp.map(stamp_of)),
+            Some((hash, text)) => {
+                Update::Put(M::prepare(address, hash, &text), stamp.map(stamp_of))
+            }
             None => Update::Remove(address),
         };
         row.document().map(|document| document.map(update)).transpose()

@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("sources and keys", include_str!("../migrations/0003_sources_and_keys.sql")),
     ("vectors", include_str!("../migrations/0004_vectors.sql")),
     ("stamps", include_str!("../migrations/0005_stamps.sql")),
+    ("deltas", include_str!("../migrations/0006_deltas.sql")),
 ];
 
 /// Brings the schema up to date. It is safe to run at any time, from any number of processes.

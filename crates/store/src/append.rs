@@ -1,6 +1,6 @@
 //! Appends revisions to a tenant's log, in one statement.
 //!
-//! The statement first moves the head, as a compare-and-swap. Each of its other parts joins the
+//! The statement first locks the head, if that is where it is expected. Each of its other parts joins the
 //! result of that, so either all of it happens or none.
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -16,14 +16,14 @@ use crate::{
     idempotency::StoredAnswer,
     pool::{BULK_TIMEOUT, TEXT_TIMEOUT},
     row::{array, hashes, nullable},
-    tenants::LogPosition,
+    tenants::{LOG_ROW_BYTES, LogPosition},
+    texts::{self, EncodedTexts, row_bytes},
 };
 
 /// What a batch of writes adds to the tables.
 #[derive(Default)]
 pub struct NewRows {
     pub revisions: Vec<NewRevision>,
-    /// Sorted, as in an import, so that two statements with the same texts cannot deadlock.
     pub texts: BTreeMap<DocumentHash, Arc<str>>,
     pub answers: Vec<StoredAnswer>,
 }
@@ -61,7 +61,7 @@ impl NewRows {
     }
 
     /// Commits the rows and moves the head from `from` to `to`, outside any transaction. It does
-    /// nothing, and gives false, if the head is elsewhere or is locked.
+    /// nothing, and gives false, if the head is elsewhere or is locked, or if texts were deleted meanwhile.
     pub async fn try_append(
         &self,
         connection: &mut PgConnection,
@@ -69,7 +69,7 @@ impl NewRows {
         from: RevisionId,
         to: LogPosition,
     ) -> Result<bool> {
-        let mut sql = self.statement(tenant, from, to);
+        let mut sql = self.statement(connection, tenant, from, to).await?;
         let moved = sql.build_query_scalar().fetch_one(connection);
         moved.commits_within("postgres append", TEXT_TIMEOUT).await
     }
@@ -82,7 +82,7 @@ impl NewRows {
         from: RevisionId,
         to: LogPosition,
     ) -> Result<()> {
-        let mut sql = self.statement(tenant, from, to);
+        let mut sql = self.statement(transaction, tenant, from, to).await?;
         let moved = sql.build_query_scalar().fetch_one(transaction);
         if moved.within("postgres append", BULK_TIMEOUT).await? {
             return Ok(());
@@ -91,41 +91,56 @@ impl NewRows {
     }
 
     /// Rows travel as one array for each column, so the text is always the same and is prepared once.
-    fn statement(&self, tenant: &TenantName, from: RevisionId, to: LogPosition) -> Sql {
-        let changes = self.revisions.iter().map(|it| Cost::documents(it.changes.len()));
-        let cost = changes.chain(self.texts.values().map(|text| Cost::text(text.len()))).sum();
-        offload(cost, || {
+    async fn statement(
+        &self,
+        connection: &mut PgConnection,
+        tenant: &TenantName,
+        from: RevisionId,
+        to: LogPosition,
+    ) -> Result<Sql> {
+        let texts = texts::encode(connection, tenant, self).await?;
+        let changes: usize = self.revisions.iter().map(|it| it.changes.len()).sum();
+        let text_bytes = texts.rows.values().map(|row| row.content.len()).sum();
+        offload(Cost::documents(changes) + Cost::text(text_bytes), || {
             let mut sql = Sql::new(String::with_capacity(4096));
-            move_head(&mut sql, tenant, from, to);
+            lock_head(&mut sql, tenant, from, texts.deletions);
             insert_revisions(&mut sql, &self.revisions);
             insert_bundle_lists(&mut sql, &self.revisions);
             insert_changes(&mut sql, &self.revisions);
             update_documents(&mut sql, &self.revisions);
-            insert_texts(&mut sql, &self.texts);
+            insert_texts(&mut sql, &texts);
             insert_answers(&mut sql, &self.answers);
+            move_head(&mut sql, to, self.revisions.len() + changes);
             // A commit is durable when it is acknowledged, whatever the server's default.
             sql.push(
                 " SELECT EXISTS (SELECT FROM head), CASE current_setting('synchronous_commit')
                       WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
                   END",
             );
-            sql
+            Ok(sql)
         })
     }
 }
 
 /// This never waits for the lock: a statement that timed out while waiting might still commit later.
-fn move_head(sql: &mut Sql, tenant: &TenantName, from: RevisionId, to: LogPosition) {
-    sql.push("WITH head AS (UPDATE tenants");
+fn lock_head(sql: &mut Sql, tenant: &TenantName, at: RevisionId, text_deletions: Option<i64>) {
+    sql.push("WITH head AS (SELECT name FROM tenants WHERE name = ").push_bind(tenant.as_str());
+    sql.push(" AND revision = ").push_bind(at.as_bytes());
+    sql.push(" AND text_deletions = coalesce(").push_bind(text_deletions);
+    sql.push(", text_deletions) FOR UPDATE SKIP LOCKED)");
+}
+
+fn move_head(sql: &mut Sql, to: LogPosition, log_rows: usize) {
+    sql.push(", moved AS (UPDATE tenants");
     sql.push(" SET seq = ").push_bind(to.revision.seq());
     sql.push(", revision = ").push_bind(to.revision.as_bytes());
     sql.push(", committed = ").push_bind(Time(to.committed));
     sql.push(", redaction = ").push_bind(to.redaction.map(|id| *id.as_bytes()));
     sql.push(", documents = ").push_bind(to.size.documents.cast_signed());
     sql.push(", bytes = ").push_bind(to.size.bytes.cast_signed());
-    sql.push(" WHERE name = (SELECT name FROM tenants WHERE name = ").push_bind(tenant.as_str());
-    sql.push(" AND revision = ").push_bind(from.as_bytes());
-    sql.push(" FOR UPDATE SKIP LOCKED) RETURNING name)");
+    sql.push(", stored_bytes = stored_bytes + ").push_bind(log_rows as i64 * LOG_ROW_BYTES);
+    sql.push(concat!(" + (SELECT ", row_bytes!(), " FROM new_texts)"));
+    sql.push(" WHERE name = (SELECT name FROM head))");
 }
 
 fn insert_revisions(sql: &mut Sql, revisions: &[NewRevision]) {
@@ -209,15 +224,20 @@ fn update_documents(sql: &mut Sql, revisions: &[NewRevision]) {
     sql.push_bind(array(&removed, |(address, _)| *address)).push("))");
 }
 
-fn insert_texts(sql: &mut Sql, texts: &BTreeMap<DocumentHash, Arc<str>>) {
+fn insert_texts(sql: &mut Sql, texts: &EncodedTexts) {
+    let rows = || texts.rows.values();
     sql.push(
         ", new_texts AS (
-            INSERT INTO texts (tenant, hash, content) SELECT name, new.* FROM head, unnest(",
+            INSERT INTO stored_texts (tenant, hash, base, generation, length, content)
+            SELECT name, new.* FROM head, unnest(",
     );
     sql.separated(", ")
-        .push_bind(hashes(texts.keys()))
-        .push_bind(array(texts.values(), |text| text.as_bytes()));
-    sql.push(") new ON CONFLICT DO NOTHING)");
+        .push_bind(hashes(texts.rows.keys()))
+        .push_bind(array(rows(), |it| nullable(it.base)))
+        .push_bind(array(rows(), |it| it.generation))
+        .push_bind(array(rows(), |it| it.length))
+        .push_bind(array(rows(), |it| &*it.content));
+    sql.push(") new ON CONFLICT DO NOTHING RETURNING octet_length(content) AS bytes)");
 }
 
 fn insert_answers(sql: &mut Sql, answers: &[StoredAnswer]) {

@@ -7,24 +7,26 @@ use sqlx::{PgExecutor, PgPool};
 use crate::{
     pool::{QUICK_TIMEOUT, TEXT_TIMEOUT},
     row::{Columns, array},
+    texts::owned_text_in,
 };
 
 const CURRENT: &str = "
-    SELECT head.revision, document.hash,
-           (SELECT content FROM texts WHERE tenant = $1 AND hash = document.hash) AS content
+    SELECT head.revision, document.hash, text.*
     FROM (SELECT revision FROM tenants WHERE name = $1) head
-    LEFT JOIN (SELECT hash FROM documents WHERE tenant = $1 AND address = $2) document ON true";
+    LEFT JOIN (SELECT hash FROM documents WHERE tenant = $1 AND address = $2) document ON true
+    LEFT JOIN LATERAL read_text($1, document.hash) text ON true";
 
 /// The version at revision number `$3` is what the next change replaced or, if there has been no
 /// change since, the current one.
 const PAST: &str = "
-    SELECT hash, text_at($1, hash, $3) AS content
+    SELECT hash, text.*
     FROM (
         (SELECT before AS hash, 1 AS choice FROM changes
          WHERE tenant || '/' || address = $1 || '/' || $2 AND seq > $3 ORDER BY seq LIMIT 1)
         UNION ALL SELECT hash, 2 FROM documents WHERE tenant = $1 AND address = $2
         ORDER BY choice LIMIT 1
-    ) version";
+    ) version
+    LEFT JOIN LATERAL read_text_at($1, version.hash, $3) text ON true";
 
 /// What was found at an address.
 #[derive(Default)]
@@ -56,7 +58,7 @@ pub async fn read(
         found = DocumentRead {
             revision: at.or_else(|| row.revision("revision")),
             hash: row.hash("hash"),
-            text: row.text("content")?.map(String::from),
+            text: owned_text_in(&row)?,
         };
         if found.hash.is_some() {
             break;

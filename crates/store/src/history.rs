@@ -159,8 +159,7 @@ pub async fn touched_between(
     // import does not read all of it for every page.
     const TOUCHED: &str = "
         SELECT address, older, newer,
-               (SELECT coalesce(sum(octet_length(content)), 0) FROM texts
-                WHERE tenant = $1 AND hash = ANY (ARRAY[older, newer])) AS bytes
+               (SELECT coalesce(sum(length), 0) FROM unnest(ARRAY[older, newer]) hash, read_text($1, hash)) AS bytes
         FROM (
             SELECT address,
                    (SELECT before FROM changes

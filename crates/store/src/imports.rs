@@ -1,19 +1,15 @@
-//! What imports keep: each file's base, and the texts that are stored ahead of their commit.
+//! The bases of imported files.
 //!
 //! A file's *base* is the hash that it had when its source, such as one copy of a folder, was last
 //! imported.
-
-use std::collections::BTreeMap;
 
 use commonplace_postgres::TimeLimit;
 use commonplace_types::{Address, DocumentHash, Error, Result, TenantName};
 use sqlx::{PgConnection, PgPool, Row, postgres::PgRow};
 
 use crate::{
-    pool::{BULK_TIMEOUT, QUICK_TIMEOUT, TEXT_TIMEOUT, begin, commit},
-    row::{Columns, array, hashes, nullable},
-    tenants::{IdleLimit, lock_head},
-    texts::delete_unneeded,
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT},
+    row::{Columns, array, nullable},
 };
 
 /// A file of an import.
@@ -97,7 +93,7 @@ pub async fn save_bases(
         )
         SELECT EXISTS (
             SELECT FROM unnest($4::bytea[]) AS file (hash)
-            WHERE (SELECT true FROM texts WHERE tenant = $1 AND hash = file.hash) IS NULL
+            WHERE (SELECT true FROM stored_texts WHERE tenant = $1 AND hash = file.hash) IS NULL
         )";
     let present = || files.iter().filter(|file| file.hash.is_some());
     let lacks_text = sqlx::query_scalar(SAVE)
@@ -133,74 +129,4 @@ pub async fn list_bases(
         .fetch_all(pool);
     let base = |row: &PgRow| Ok((row.address("address")?, row.get::<[u8; 32], _>("hash").into()));
     rows.within("postgres list import bases", QUICK_TIMEOUT).await?.iter().map(base).collect()
-}
-
-/// An import's claim on the texts that it has stored, which keeps them until it has committed.
-#[derive(Clone)]
-pub struct Staging {
-    tenant: TenantName,
-    import: i64,
-}
-
-impl Staging {
-    /// A claim on nothing yet.
-    pub fn new(tenant: TenantName) -> Self {
-        Self { tenant, import: rand::random() }
-    }
-
-    /// The claims of imports whose replica must have died. An import that sends nothing for a minute
-    /// is ended, and committing takes ten at most.
-    pub async fn abandoned(pool: &PgPool) -> Result<Vec<Self>> {
-        let rows = sqlx::query(
-            "SELECT tenant, import FROM staged_texts
-             GROUP BY tenant, import HAVING max(created) < now() - interval '1 hour'",
-        );
-        let rows = rows.fetch_all(pool).within("postgres abandoned imports", BULK_TIMEOUT).await?;
-        let staging =
-            |row: &PgRow| Ok(Self { tenant: row.tenant("tenant")?, import: row.get("import") });
-        rows.iter().map(staging).collect()
-    }
-
-    /// Stores and claims `texts`. Each call needs a `part` number of its own.
-    pub async fn store(
-        &self,
-        pool: &PgPool,
-        part: i32,
-        texts: &BTreeMap<DocumentHash, String>,
-    ) -> Result<()> {
-        const STAGE: &str = "
-            WITH stored AS (
-                INSERT INTO texts (tenant, hash, content)
-                SELECT $1, * FROM unnest($4::bytea[], $5::bytea[]) ON CONFLICT DO NOTHING
-            )
-            INSERT INTO staged_texts (tenant, import, part, hashes) VALUES ($1, $2, $3, $4)";
-        let stage = sqlx::query(STAGE).bind(self.tenant.as_str()).bind(self.import).bind(part);
-        let stage = stage.bind(hashes(texts.keys())).bind(array(texts.values(), String::as_bytes));
-        stage.execute(pool).within("postgres stage texts", TEXT_TIMEOUT).await.map(drop)
-    }
-
-    /// Ends the claim of an import whose revision uses all its texts.
-    pub async fn release(&self, pool: &PgPool) -> Result<()> {
-        let release = sqlx::query("DELETE FROM staged_texts WHERE tenant = $1 AND import = $2");
-        let release = release.bind(self.tenant.as_str()).bind(self.import).execute(pool);
-        release.within("postgres release import", QUICK_TIMEOUT).await.map(drop)
-    }
-
-    /// Ends the claim, and deletes those of its texts that nothing else needs.
-    pub async fn release_and_clean_up(&self, pool: &PgPool) -> Result<()> {
-        let mut transaction = begin(pool).await?;
-        lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await?;
-        let staged = sqlx::query_scalar(
-            "WITH gone AS (DELETE FROM staged_texts WHERE tenant = $1 AND import = $2 RETURNING hashes)
-             SELECT unnest(hashes) FROM gone",
-        );
-        let staged = staged.bind(self.tenant.as_str()).bind(self.import);
-        let staged =
-            staged.fetch_all(&mut *transaction).within("postgres release import", BULK_TIMEOUT);
-        let staged = staged.await?;
-        if !staged.is_empty() {
-            delete_unneeded(&mut transaction, &self.tenant, staged).await?;
-        }
-        commit(transaction).await
-    }
 }

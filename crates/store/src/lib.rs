@@ -18,6 +18,7 @@ pub mod load;
 mod pool;
 pub mod redaction;
 mod row;
+pub mod staging;
 pub mod tenants;
 pub mod texts;
 pub mod tokens;

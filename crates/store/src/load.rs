@@ -1,6 +1,6 @@
 //! Streams a tenant's documents with their texts, to load a model or to change its revision.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use commonplace_postgres::{Time, classify};
 use commonplace_runtime::Cost;
@@ -12,6 +12,7 @@ use sqlx::{PgConnection, Row, postgres::PgRow};
 use crate::{
     row::{Columns, array, parse_address},
     tenants::LogPosition,
+    texts::{length_in, text_in},
 };
 
 /// Rows are handed out this much at a time, so that a load needs little beyond the model's memory,
@@ -27,7 +28,7 @@ const CHUNK_TIMEOUT: Duration = Duration::from_secs(30);
 macro_rules! head_with {
     ($documents:literal) => {
         concat!(
-            "SELECT document.*, text.content, head.follows, head.incarnation,
+            "SELECT document.*, text.*, head.follows, head.incarnation,
                     head.revision, head.committed, head.redaction, head.documents, head.bytes
              FROM (
                  SELECT *, revision = $3 OR EXISTS (
@@ -38,9 +39,7 @@ macro_rules! head_with {
              LEFT JOIN LATERAL (",
             $documents,
             ") document ON true
-             LEFT JOIN LATERAL (
-                 SELECT content FROM texts WHERE tenant = $1 AND hash = document.hash LIMIT 1
-             ) text ON true"
+             LEFT JOIN LATERAL read_text($1, document.hash) text ON true"
         )
     };
 }
@@ -79,11 +78,12 @@ pub fn earlier_versions<'c>(
     later: RevisionId,
 ) -> Documents<'c> {
     let query = sqlx::query(
-        "SELECT address, before AS hash, text_at($1, before, $2) AS content, updated, author
+        "SELECT address, before AS hash, text.*, updated, author
          FROM (
              SELECT DISTINCT ON (address) address, before FROM changes
              WHERE tenant = $1 AND seq > $2 AND seq <= $3 ORDER BY address, seq
          ) first_change
+         LEFT JOIN LATERAL read_text_at($1, before, $2) text ON true
          LEFT JOIN LATERAL stamp_at($1, first_change.address, $2) ON true",
     );
     let query = query.bind(tenant.as_str()).bind(earlier.seq()).bind(later.seq());
@@ -98,8 +98,9 @@ pub fn with_texts<'c>(
     at: RevisionId,
 ) -> Documents<'c> {
     let query = sqlx::query(
-        "SELECT address, hash, text_at($1, hash, $4) AS content, NULL::timestamptz AS updated
-         FROM unnest($2::text[], $3::bytea[]) AS version (address, hash)",
+        "SELECT address, hash, text.*, NULL::timestamptz AS updated
+         FROM unnest($2::text[], $3::bytea[]) AS version (address, hash)
+         LEFT JOIN LATERAL read_text_at($1, version.hash, $4) text ON true",
     );
     let query = query.bind(tenant.as_str()).bind(array(versions, |(address, _)| address.as_str()));
     let query = query.bind(array(versions, |(_, hash)| *hash.as_bytes())).bind(at.seq());
@@ -126,7 +127,7 @@ pub struct DocumentRow(PgRow);
 pub struct LoadedDocument<'r> {
     pub address: Address,
     /// `None` if it does not exist, or its text is gone.
-    pub version: Option<(DocumentHash, &'r str)>,
+    pub version: Option<(DocumentHash, Cow<'r, str>)>,
     /// When it was last changed and by whom, if that is known.
     pub stamp: Option<(Timestamp, &'r str)>,
 }
@@ -140,7 +141,7 @@ impl Documents<'_> {
                 && let Some(row) = self.0.next().await
             {
                 let row = row.map_err(classify)?;
-                let bytes = row.get::<Option<&[u8]>, _>("content").map(<[u8]>::len);
+                let bytes = length_in(&row);
                 chunk.cost = chunk.cost + Cost::documents(1) + Cost::text(bytes.unwrap_or(0));
                 chunk.without_text += usize::from(bytes.is_none() && row.hash("hash").is_some());
                 chunk.rows.push(DocumentRow(row));
@@ -169,7 +170,7 @@ impl DocumentRow {
     /// `None` for a row that holds only the head.
     pub fn document(&self) -> Result<Option<LoadedDocument<'_>>> {
         let Some(address) = self.0.get::<Option<&str>, _>("address") else { return Ok(None) };
-        let version = self.0.hash("hash").zip(self.0.text("content")?);
+        let version = self.0.hash("hash").zip(text_in(&self.0)?);
         let stamp = self.0.get::<Option<Time>, _>("updated").map(|it| (it.0, self.0.get("author")));
         Ok(Some(LoadedDocument { address: parse_address(address)?, version, stamp }))
     }

@@ -12,7 +12,7 @@ use crate::{
     idempotency::forget_diagnostics,
     pool::BULK_TIMEOUT,
     row::{self, Columns, nullable},
-    texts::shown_past_versions,
+    texts::{self, shown_past_versions},
 };
 
 /// The hashes of a document's past versions, given its `current` one and the tenant's `head`.
@@ -40,18 +40,14 @@ pub async fn past_versions(
         ) version";
     let former = former_addresses(&mut *connection, tenant, address, head).await?;
     let (addresses, last_numbers) = former_columns(&former);
-    let hashes = sqlx::query_scalar::<_, [u8; 32]>(PAST_VERSIONS)
+    let hashes = sqlx::query(PAST_VERSIONS)
         .bind(tenant.as_str())
         .bind(addresses)
         .bind(last_numbers)
         .bind(nullable(current))
+        .map(row::first_hash)
         .fetch_all(connection);
-    Ok(hashes
-        .within("postgres past versions", BULK_TIMEOUT)
-        .await?
-        .into_iter()
-        .map(Into::into)
-        .collect())
+    Ok(hashes.within("postgres past versions", BULK_TIMEOUT).await?.into_iter().collect())
 }
 
 /// The documents whose history still shows one of these texts, each with that text's hash.
@@ -81,8 +77,7 @@ pub async fn erase(
     head: RevisionId,
 ) -> Result<()> {
     const ERASE: &str = "
-        WITH erased AS (DELETE FROM texts WHERE tenant = $1 AND hash = ANY ($2))
-        INSERT INTO erasures (tenant, hash, seq) SELECT $1, unnest($2), $3
+        INSERT INTO erasures (tenant, hash, seq) SELECT $1, unnest($2::bytea[]), $3
         ON CONFLICT (tenant, hash) DO UPDATE SET seq = excluded.seq";
     let erase = sqlx::query(ERASE).bind(tenant.as_str()).bind(row::hashes(hashes));
     erase
@@ -90,6 +85,7 @@ pub async fn erase(
         .execute(&mut *connection)
         .within("postgres erase", BULK_TIMEOUT)
         .await?;
+    texts::delete(connection, tenant, &Vec::from_iter(hashes.iter().copied())).await?;
     vectors::delete_outdated(connection, tenant).await?;
     forget_diagnostics(connection, tenant).await
 }

@@ -12,7 +12,6 @@ pub(crate) trait Columns {
     fn tenant(&self, column: &str) -> Result<TenantName>;
     fn hash(&self, column: &str) -> Option<DocumentHash>;
     fn revision(&self, column: &str) -> Option<RevisionId>;
-    fn text(&self, column: &str) -> Result<Option<&str>>;
     fn time(&self, column: &str) -> Timestamp;
 }
 
@@ -33,14 +32,14 @@ impl Columns for PgRow {
         self.get::<Option<[u8; 32]>, _>(column).map(RevisionId::from)
     }
 
-    fn text(&self, column: &str) -> Result<Option<&str>> {
-        let text = self.get::<Option<&[u8]>, _>(column).map(simdutf8::basic::from_utf8);
-        text.transpose().map_err(|_| Error::internal("a stored text is not UTF-8"))
-    }
-
     fn time(&self, column: &str) -> Timestamp {
         self.get::<Time, _>(column).0
     }
+}
+
+/// The hash in a row's first column.
+pub(crate) fn first_hash(row: PgRow) -> DocumentHash {
+    row.get::<[u8; 32], _>(0).into()
 }
 
 pub(crate) fn parse_address(stored: &str) -> Result<Address> {

@@ -16,6 +16,9 @@ use crate::{
     texts,
 };
 
+/// What a revision, and each of its changes, counts in a tenant's `stored_bytes`.
+pub(crate) const LOG_ROW_BYTES: i64 = 300;
+
 /// How much a tenant's current documents come to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Size {
@@ -69,6 +72,8 @@ impl LogPosition {
 pub struct Tenant {
     pub name: TenantName,
     pub head: LogPosition,
+    /// What its log and past texts take in Postgres, before Postgres compresses any of it.
+    pub history_bytes: u64,
 }
 
 /// Creates the tenant, unless it exists. Its log starts at a random revision.
@@ -85,11 +90,15 @@ pub async fn create(connection: &mut PgConnection, tenant: &TenantName) -> Resul
 /// The first `limit` tenants whose names come after `after`.
 pub async fn list(pool: &PgPool, after: &str, limit: usize) -> Result<Vec<Tenant>> {
     let rows = sqlx::query(
-        "SELECT name, incarnation, revision, committed, redaction, documents, bytes
+        "SELECT name, incarnation, revision, committed, redaction, documents, bytes,
+                greatest(stored_bytes - bytes, 0) AS history_bytes
          FROM tenants WHERE name > $1 ORDER BY name LIMIT $2",
     );
     let rows = rows.bind(after).bind(limit as i64).fetch_all(pool);
-    let tenant = |row: &PgRow| Ok(Tenant { name: row.tenant("name")?, head: LogPosition::of(row) });
+    let tenant = |row: &PgRow| {
+        let history_bytes = row.get::<i64, _>("history_bytes").unsigned_abs();
+        Ok(Tenant { name: row.tenant("name")?, head: LogPosition::of(row), history_bytes })
+    };
     rows.within("postgres tenants", QUICK_TIMEOUT).await?.iter().map(tenant).collect()
 }
 
@@ -140,7 +149,7 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
              changes AS (DELETE FROM changes WHERE tenant = $1),
              documents AS (DELETE FROM documents WHERE tenant = $1),
              import_bases AS (DELETE FROM import_bases WHERE tenant = $1),
-             texts AS (DELETE FROM texts WHERE tenant = $1),
+             texts AS (DELETE FROM stored_texts WHERE tenant = $1),
              erasures AS (DELETE FROM erasures WHERE tenant = $1),
              staged_texts AS (DELETE FROM staged_texts WHERE tenant = $1),
              idempotency_keys AS (DELETE FROM idempotency_keys WHERE tenant = $1)
@@ -160,7 +169,11 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
     const PRUNE: &str = "
         WITH kept AS (SELECT seq - $2 + 1 AS oldest FROM tenants WHERE name = $1),
         old_revisions AS (
-            DELETE FROM revisions WHERE tenant = $1 AND seq < (SELECT oldest FROM kept) RETURNING 1
+            DELETE FROM revisions WHERE tenant = $1 AND seq < (SELECT oldest FROM kept) RETURNING changes
+        ), freed AS (
+            UPDATE tenants SET stored_bytes = stored_bytes - $3 * (
+                SELECT coalesce(sum(changes + 1), 0) FROM old_revisions
+            ) WHERE name = $1
         ), old_changes AS (
             DELETE FROM changes WHERE tenant = $1 AND seq < (SELECT oldest FROM kept)
         ), old_erasures AS (
@@ -178,6 +191,7 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
     // This reads the changes that are about to go.
     vectors::delete_outdated(&mut transaction, tenant).await?;
     let prune = sqlx::query(PRUNE).bind(tenant.as_str()).bind(i64::from(keep.get()));
+    let prune = prune.bind(LOG_ROW_BYTES);
     let row = prune.fetch_one(&mut *transaction).within("postgres prune", BULK_TIMEOUT).await?;
     let dropped: i64 = row.get("dropped");
     if dropped > 0 {

@@ -1,7 +1,7 @@
 //! Checks that what is stored of a tenant is whole and agrees with itself.
 
 use commonplace_postgres::{TimeLimit, classify};
-use commonplace_types::{Result, RevisionId, TenantName};
+use commonplace_types::{DocumentHash, Result, RevisionId, TenantName};
 use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
@@ -9,7 +9,7 @@ use crate::{
     chain::{DocumentChange, revision_id},
     pool::{BULK_TIMEOUT, QUICK_TIMEOUT},
     row::{Columns, parse_address},
-    texts::shown_past_versions,
+    texts::{self, shown_past_versions},
 };
 
 /// Gives a line for every hash that would keep the other checks from reading its row.
@@ -18,19 +18,24 @@ const MALFORMED: &str = "
         SELECT seq FROM revisions
         WHERE tenant = $1 AND 32 <> ANY (ARRAY[length(id), length(parent), length(digest), length(snapshot)])
         UNION SELECT seq FROM changes WHERE tenant = $1 AND 32 <> ANY (ARRAY[length(before), length(after)])
-    ) malformed LIMIT 100";
+    ) malformed
+    UNION ALL SELECT 'a text is stored under a hash of the wrong length' FROM stored_texts
+    WHERE tenant = $1 AND 32 <> ANY (ARRAY[length(hash), length(base)])
+    LIMIT 100";
 
 /// Each gives a line for every fault of one kind.
 const CHECKS: [&str; 4] = [
-    "SELECT 'the text stored under ' || encode(hash, 'hex') || ' has another hash'
-     FROM texts WHERE tenant = $1 AND sha256(content) <> hash LIMIT 100",
+    "SELECT 'the base of the text stored under ' || encode(hash, 'hex') || ' is missing' FROM stored_texts delta
+     WHERE tenant = $1 AND base IS NOT NULL AND (
+         SELECT true FROM stored_texts WHERE tenant = $1 AND hash = delta.base AND generation < delta.generation
+     ) IS NULL LIMIT 100",
     "SELECT 'the text of ' || address || ' is missing' FROM documents
-     WHERE tenant = $1 AND (SELECT true FROM texts WHERE tenant = $1 AND hash = documents.hash) IS NULL
+     WHERE tenant = $1 AND (SELECT true FROM stored_texts WHERE tenant = $1 AND hash = documents.hash) IS NULL
      LIMIT 100",
     concat!(
         "SELECT 'the text of ' || address || ' before revision number ' || seq || ' is missing' FROM ",
         shown_past_versions!(),
-        " WHERE (SELECT true FROM texts WHERE tenant = $1 AND hash = past.hash) IS NULL LIMIT 100"
+        " WHERE (SELECT true FROM stored_texts WHERE tenant = $1 AND hash = past.hash) IS NULL LIMIT 100"
     ),
     "SELECT address || ' is not what revision number ' || seq || ' left'
      FROM (
@@ -86,6 +91,10 @@ pub async fn check(snapshot: &mut PgConnection, tenant: &TenantName) -> Result<L
     }
     for check in CHECKS {
         found.faults.extend(faults(snapshot, tenant, check).await?);
+    }
+    let is_damaged = |hash, text: Option<&[u8]>| text.map(DocumentHash::of) != Some(hash);
+    for hash in texts::find(snapshot, tenant, is_damaged).await?.iter().take(100) {
+        found.faults.push(format!("the text stored under {hash} has another hash"));
     }
     let mut log = sqlx::query(LOG).bind(tenant.as_str()).fetch(snapshot);
     while let Some(row) = log.try_next().await.map_err(classify)? {

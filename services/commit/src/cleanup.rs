@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use commonplace_runtime::log_cause;
-use commonplace_store::{PgPool, idempotency, imports::Staging};
+use commonplace_store::{PgPool, idempotency, staging};
 use commonplace_types::Result;
 
 const INTERVAL: Duration = Duration::from_secs(600);
@@ -19,8 +19,5 @@ pub(crate) async fn run_forever(pool: PgPool) {
 
 async fn clean_up(pool: &PgPool) -> Result<()> {
     idempotency::delete_expired(pool).await?;
-    for staging in Staging::abandoned(pool).await? {
-        staging.release_and_clean_up(pool).await?;
-    }
-    Ok(())
+    staging::clean_up_abandoned(pool).await
 }

@@ -83,7 +83,7 @@ async fn an_abandoned_import_leaves_no_text_behind() {
     let cluster = Cluster::shared().await;
     let (tenant, sql) = (cluster.tenant().await, cluster.sql());
     let rows = async || -> i64 {
-        let count = "SELECT (SELECT count(*) FROM texts WHERE tenant = $1)
+        let count = "SELECT (SELECT count(*) FROM stored_texts WHERE tenant = $1)
                           + (SELECT count(*) FROM staged_texts WHERE tenant = $1)";
         sqlx::query_scalar(count).bind(&tenant.tenant).fetch_one(&sql).await.unwrap()
     };

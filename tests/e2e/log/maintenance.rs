@@ -48,7 +48,7 @@ async fn a_deleted_tenant_leaves_nothing_and_its_name_starts_afresh() {
     tenant.post("/v1/redact", json!({"bundle": "b", "path": "a.md"})).await.ok();
     assert_eq!(tenant.hits("wheel").await, ["a"]);
     let listed = cluster.cli(&["tenant", "list"]).await.ok();
-    assert!(listed.contains(&format!("{}\t1\t5\t{}\n", tenant.tenant, tenant.revision().await)));
+    assert!(listed.contains(&format!("{}\t1\t5\t{}\t", tenant.tenant, tenant.revision().await)));
 
     cluster.cli(&["tenant", "delete", &tenant.tenant]).stdin("").await.failed();
     let two = cluster.cli(&["tenant", "delete", &tenant.tenant, "--tenant", "other", "--yes"]);
@@ -68,9 +68,12 @@ async fn a_deleted_tenant_leaves_nothing_and_its_name_starts_afresh() {
 async fn verify_names_each_kind_of_damage() {
     let cluster = Cluster::shared().await;
     for (damage, says) in [
-        ("UPDATE texts SET content = 'rot' WHERE content = 'one' AND", "has another hash"),
-        ("DELETE FROM texts WHERE content = 'two' AND", "the text of b/a.md is missing"),
-        ("DELETE FROM texts WHERE content = 'one' AND", "before revision number 2 is missing"),
+        ("UPDATE stored_texts SET content = 'rot' WHERE content = 'one' AND", "has another hash"),
+        ("DELETE FROM stored_texts WHERE content = 'two' AND", "the text of b/a.md is missing"),
+        (
+            "DELETE FROM stored_texts WHERE content = 'one' AND",
+            "before revision number 2 is missing",
+        ),
         ("DELETE FROM documents WHERE", "is not what revision number"),
         (
             "UPDATE revisions SET author = 'forged' WHERE seq = 1 AND",

@@ -1,6 +1,7 @@
 //! What a tenant's log makes possible: safe retries, edits, moves, diffs, the feed and redaction.
 
 mod batch;
+mod deltas;
 mod diff;
 mod edits;
 mod feed;
@@ -20,7 +21,7 @@ async fn tables_holding(cluster: &Cluster, text: &str) -> Vec<String> {
     let sql = cluster.sql();
     let tables = "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' OR tablename = 'pg_statistic'";
     let tables: Vec<String> = sqlx::query_scalar(tables).fetch_all(&sql).await.unwrap();
-    assert!(tables.contains(&"texts".into()));
+    assert!(tables.contains(&"stored_texts".into()));
     let mut holding = Vec::new();
     for table in tables {
         let holds = format!(

@@ -13,6 +13,7 @@ use sqlx::{PgPool, Row, postgres::PgRow};
 use crate::{
     pool::{QUICK_TIMEOUT, TEXT_TIMEOUT},
     row::{Columns, array},
+    texts::owned_text_in,
 };
 
 /// How long a lease lasts unless it is renewed.
@@ -89,28 +90,27 @@ impl Lease {
     /// its lease was committed.
     pub async fn read(&self, pool: &PgPool, bytes: usize) -> Result<Vec<LeasedDocument>> {
         const READ: &str = "
-            SELECT address, content, ARRAY(
+            SELECT address, text.*, ARRAY(
                 SELECT key FROM passage_vectors
                 WHERE embedded_document(model, tenant, address) = embedded_document($2, $1, sized.address)
             ) AS stored
             FROM (
-                SELECT address, content, place, sum(octet_length(content)) OVER (
+                SELECT address, hash, place, sum((SELECT length FROM read_text($1, document.hash))) OVER (
                     ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
                 ) AS bytes_before
                 FROM unnest($3::text[]) WITH ORDINALITY AS leased (address, place)
                 LEFT JOIN LATERAL (
-                    SELECT content FROM texts WHERE tenant = $1 AND hash = (
-                        SELECT hash FROM documents WHERE tenant = $1 AND address = leased.address
-                    ) LIMIT 1
-                ) text ON true
+                    SELECT hash FROM documents WHERE tenant = $1 AND address = leased.address LIMIT 1
+                ) document ON true
             ) sized
+            LEFT JOIN LATERAL read_text($1, sized.hash) text ON true
             WHERE coalesce(bytes_before, 0) < $4 ORDER BY place";
         let read = sqlx::query(READ).bind(self.tenant.as_str()).bind(self.model.0);
         let rows = read.bind(self.addresses()).bind(bytes as i64).fetch_all(pool);
         let document = |row: &PgRow| {
             let stored =
                 row.get::<Vec<[u8; 16]>, _>("stored").into_iter().map(PassageKey).collect();
-            let text = row.text("content")?.map(String::from);
+            let text = owned_text_in(row)?;
             Ok(LeasedDocument { address: row.address("address")?, text, stored })
         };
         rows.within("postgres leased texts", TEXT_TIMEOUT).await?.iter().map(document).collect()

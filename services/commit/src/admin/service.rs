@@ -98,9 +98,15 @@ impl AdminService for Admin {
     }
 }
 
-fn tenant(Tenant { name, head }: Tenant) -> v1::Tenant {
+fn tenant(Tenant { name, head, history_bytes }: Tenant) -> v1::Tenant {
     let (documents, bytes) = (head.size.documents, head.size.bytes);
-    v1::Tenant { name: name.to_string(), revision: revision_field(head.revision), documents, bytes }
+    v1::Tenant {
+        name: name.to_string(),
+        revision: revision_field(head.revision),
+        documents,
+        bytes,
+        history_bytes,
+    }
 }
 
 fn token(TokenRecord { name, rights, created, expires }: TokenRecord) -> v1::Token {

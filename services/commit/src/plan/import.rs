@@ -6,7 +6,10 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Catalog, Change};
-use commonplace_store::imports::{FileHistory, ImportedFile};
+use commonplace_store::{
+    imports::{FileHistory, ImportedFile},
+    texts::Replacement,
+};
 use commonplace_types::{Address, DocumentHash, Error, Result};
 use foldhash::HashMap;
 
@@ -169,4 +172,13 @@ impl Import {
 pub(crate) fn apply_import(draft: &mut Draft<'_>, changes: Vec<Change>) {
     draft.mark_moves(&find_renames(draft.catalog(), &changes));
     draft.apply(changes);
+}
+
+/// Those of the `changes` of a merge whose texts may be stored as deltas. They must not be made yet.
+pub(crate) fn replacements(draft: &Draft<'_>, changes: &[Change]) -> Vec<Replacement> {
+    let replacement = |change: &Change| {
+        let Change::Put(new) = change else { return None };
+        Replacement::new(draft.hash(new.address())?, new.hash(), new.bytes() as usize)
+    };
+    changes.iter().filter_map(replacement).collect()
 }

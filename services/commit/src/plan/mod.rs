@@ -23,7 +23,7 @@ mod write;
 
 pub(crate) use draft::{Draft, Stop};
 pub(crate) use idempotency::IdempotencyKey;
-pub(crate) use import::{Import, Merged, apply_import};
+pub(crate) use import::{Import, Merged, apply_import, replacements};
 pub(crate) use outcome::Outcome;
 pub(crate) use redact::{Redaction, Targets, choose_versions};
 pub(crate) use revert::{EarlierTexts, Revert};

@@ -15,7 +15,7 @@ impl Secret {
         Self(forms.into_iter().map(|form| Finder::new(form).into_owned()).collect())
     }
 
-    pub(crate) fn is_in(&self, text: &str) -> bool {
-        self.0.iter().any(|finder| finder.find(text.as_bytes()).is_some())
+    pub(crate) fn is_in(&self, text: &[u8]) -> bool {
+        self.0.iter().any(|finder| finder.find(text).is_some())
     }
 }

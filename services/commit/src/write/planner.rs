@@ -14,7 +14,7 @@ use commonplace_types::{Error, Principal, Result, TenantName};
 
 use crate::plan::{
     Draft, EarlierTexts, Import, Intent, Merged, Outcome, Redaction, Repeat, Revert, Stop, Targets,
-    Write, apply_import, choose_versions, delete_bundle,
+    Write, apply_import, choose_versions, delete_bundle, replacements,
 };
 
 /// The most revisions that a redaction names for holding its text in their message.
@@ -169,9 +169,11 @@ impl Planner<'_, '_> {
                 targets.document = Some(address);
             }
             Redaction::Containing(secret) => {
-                let holds = |text: &str| secret.is_in(text);
+                let holds = |message: &str| secret.is_in(message.as_bytes());
                 targets.in_messages =
                     history::find_messages(connection, tenant, holds, MAX_MESSAGES).await?;
+                // What is left of a damaged text may hold it too.
+                let holds = |_, text: Option<&[u8]>| text.is_none_or(|text| secret.is_in(text));
                 targets.hashes.extend(texts::find(connection, tenant, holds).await?);
             }
         }
@@ -190,8 +192,10 @@ impl Planner<'_, '_> {
             imports::file_histories(self.connection, self.tenant, source, &files).await?;
         let Merged { outcome, changes, forgotten } =
             offload(cost, || import.merge(self.draft, histories))?;
+        let replacements = offload(cost, || replacements(self.draft, &changes));
         let save = imports::save_bases(self.connection, self.tenant, source, &files, &forgotten);
         offload_beside(cost, || apply_import(self.draft, changes), save).await?;
+        texts::store_as_deltas(self.connection, self.tenant, replacements).await?;
         Ok(outcome)
     }
 }

@@ -9,7 +9,7 @@ use commonplace_proto::{
     v1::{self, import_request::Step},
 };
 use commonplace_runtime::{Cost, Reservation, log_cause, offload};
-use commonplace_store::{Authenticator, Head, Size, imports::Staging};
+use commonplace_store::{Authenticator, Head, Size, staging::Staging};
 use commonplace_types::{Address, DocumentHash, Error, Result, Scope, Token};
 use rayon::prelude::*;
 use tokio::{task::JoinHandle, time::timeout};
@@ -89,7 +89,9 @@ struct Upload<'a> {
     staging: Staging,
     parts: i32,
     /// One part is stored while the next is compiled.
-    storing: Option<JoinHandle<Result<()>>>,
+    storing: Option<JoinHandle<Result<Vec<DocumentHash>>>>,
+    /// The texts that it was the first to store. `None` once a part has failed, which may have stored more.
+    new_texts: Option<Vec<DocumentHash>>,
     /// For the compiled documents, which are held until the commit.
     memory: Vec<Reservation>,
 }
@@ -97,7 +99,8 @@ struct Upload<'a> {
 impl<'a> Upload<'a> {
     fn new(writers: &'a Writers, head: &'a Head) -> Self {
         let staging = Staging::new(head.tenant.clone());
-        Self { writers, head, staging, parts: 0, storing: None, memory: Vec::new() }
+        let (new_texts, memory) = (Some(Vec::new()), Vec::new());
+        Self { writers, head, staging, parts: 0, storing: None, new_texts, memory }
     }
 
     /// All the files up to the last step, sorted, with their texts stored.
@@ -159,19 +162,24 @@ impl<'a> Upload<'a> {
     }
 
     async fn finish_storing(&mut self) -> Result<()> {
-        match self.storing.take() {
-            Some(storing) => storing.await.map_err(Error::internal)?,
-            None => Ok(()),
-        }
+        let Some(storing) = self.storing.take() else { return Ok(()) };
+        let earlier = self.new_texts.take();
+        let new = storing.await.map_err(Error::internal)??;
+        self.new_texts = earlier.map(|mut all| {
+            all.extend(new);
+            all
+        });
+        Ok(())
     }
 
     async fn release(mut self, all_used: bool) -> Result<()> {
-        let stored = self.finish_storing().await;
-        match self.parts {
-            0 => {}
-            _ if all_used => self.staging.release(&self.writers.pool).await?,
-            _ => self.staging.release_and_clean_up(&self.writers.pool).await?,
+        let _ = self.finish_storing().await.inspect_err(log_cause);
+        let (pool, since) = (&self.writers.pool, self.head.revision);
+        match &self.new_texts {
+            Some(_) if self.parts == 0 => Ok(()),
+            Some(_) if all_used => self.staging.release(pool).await,
+            Some(new) => self.staging.release_unused(pool, new, since).await,
+            None => self.staging.clean_up(pool).await,
         }
-        stored
     }
 }

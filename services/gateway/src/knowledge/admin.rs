@@ -59,11 +59,12 @@ async fn list_tenants(caller: Caller, Query(query): Query<api::PageQuery>) -> An
         client.admin().list_tenants(request).await
     });
     let v1::ListTenantsResponse { tenants, next } = page.await?;
-    let tenant = |v1::Tenant { name, revision, documents, bytes }| api::Tenant {
+    let tenant = |v1::Tenant { name, revision, documents, bytes, history_bytes }| api::Tenant {
         name,
         revision: committed(revision),
         documents,
         bytes,
+        history_bytes,
     };
     Ok(uncached_json(&api::Tenants { tenants: tenants.into_iter().map(tenant).collect(), next }))
 }

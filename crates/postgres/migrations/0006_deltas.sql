@@ -1,0 +1,75 @@
+-- This shuts out release 0.1.0 from all text, since it would take a delta for a document. It finds
+-- neither the table `texts` nor the function `text_at`, and so answers 503.
+
+-- Restoring a backup of 0.1.0 over a later database leaves this behind.
+DROP TABLE IF EXISTS stored_texts;
+DROP FUNCTION text_at;
+
+-- A text with a `base` is stored as a delta from the text with that hash. Following the bases gives its
+-- *chain*, which ends in a whole text, and along which `generation` falls.
+ALTER TABLE texts RENAME TO stored_texts;
+ALTER INDEX texts_pkey RENAME TO stored_texts_pkey;
+ALTER TABLE stored_texts
+    ADD COLUMN base bytea,
+    ADD COLUMN generation smallint NOT NULL DEFAULT 0,
+    -- The length of the text, if `content` is a delta.
+    ADD COLUMN length integer;
+
+CREATE INDEX stored_texts_by_base ON stored_texts (base) WHERE base IS NOT NULL;
+
+ALTER TABLE tenants
+    -- Counts the statements that deleted texts. Chains that were read without the head's lock hold only
+    -- while this is the same.
+    ADD COLUMN text_deletions bigint NOT NULL DEFAULT 0,
+    -- What its texts and its log take: 150 for each text beside its content, and 300 for each revision
+    -- and each change.
+    ADD COLUMN stored_bytes bigint NOT NULL DEFAULT 0;
+
+UPDATE tenants SET stored_bytes =
+    (SELECT coalesce(sum(octet_length(content) + 150), 0) FROM stored_texts WHERE tenant = name)
+    + (SELECT coalesce(sum(changes + 1), 0) * 300 FROM revisions WHERE tenant = name);
+
+-- What the texts that this part was the first to store add to `stored_bytes`, once it is released.
+ALTER TABLE staged_texts ADD COLUMN stored_bytes bigint NOT NULL DEFAULT 0;
+
+CREATE OR REPLACE FUNCTION text_chain(of_tenant text, of_hash bytea)
+RETURNS TABLE (hash bytea, base bytea, generation smallint, content bytea)
+LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE chain AS (
+        SELECT hash, base, generation, content FROM stored_texts WHERE tenant = of_tenant AND hash = of_hash
+        UNION ALL
+        SELECT earlier.* FROM chain, LATERAL (
+            SELECT hash, base, generation, content FROM stored_texts
+            WHERE tenant = of_tenant AND hash = chain.base AND generation < chain.generation LIMIT 1
+        ) earlier
+    )
+    SELECT * FROM chain
+$$;
+
+-- The contents of a chain, the whole text first. It is empty if the chain is broken. This is PL/pgSQL so
+-- that a statement which meets no delta pays nothing for it.
+CREATE OR REPLACE FUNCTION chain_contents(of_tenant text, of_hash bytea) RETURNS bytea[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN coalesce((
+        SELECT array_agg(content ORDER BY generation) FROM text_chain(of_tenant, of_hash)
+        HAVING bool_or(base IS NULL)
+    ), '{}');
+END $$;
+
+-- A text: `content` alone if `earlier` is null, and otherwise the last delta after those.
+CREATE OR REPLACE FUNCTION read_text(of_tenant text, of_hash bytea)
+RETURNS TABLE (content bytea, earlier bytea[], length integer)
+LANGUAGE sql STABLE AS $$
+    SELECT content, CASE WHEN base IS NOT NULL THEN chain_contents(of_tenant, base) END,
+           coalesce(length, octet_length(content))
+    FROM stored_texts WHERE tenant = of_tenant AND hash = of_hash LIMIT 1
+$$;
+
+-- A text as revision `at` may show it. There is no row if it was erased since.
+CREATE OR REPLACE FUNCTION read_text_at(of_tenant text, of_hash bytea, at bigint)
+RETURNS TABLE (content bytea, earlier bytea[], length integer)
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM read_text(of_tenant, of_hash)
+    WHERE coalesce((SELECT seq FROM erasures WHERE tenant = of_tenant AND hash = of_hash), 0) <= at
+$$;
