@@ -24,6 +24,7 @@ pub(crate) fn read_document(path: &Path) -> anyhow::Result<String> {
     file.take(limit as u64 + 2).read_to_end(&mut bytes)?;
     let text = decode(bytes)?;
     ensure!(text.len() <= MAX_DOCUMENT_BYTES, TOO_LARGE);
+    commonplace_markdown::check_markup(&text)?;
     Ok(text)
 }
 

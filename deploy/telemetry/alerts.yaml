@@ -28,6 +28,12 @@ groups:
         annotations:
           summary: No {{ $labels.service }} replica reaches a Postgres primary, so its routes get 503.
 
+      - alert: CommonplaceDiskFull
+        expr: sum(increase(commonplace_disk_full_errors_total[10m])) > 0
+        labels: {severity: page}
+        annotations:
+          summary: Postgres's disk is full, so writes get 503. Enlarge it, or prune a tenant's history.
+
       # Reads outlive the embed service, so it pages only through what callers notice.
       - alert: CommonplaceReadsDegraded
         expr: |

@@ -3,6 +3,7 @@
 mod credentials;
 mod data;
 mod detach;
+mod disk;
 pub(crate) mod down;
 mod embedding;
 mod launch;
@@ -107,6 +108,8 @@ async fn run_here(
             "The database is not there, but where --database-url or {variable} says"
         ));
     }
+    let mut disk = disk::DiskWatch::default();
+    disk.check(data.path());
     let mut system = tokio::select! {
         system = System::start(options.clone(), &data) => system?,
         () = &mut stop => {
@@ -115,7 +118,7 @@ async fn run_here(
         }
     };
     let outcome = tokio::select! {
-        outcome = serve(&options, settings, &data, &mut system) => outcome,
+        outcome = serve(&options, settings, &data, &mut system, disk) => outcome,
         () = &mut stop => Ok(()),
     };
     note("Stopping");
@@ -124,12 +127,15 @@ async fn run_here(
     outcome
 }
 
+const RETRY_ON_FULL_DISK: Duration = Duration::from_secs(4);
+
 /// Ends only if a process dies and cannot be started again.
 async fn serve(
     options: &Options,
     settings: &StartSettings,
     data: &DataDir,
     system: &mut System,
+    mut disk: disk::DiskWatch,
 ) -> anyhow::Result<()> {
     let last = StartSettings::remembered(data.path()).ok().flatten().unwrap_or_default();
     let dropped = last.missing_from(settings);
@@ -149,9 +155,13 @@ async fn serve(
     }
     loop {
         sleep(Duration::from_secs(1)).await;
-        data.link_socket()?;
+        let is_full = disk.check(data.path());
         logs::rotate(data.path());
-        system.revive()?;
+        match data.link_socket().and_then(|()| system.revive()) {
+            // Postgres cannot start on a full disk, but can once the user has made room.
+            Err(_) if is_full => sleep(RETRY_ON_FULL_DISK).await,
+            outcome => outcome?,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use super::{
+    disk,
     lock::{self, Phase},
     logs::server_log,
     options::DataOption,
@@ -36,6 +37,7 @@ pub(crate) fn run(options: &DataOption) -> anyhow::Result<ExitCode> {
         ("pid", holder.and_then(|holder| holder.pid).map(|pid| pid.as_raw_nonzero().to_string())),
         ("data", Some(dir.display().to_string())),
         ("log", log),
+        ("disk", disk::shortage(&dir)),
     ];
     let lines =
         fields.into_iter().filter_map(|(name, value)| Some(format!("{name:7}{}\n", value?)));

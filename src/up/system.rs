@@ -112,8 +112,9 @@ impl System {
     }
 }
 
+/// There is no process if the last start failed before it made one.
 fn has_died(process: Option<&mut Process>) -> bool {
-    let Some(process) = process else { return false };
+    let Some(process) = process else { return true };
     let Some(status) = process.exit_status() else { return false };
     note(format_args!("{} ended ({status}), so it is started again", process.name()));
     true

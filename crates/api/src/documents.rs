@@ -60,7 +60,12 @@ pub struct Receipt {
     pub revision: Option<String>,
     pub snapshot: String,
     pub concepts: u32,
+    /// The tenant's first 50, or all of them from `sync`.
     pub bundles: Vec<String>,
+    /// How many bundles there are beyond `bundles`. Absent if none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub more_bundles: Option<u32>,
     /// How many diagnostics the tenant has in all.
     pub diagnostic_count: u32,
     /// Warnings first. A write lists at most 100, those of its own documents first.

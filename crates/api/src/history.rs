@@ -44,6 +44,7 @@ pub struct History {
 
 /// One entry of a tenant's log.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Revision {
     pub revision: String,
     /// Null for the first.
@@ -53,7 +54,12 @@ pub struct Revision {
     #[schema(format = DateTime)]
     pub created: String,
     pub concepts: u32,
+    /// The tenant's first 50.
     pub bundles: Vec<String>,
+    /// How many bundles there are beyond `bundles`. Absent if none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub more_bundles: Option<u32>,
     /// The name of the token that made it, and then that of any MCP client in parentheses.
     pub author: String,
     #[schema(required)]

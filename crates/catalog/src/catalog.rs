@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use commonplace_types::{Address, Stamp, decode_cell, nfc, nfd};
+use commonplace_types::{Address, Stamp, decode_cell, nfc, nfd, table::LISTED_BUNDLES};
 use jiff::Timestamp;
 
 use crate::{
@@ -101,6 +101,13 @@ impl Catalog {
         self.table.bundles()
     }
 
+    /// The first few of [`Self::bundles`], and how many more there are.
+    pub fn first_bundles(&self) -> (Vec<&str>, usize) {
+        let first: Vec<_> = self.bundles().take(LISTED_BUNDLES).collect();
+        let more = self.table.bundle_count - first.len();
+        (first, more)
+    }
+
     /// The one of [`Self::bundles`] that a parameter names: as given or, failing that, encoded or
     /// in another Unicode normal form.
     pub fn find_bundle(&self, parameter: &str) -> Option<&str> {
@@ -124,6 +131,11 @@ impl Catalog {
     /// A hash of the digest and of which concepts are stale at `now`.
     pub fn snapshot(&self, now: Timestamp) -> [u8; 32] {
         self.digest.snapshot(now)
+    }
+
+    /// The part of [`Self::heap_bytes`] that a clone copies.
+    pub fn index_bytes(&self) -> usize {
+        self.heap_bytes() - self.table.document_heap_bytes
     }
 
     /// An estimate of the memory that it takes, documents included, made in constant time.

@@ -33,7 +33,8 @@ impl Document {
         Self::assemble(address, self.hash, self.compiled.clone())
     }
 
-    fn assemble(address: Address, hash: DocumentHash, compiled: Compiled) -> Self {
+    /// The document whose text has this `hash`, and was `compiled` under the file name of `address`.
+    pub fn assemble(address: Address, hash: DocumentHash, compiled: Compiled) -> Self {
         let is_navigation = compiled.is_navigation(address.file_name());
         let role = if is_navigation { Role::Navigation } else { Role::Concept };
         Self { address, hash, role, compiled }
@@ -69,7 +70,7 @@ impl Document {
     }
 
     /// The bytes that it takes behind an `Arc`.
-    pub(crate) fn heap_bytes(&self) -> usize {
+    pub fn heap_bytes(&self) -> usize {
         let counters = 2 * size_of::<[usize; 2]>();
         size_of::<Self>() + counters + self.address.as_str().len() + self.compiled.heap_bytes()
     }

@@ -37,8 +37,10 @@ pub(crate) struct Table {
     non_ascii_folders: BTreeMap<Box<str>, usize>,
     hasher: RandomState,
     pub(crate) concepts: usize,
+    /// How many bundles hold a concept.
+    pub(crate) bundle_count: usize,
     pub(crate) source_bytes: u64,
-    document_heap_bytes: usize,
+    pub(crate) document_heap_bytes: usize,
 }
 
 impl Table {
@@ -76,6 +78,7 @@ impl Table {
             other.map_or(0, |other| self.hasher.hash_one(other.address().path()))
         };
         bundle.by_path.insert_unique(self.hasher.hash_one(address.path()), slot, rehash);
+        self.bundle_count += usize::from(document.is_concept() && bundle.concepts == 0);
         bundle.concepts += usize::from(document.is_concept());
         self.concepts += usize::from(document.is_concept());
         self.fill(slot, document);
@@ -101,6 +104,7 @@ impl Table {
         self.concepts -= usize::from(document.is_concept());
         let Some(bundle) = self.bundles.get_mut(address.bundle()) else { return };
         bundle.concepts -= usize::from(document.is_concept());
+        self.bundle_count -= usize::from(document.is_concept() && bundle.concepts == 0);
         let hash = self.hasher.hash_one(address.path());
         if let Ok(entry) = bundle.by_path.find_entry(hash, |&other| other == slot) {
             entry.remove();

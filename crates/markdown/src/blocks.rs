@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Tag};
 
 use crate::{
-    body::events,
+    parser::events,
     position::{line_start, with_line_feeds},
 };
 

@@ -2,26 +2,19 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use crate::{
+    checkpoint::{Checkpoint, Counts, latest_place, may_open_markup, settled_opening},
     frontmatter::property,
     link::{LinkKind, Mention, Relation, Site, destination_path, is_url, wikilink_target},
     name::{one_line, section_name},
+    outline::may_define,
+    parser::{Events, events},
     position::{line_start, with_line_feeds},
     summary::first_sentence,
     tags::tags_in,
 };
-
-/// The events of `body` in the one dialect that is read everywhere. Its lines must end in LF or CRLF.
-pub(crate) fn events(body: &str) -> OffsetIter<'_> {
-    let options = Options::ENABLE_TABLES
-        | Options::ENABLE_FOOTNOTES
-        | Options::ENABLE_STRIKETHROUGH
-        | Options::ENABLE_TASKLISTS
-        | Options::ENABLE_WIKILINKS;
-    Parser::new_ext(body, options).into_offset_iter()
-}
 
 pub(crate) struct Heading {
     pub(crate) level: u8,
@@ -55,30 +48,44 @@ impl Body {
     pub(crate) fn scan(source: &str, start: usize, needs_sentence: bool) -> Self {
         let text = &*with_line_feeds(&source[start..]);
         let mut scanner = Scanner { text, start, needs_sentence, ..Scanner::default() };
-        let mut events = events(scanner.text);
-        while let Some((event, range)) = events.next() {
-            match event {
-                Event::Start(tag) => {
-                    scanner.find_link(&tag, &range, &events);
-                    scanner.open(&tag, &range);
-                    continue;
-                }
-                Event::End(tag) => scanner.close(tag, &range),
-                Event::Text(text) => {
-                    scanner.find_tags(&range);
-                    scanner.write(&text);
-                }
-                Event::Code(text) => {
-                    scanner.body.code.push(range.clone());
-                    scanner.write(&text);
-                }
-                Event::SoftBreak | Event::HardBreak => scanner.write("\n"),
-                Event::InlineHtml(html) if html.starts_with("<br") => scanner.write("\n"),
-                _ => {}
-            }
-            scanner.read_to = range.end;
-        }
+        scanner.read(events(text));
         scanner.body
+    }
+
+    /// Like [`Self::scan`], and also gives the last checkpoint. `earlier` is what this gave for a start of
+    /// `source`, and spares it all that lies above that checkpoint.
+    pub(crate) fn scan_appended(
+        source: &str,
+        start: usize,
+        needs_sentence: bool,
+        earlier: Option<(Self, Checkpoint)>,
+    ) -> (Self, Option<Checkpoint>) {
+        let text = &*with_line_feeds(&source[start..]);
+        let (mut body, from) =
+            earlier.filter(|(_, from)| from.is_valid_in(text)).unwrap_or_else(|| {
+                (Self::default(), Checkpoint { needs_sentence, ..Checkpoint::default() })
+            });
+        from.found.restore(&mut body);
+        let mut events = events(&text[from.at..]);
+        if from.is_in_paragraph {
+            events.next();
+        }
+        let mut scanner = Scanner {
+            text,
+            start,
+            body,
+            plain: from.plain.clone(),
+            needs_sentence: from.needs_sentence,
+            has_content: from.has_content,
+            offset: from.at,
+            depth: usize::from(from.is_in_paragraph),
+            is_in_settled_paragraph: from.is_in_paragraph,
+            latest_checkpoint: latest_place(text).filter(|_| !may_define(&text[from.at..])),
+            checkpoint: Some(from),
+            ..Scanner::default()
+        };
+        scanner.read(events);
+        (scanner.body, scanner.latest_checkpoint.and(scanner.checkpoint))
     }
 }
 
@@ -99,14 +106,100 @@ struct Scanner<'a> {
     links: Vec<Option<usize>>,
     /// The end of the last finished event: where a link's label ends, when the link does.
     read_to: usize,
+    /// How many tags had been found when the open heading began.
+    tags_above_heading: usize,
+    /// The byte of `text` that the parser began at.
+    offset: usize,
+    /// How many elements are open.
+    depth: usize,
+    /// The open block is a paragraph, and later lines cannot change what it has held so far.
+    is_in_settled_paragraph: bool,
+    /// The last byte at which a checkpoint may be taken. `None` if none is wanted.
+    latest_checkpoint: Option<usize>,
+    checkpoint: Option<Checkpoint>,
 }
 
 impl Scanner<'_> {
+    fn read(&mut self, mut events: Events<'_>) {
+        while let Some((event, range)) = events.next() {
+            let range = range.start + self.offset..range.end + self.offset;
+            if let Some(latest) = self.latest_checkpoint {
+                self.track_checkpoints(&event, &range, latest);
+            }
+            match event {
+                Event::Start(tag) => {
+                    self.find_link(&tag, &range, &events);
+                    self.open(&tag, &range);
+                    continue;
+                }
+                Event::End(tag) => self.close(tag, &range),
+                Event::Text(text) => {
+                    self.find_tags(&range);
+                    self.write(&text);
+                }
+                Event::Code(text) => {
+                    self.body.code.push(range.clone());
+                    self.write(&text);
+                }
+                Event::SoftBreak | Event::HardBreak => self.write("\n"),
+                Event::InlineHtml(html) if html.starts_with("<br") => self.write("\n"),
+                _ => {}
+            }
+            self.read_to = range.end;
+        }
+    }
+
+    /// Takes a checkpoint at `event` if it allows one. The event must not have been read yet.
+    fn track_checkpoints(&mut self, event: &Event<'_>, range: &Range<usize>, latest: usize) {
+        match event {
+            Event::Start(tag) => {
+                let is_outermost = self.depth == usize::from(matches!(tag, Tag::Item));
+                let rest = &self.text[range.start..];
+                if is_outermost {
+                    self.is_in_settled_paragraph =
+                        matches!(tag, Tag::Paragraph) && !rest.starts_with("import ");
+                }
+                let starts_line =
+                    self.text[..range.start].ends_with('\n') && !rest.starts_with([' ', '\t']);
+                if is_outermost && starts_line && range.start <= latest {
+                    self.checkpoint = Some(self.checkpoint_at(range.start));
+                }
+                self.depth += 1;
+            }
+            Event::End(_) => self.depth -= 1,
+            Event::Text(text) => self.is_in_settled_paragraph &= !may_open_markup(text),
+            Event::SoftBreak
+                if range.end == latest && self.depth == 1 && self.is_in_settled_paragraph =>
+            {
+                let opening = self.plain.as_deref().map(settled_opening);
+                if opening != Some(None) {
+                    let plain = opening.flatten().map(|opening| format!("{opening}\n"));
+                    let checkpoint = self.checkpoint_at(latest);
+                    self.checkpoint =
+                        Some(Checkpoint { is_in_paragraph: true, plain, ..checkpoint });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn checkpoint_at(&self, at: usize) -> Checkpoint {
+        let Self { needs_sentence, has_content, .. } = *self;
+        Checkpoint {
+            at,
+            found: Counts::of(&self.body),
+            needs_sentence,
+            has_content,
+            ..Checkpoint::default()
+        }
+    }
+
     fn open(&mut self, tag: &Tag<'_>, range: &Range<usize>) {
         match tag {
             // A heading in a quote or a callout is part of that, and starts no section.
             Tag::Heading { .. } if self.quotes == 0 => {
                 self.body.opens_with_heading |= !self.has_content;
+                self.tags_above_heading = self.body.tags.len();
                 self.plain = Some(String::new());
             }
             Tag::Paragraph if self.lists == 0 && self.footnotes == 0 => {
@@ -136,7 +229,8 @@ impl Scanner<'_> {
                 let plain = one_line(&self.plain.take().unwrap_or_default());
                 let (text, anchor) = split_anchor(&plain);
                 // After a space, as in `{ #anchor }`, the anchor was just collected as a tag.
-                self.body.tags.pop_if(|tag| tag == anchor && !plain.contains("{#"));
+                let has_own_tag = self.body.tags.len() > self.tags_above_heading;
+                self.body.tags.pop_if(|tag| has_own_tag && tag == anchor && !plain.contains("{#"));
                 self.body.headings.push(Heading {
                     level: level as u8,
                     text: text.to_owned(),
@@ -177,7 +271,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn find_link(&mut self, tag: &Tag<'_>, range: &Range<usize>, events: &OffsetIter<'_>) {
+    fn find_link(&mut self, tag: &Tag<'_>, range: &Range<usize>, events: &Events<'_>) {
         match tag {
             // `![[Note]]` embeds a note, which links to it.
             Tag::Image { link_type: LinkType::WikiLink { .. }, .. } => self.add_wikilink(range),
@@ -192,8 +286,8 @@ impl Scanner<'_> {
                 let Some(path) = destination_path(dest_url) else { return self.links.push(None) };
                 let at = self.start + range.start;
                 let is_inline = *link_type == LinkType::Inline;
-                let site = match events.reference_definitions().get(id).filter(|_| !is_inline) {
-                    Some(definition) => Site::Definition(self.start + definition.span.start),
+                let site = match events.definition(id).filter(|_| !is_inline) {
+                    Some(definition) => Site::Definition(self.start + definition),
                     None => Site::Inline(at),
                 };
                 self.links.push(is_inline.then_some(self.body.mentions.len()));

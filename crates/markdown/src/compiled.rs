@@ -9,6 +9,7 @@ use crate::{
     body::Body,
     fact::FactKey,
     fields::Fields,
+    fingerprint::Fingerprinter,
     frontmatter::{LIST_SEPARATOR, Layout, Problem},
     link::{Link, LinkKind, Relation},
     listing::Listing,
@@ -57,12 +58,24 @@ impl Compiled {
     /// Compiles `source`, whatever it holds. The file's name is the title of last resort.
     pub fn new(file_name: &str, source: &str) -> Self {
         let layout = Layout::of(source);
-        let mut fields = Fields::read(source, &layout);
-        let mut body = Body::scan(source, layout.body, fields.description.is_empty());
+        let fields = Fields::read(source, &layout);
+        let body = Body::scan(source, layout.body, fields.description.is_empty());
+        Self::assemble(file_name, source, &layout, fields, &body, &mut Fingerprinter::default())
+    }
+
+    /// Compiles `source` from what was read in its two parts.
+    pub(crate) fn assemble(
+        file_name: &str,
+        source: &str,
+        layout: &Layout,
+        mut fields: Fields,
+        body: &Body,
+        fingerprinter: &mut Fingerprinter,
+    ) -> Self {
         // Further down in plain Markdown, an import is code that someone is writing about.
-        if !file_name.to_ascii_lowercase().ends_with(".mdx") {
-            body.imports.truncate(body.leading_imports.unwrap_or(usize::MAX));
-        }
+        let is_mdx = file_name.to_ascii_lowercase().ends_with(".mdx");
+        let imports =
+            &body.imports[..body.leading_imports.filter(|_| !is_mdx).unwrap_or(body.imports.len())];
         let text = &source[layout.body..];
 
         fields.add_tags(&body.tags);
@@ -70,7 +83,7 @@ impl Compiled {
             && !fields.has_type
             && fields.title.is_empty();
 
-        let title = title(&fields, &body, file_name);
+        let title = title(&fields, body, file_name);
         let sentence = body.first_sentence.as_deref().unwrap_or(&title);
         let uncut = if fields.description.is_empty() { sentence } else { &fields.description };
         let summary = shorten(uncut);
@@ -85,7 +98,7 @@ impl Compiled {
             &fields.others,
         ];
         strings.extend(fields.tags.iter().chain(&fields.aliases).map(String::as_str));
-        let fingerprint = fingerprint(&strings, &fields, text);
+        let fingerprint = fingerprinter.hash(&strings, &fields, text);
 
         let has_preamble = section::has_preamble(text, &body.headings);
         let (sections, body_end) = section::extents(text, &body.headings);
@@ -116,7 +129,7 @@ impl Compiled {
             body_start: narrow(layout.body),
             body_end,
             has_preamble,
-            payloads: payload::find(text, &body.code, &body.imports),
+            payloads: payload::find(text, &body.code, imports),
             lacks_type: !fields.has_type && layout.unclosed.is_none(),
             listing: may_be_listing.then(|| Listing::of(text)).flatten(),
             problem: fields.problem.map(Box::new),
@@ -343,18 +356,4 @@ fn title(fields: &Fields, body: &Body, file_name: &str) -> String {
         }
         _ => one_line(&nfc(strip_extension(file_name).unwrap_or(file_name))),
     }
-}
-
-fn fingerprint(field_strings: &[&str], fields: &Fields, body: &str) -> [u8; 32] {
-    let mut head = Vec::with_capacity(512);
-    for count in [fields.tags.len(), fields.aliases.len(), fields.mentions.len()] {
-        head.extend(narrow(count).to_le_bytes());
-    }
-    head.extend(fields.stale_after.map_or(i128::MAX, Timestamp::as_nanosecond).to_le_bytes());
-    let targets = fields.mentions.iter().map(|mention| mention.target.as_str());
-    for string in field_strings.iter().copied().chain(targets) {
-        head.extend(narrow(string.len()).to_le_bytes());
-        head.extend(string.as_bytes());
-    }
-    *blake3::keyed_hash(blake3::hash(&head).as_bytes(), body.as_bytes()).as_bytes()
 }

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use crate::{body::events, link::is_url, position::with_line_feeds};
+use crate::{link::is_url, parser::events, position::with_line_feeds};
 
 /// With this many characters outside its lists and headings, a page is more than a listing.
 const MIN_PAGE_PROSE_CHARS: usize = 200;

@@ -8,7 +8,7 @@ use crate::{name::one_line, payload::without_payloads};
 const SUMMARY_CHARS: usize = 120;
 
 /// How much of a paragraph is searched for the end of its first sentence.
-const SEARCHED_BYTES: usize = 2048;
+pub(crate) const SEARCHED_BYTES: usize = 2048;
 
 /// What site generators and note editors take out of the page, by opening and closing mark.
 const MARKUP: [(&str, &str); 6] =

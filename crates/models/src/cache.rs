@@ -1,9 +1,13 @@
 //! The models in memory, kept within a budget by evicting the least recently read.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    cmp::Reverse,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use commonplace_runtime::metrics::METRICS;
-use commonplace_store::LogPosition;
+use commonplace_store::{LogPosition, Size};
 use commonplace_types::{Error, Result, RevisionId, TenantName};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -13,6 +17,7 @@ use crate::{events::CommitEvent, model::Model, state::State};
 
 /// The bytes that even an empty model is charged.
 const MIN_WEIGHT: u64 = 8 << 10;
+const PAUSE_AFTER_OUTGROWING: Duration = Duration::from_secs(10);
 
 /// Which model of which tenant.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -44,6 +49,10 @@ struct CachedModel<M> {
     position: Option<LogPosition>,
     /// The newest event that a waiting refresh has yet to act on.
     pending_event: Option<(CommitEvent, Instant)>,
+    /// No event is followed before this.
+    rests_until: Instant,
+    /// No load is begun before this.
+    refused_until: Instant,
 }
 
 /// A model's *weight* is the bytes that it is charged. It is *idle* while no request holds it.
@@ -72,11 +81,16 @@ impl<M: Model> TenantCache<M> {
         Arc::clone(&cached.state)
     }
 
-    /// Notes an event. Gives the model if it should be refreshed and no refresh is waiting yet.
+    /// Notes an event. Gives the model, and when it should be refreshed, unless it should not be or a
+    /// refresh is waiting.
     ///
     /// A tenant that is not in memory is loaded ahead of any read only while memory is plentiful,
     /// so that tenants still divide among replicas.
-    pub(crate) fn note_event(&self, key: &Key, event: CommitEvent) -> Option<SharedState<M>> {
+    pub(crate) fn note_event(
+        &self,
+        key: &Key,
+        event: CommitEvent,
+    ) -> Option<(SharedState<M>, Instant)> {
         let mut table = self.table.lock();
         let is_plentiful = table.weight.saturating_add(M::estimate(event.size)) < self.budget / 4;
         if !is_plentiful && !table.models.contains_key(key) {
@@ -84,11 +98,46 @@ impl<M: Model> TenantCache<M> {
         }
         let cached = table.entry(key);
         let waiting = cached.pending_event.replace((event, Instant::now())).is_some();
-        (!waiting).then(|| Arc::clone(&cached.state))
+        (!waiting).then(|| (Arc::clone(&cached.state), cached.rests_until))
     }
 
     pub(crate) fn take_event(&self, key: &Key) -> Option<(CommitEvent, Instant)> {
         self.table.lock().models.get_mut(key)?.pending_event.take()
+    }
+
+    /// Puts off the next refresh of `key` by `time`.
+    pub(crate) fn rest(&self, key: &Key, time: Duration) {
+        self.table.lock().entry(key).rests_until = Instant::now() + time;
+    }
+
+    /// The size that the tenant had when its model last stood still. It is zero if there is no model.
+    pub(crate) fn size_held(&self, key: &Key) -> Size {
+        let table = self.table.lock();
+        table.models.get(key).and_then(|it| it.position).map(|it| it.size).unwrap_or_default()
+    }
+
+    /// The tenants whose present is loaded, the most recently read first.
+    pub(crate) fn present_tenants(&self) -> Vec<(TenantName, Size)> {
+        let table = self.table.lock();
+        let mut loaded: Vec<_> = table.models.iter().filter(|(key, _)| !is_past(key)).collect();
+        loaded.sort_unstable_by_key(|(_, cached)| Reverse(cached.last_read));
+        let describe =
+            |(key, it): (&Key, &CachedModel<M>)| Some((key.tenant.clone(), it.position?.size));
+        loaded.into_iter().filter_map(describe).collect()
+    }
+
+    /// Whether `weight` more would fit without evicting anything.
+    pub(crate) fn has_room(&self, weight: u64) -> bool {
+        self.table.lock().weight.saturating_add(weight) <= self.budget
+    }
+
+    /// Notes that the model of `key` outgrew the budget while it was loaded, and has been emptied. It is
+    /// refused for a while, since each try pushes other tenants out.
+    pub(crate) fn note_outgrown(&self, key: &Key) {
+        let mut table = self.table.lock();
+        table.charge(key, MIN_WEIGHT);
+        let cached = table.entry(key);
+        (cached.position, cached.refused_until) = (None, Instant::now() + PAUSE_AFTER_OUTGROWING);
     }
 
     /// Charges `key` at least `weight`, evicting idle models to make room, or refuses.
@@ -97,7 +146,8 @@ impl<M: Model> TenantCache<M> {
         let more = weight.max(MIN_WEIGHT).saturating_sub(table.entry(key).weight);
         // The past gets at most half, so that reading it cannot push out the present.
         let fits = more == 0
-            || (key.past.is_none() || table.evict_to_fit(more, self.budget / 2, is_past))
+            || table.entry(key).refused_until <= Instant::now()
+                && (key.past.is_none() || table.evict_to_fit(more, self.budget / 2, is_past))
                 && table.evict_to_fit(more, self.budget, |_| true);
         if !fits {
             METRICS.refused("memory");
@@ -162,6 +212,8 @@ impl<M: Model> Table<M> {
             last_read: Instant::now(),
             position: None,
             pending_event: None,
+            rests_until: Instant::now(),
+            refused_until: Instant::now(),
         })
     }
 

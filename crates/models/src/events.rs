@@ -1,6 +1,7 @@
-//! Commit events on NATS. They carry no content and may be lost: no answer depends on them.
+//! Commit events on NATS, and what search replicas ask each other there. None of it carries content, and all
+//! of it may be lost: no answer depends on it.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
 use async_nats::{Client, ConnectOptions, Event, HeaderMap, ServerAddr};
@@ -12,8 +13,14 @@ use commonplace_store::Size;
 use commonplace_types::{RevisionId, TenantName};
 use futures_util::{FutureExt, Stream, StreamExt, future::ready};
 use percent_encoding::percent_decode_str;
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::time::timeout;
 
 const SUBJECT: &str = "commonplace.commits";
+const REPLICAS_SUBJECT: &str = "commonplace.replicas";
+/// How long a question waits for its first answer, which includes connecting, and for each further one.
+const FIRST_ANSWER_WAIT: Duration = Duration::from_secs(1);
+const NEXT_ANSWER_WAIT: Duration = Duration::from_millis(50);
 
 /// Where NATS is.
 #[derive(Clone, Debug, clap::Args)]
@@ -100,6 +107,32 @@ impl Events {
             let traceparent = header.map(ToString::to_string);
             ready(event.map(|event| CommitEvent { traceparent, ..event }))
         }))
+    }
+
+    /// What the replicas that [answer](Self::answer_replicas) have to say. It is nothing if NATS is away.
+    pub(crate) async fn ask_replicas<T: DeserializeOwned>(&self) -> Vec<T> {
+        let (inbox, mut answers) = (self.0.new_inbox(), Vec::new());
+        let Ok(mut messages) = self.0.subscribe(inbox.clone()).await else { return answers };
+        let _ = self.0.publish_with_reply(REPLICAS_SUBJECT, inbox, "".into()).await;
+        let mut wait = FIRST_ANSWER_WAIT;
+        // If no replica listens, the server says so with a status.
+        while let Ok(Some(message)) = timeout(wait, messages.next()).await
+            && message.status.is_none()
+        {
+            answers.extend(serde_json::from_slice(&message.payload).ok());
+            wait = NEXT_ANSWER_WAIT;
+        }
+        answers
+    }
+
+    /// Gives `answer` to every replica that asks, from now on.
+    pub(crate) async fn answer_replicas<T: Serialize>(&self, answer: impl Fn() -> T) {
+        let Ok(mut questions) = self.0.subscribe(REPLICAS_SUBJECT).await else { return };
+        while let Some(question) = questions.next().await {
+            if let Some((inbox, payload)) = question.reply.zip(serde_json::to_vec(&answer()).ok()) {
+                let _ = self.0.publish(inbox, payload.into()).await;
+            }
+        }
     }
 }
 

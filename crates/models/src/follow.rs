@@ -10,25 +10,30 @@ use crate::{
     state::State,
 };
 
+type Reserve<'a> = dyn FnMut(u64) -> Result<()> + Send + 'a;
+
 /// Loads a model of the head as `connection` sees it, outside any cache.
 pub async fn load_uncached<M: Model>(
     connection: &mut PgConnection,
     tenant: &TenantName,
 ) -> Result<(M, LogPosition)> {
     let mut state = State::default();
-    let position = advance(&mut state, connection, tenant).await?;
+    let position = advance(&mut state, connection, tenant, &mut |_| Ok(())).await?;
     Ok((state.model, position))
 }
 
 /// Changes the model to be of the head, and gives that position for the caller to record. It fetches
 /// what changed if the log still passes through the model's revision, and everything otherwise.
+///
+/// A long load tells `reserve` what the model holds after each part, since its size gave only an estimate.
 pub(crate) async fn advance<M: Model>(
     state: &mut State<M>,
     connection: &mut PgConnection,
     tenant: &TenantName,
+    reserve: &mut Reserve<'_>,
 ) -> Result<LogPosition> {
     if let Some(held) = state.position.filter(|held| held.size.documents > 0) {
-        let changes = apply_documents(state, connection, tenant, Some(held.revision));
+        let changes = apply_documents(state, connection, tenant, Some(held.revision), reserve);
         if let Some(head) = traced("postgres catch up", changes).await? {
             if head.revision != held.revision {
                 let lag = Timestamp::now().duration_since(head.committed);
@@ -37,9 +42,9 @@ pub(crate) async fn advance<M: Model>(
             return Ok(head);
         }
     }
-    let old = std::mem::take(state.begin_change());
-    tokio::task::spawn_blocking(|| drop(old));
-    let head = traced("postgres load", apply_documents(state, connection, tenant, None)).await?;
+    state.clear();
+    let head =
+        traced("postgres load", apply_documents(state, connection, tenant, None, reserve)).await?;
     Ok(head.unwrap_or(LogPosition::ABSENT))
 }
 
@@ -50,6 +55,7 @@ async fn apply_documents<M: Model>(
     connection: &mut PgConnection,
     tenant: &TenantName,
     since: Option<RevisionId>,
+    reserve: &mut Reserve<'_>,
 ) -> Result<Option<LogPosition>> {
     let mut documents = load::current(connection, tenant, since);
     let (mut head, mut prepared, mut cost) = (None, Vec::new(), Cost::default());
@@ -67,7 +73,9 @@ async fn apply_documents<M: Model>(
         } else {
             // Applying takes one core, so the others prepare the next chunk meanwhile.
             let model = state.begin_change();
-            offload(cost, || rayon::join(|| model.apply(prepared), prepare)).1?
+            let ((), next) = offload(cost, || rayon::join(|| model.apply(prepared), prepare));
+            reserve(model.heap_bytes())?;
+            next?
         };
         cost = chunk.cost;
     }

@@ -69,7 +69,14 @@ impl<M: Model> ModelGuard<M> {
     /// Advances to the head as `connection` sees it.
     pub async fn catch_up_on(&mut self, connection: &mut PgConnection) -> Result<LogPosition> {
         let began = Instant::now();
-        let position = advance(&mut self.state, connection, &self.key.tenant).await?;
+        let (cache, key, mut has_outgrown) = (&self.resources.cache, &self.key, false);
+        let mut reserve = |bytes| cache.reserve(key, bytes).inspect_err(|_| has_outgrown = true);
+        let position = advance(&mut self.state, connection, &key.tenant, &mut reserve).await;
+        if has_outgrown {
+            self.state.clear();
+            cache.note_outgrown(key);
+        }
+        let position = position?;
         self.finish_change(position);
         self.state.confirmed_at = Some(began);
         Ok(position)

@@ -13,6 +13,7 @@ mod past;
 mod rewind;
 mod state;
 mod tenant_models;
+mod warm_up;
 
 pub use events::{CommitEvent, Events, NatsOptions};
 pub use follow::load_uncached;

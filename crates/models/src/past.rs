@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use commonplace_runtime::{Cost, detached, offload};
 use commonplace_store::{Head, LogPosition, history};
-use commonplace_types::{Result, RevisionId, TenantName};
-use jiff::Timestamp;
+use commonplace_types::{Result, RevisionId};
 
 use crate::{
     cache::{Key, PastKey},
@@ -15,9 +14,6 @@ use crate::{
     state::View,
     tenant_models::TenantModels,
 };
-
-/// A comparison across up to this many changes undoes them on the present model, and not on a copy.
-const FEW_CHANGES: usize = 256;
 
 impl<M: Model> TenantModels<M> {
     /// The tenant at the revision `at`, or else [now](Self::present).
@@ -33,7 +29,7 @@ impl<M: Model> TenantModels<M> {
     }
 
     async fn past(self: &Arc<Self>, head: &Arc<Head>, at: RevisionId) -> Result<View<M>> {
-        let _admitted = self.past_reads.reserve(1)?;
+        let _admitted = self.past_reads.share_of(&head.tenant).reserve(1)?;
         let time = history::require_revision(&self.resources.pool, &head.tenant, at).await?;
         let present = self.present(head).await?;
         if present.revision() == at {
@@ -64,10 +60,13 @@ impl<M: Model> TenantModels<M> {
         head: Arc<Head>,
         at: RevisionId,
     ) -> Result<()> {
-        let _permit = self.rewinding.acquire().await;
+        let _turn = self.rewinding.take(&head.tenant).await?;
         guard.reserve(head.size)?;
         let (mut model, present) = copy(self.present(&head).await?);
-        let rewind = self.rewind(&head.tenant, present.revision, at).await?;
+        let mut connection = commonplace_store::acquire(&self.resources.pool).await?;
+        let rewind =
+            Rewind::<M>::fetch(&mut connection, &head.tenant, present.revision, at).await?;
+        drop(connection);
         offload(rewind.cost, || model.apply(rewind.updates));
         *guard.begin_change() = model;
         guard.state.redacted = rewind.redacted;
@@ -77,52 +76,6 @@ impl<M: Model> TenantModels<M> {
             ..present
         });
         Ok(())
-    }
-
-    /// Calls `compare` with the model that [`Self::read`] gives for `at`, the time of that model,
-    /// and the way from there back to `since`. It must leave the model as it found it.
-    ///
-    /// When little has changed since, the cost does not depend on the tenant's size.
-    pub async fn compare<T>(
-        self: &Arc<Self>,
-        head: &Arc<Head>,
-        at: Option<RevisionId>,
-        since: RevisionId,
-        compare: impl FnOnce(&mut M, Timestamp, Rewind<M>) -> T,
-    ) -> Result<T> {
-        let _admitted = self.past_reads.reserve(1)?;
-        let (pool, tenant) = (&self.resources.pool, &head.tenant);
-        let later = self.read(head, at).await?.revision();
-        if at.is_none() && !history::has_more_changes(pool, tenant, since, FEW_CHANGES).await? {
-            let mut rewind = self.rewind(tenant, later, since).await?;
-            let mut guard = self.lock(tenant).await;
-            if let Some(position) = guard.position() {
-                if position.revision != later {
-                    rewind = self.rewind(tenant, position.revision, since).await?;
-                }
-                let answer =
-                    offload(rewind.cost, || compare(guard.begin_change(), head.now, rewind));
-                guard.finish_change(position);
-                return Ok(answer);
-            }
-        }
-        // This would keep the tenant's other readers waiting for too long, so it works on a copy.
-        let _permit = self.comparing.acquire().await;
-        let view = self.read(head, at).await?;
-        let time = view.time();
-        let (mut model, position) = copy(view);
-        let rewind = self.rewind(tenant, position.revision, since).await?;
-        Ok(offload(Cost::UNBOUNDED, move || compare(&mut model, time, rewind)))
-    }
-
-    async fn rewind(
-        &self,
-        tenant: &TenantName,
-        later: RevisionId,
-        earlier: RevisionId,
-    ) -> Result<Rewind<M>> {
-        let mut connection = commonplace_store::acquire(&self.resources.pool).await?;
-        Rewind::fetch(&mut connection, tenant, later, earlier).await
     }
 }
 

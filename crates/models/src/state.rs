@@ -37,6 +37,14 @@ impl<M> State<M> {
     }
 }
 
+impl<M: Default + Send + 'static> State<M> {
+    /// Empties the model. It is freed on another thread, as that may take long.
+    pub(crate) fn clear(&mut self) {
+        let old = std::mem::take(self.begin_change());
+        tokio::task::spawn_blocking(|| drop(old));
+    }
+}
+
 /// A model at one revision, which stays there while the view lives. Commits to the tenant wait for
 /// it, so never hold one while waiting on a client.
 pub struct View<M> {

@@ -1,8 +1,12 @@
 //! Gives each request a model that is fresh enough for it.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{
+    pin::pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use commonplace_runtime::{Call, Capacity, detached, log_cause};
+use commonplace_runtime::{Call, Capacity, Turns, detached, log_cause};
 use commonplace_store::{Head, PgPool, tenants};
 use commonplace_types::{Result, TenantName};
 use futures_util::{Stream, StreamExt};
@@ -17,14 +21,19 @@ use crate::{
 };
 
 const DELETION_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+/// One tenant may have half of these.
+const MAX_PAST_READS: usize = 128;
+/// After following an event took longer than this, the next one waits. So a tenant that is written all the
+/// time and not read takes only part of a core. A read does not wait: it catches up by itself.
+const QUICK_REFRESH: Duration = Duration::from_millis(5);
+const REST_PER_REFRESH_TIME: u32 = 4;
+const MAX_REST: Duration = Duration::from_millis(200);
 
 /// This process's models of the tenants that are in use.
 pub struct TenantModels<M: Model> {
     pub(crate) resources: Arc<Resources<M>>,
     /// Past models are made one at a time, which leaves the other cores and connections to the present.
-    pub(crate) rewinding: Semaphore,
-    /// The copies that long comparisons need are also made one at a time.
-    pub(crate) comparing: Semaphore,
+    pub(crate) rewinding: Turns,
     pub(crate) past_reads: Capacity,
 }
 
@@ -36,9 +45,8 @@ impl<M: Model> TenantModels<M> {
         tokio::spawn(drop_deleted_tenants(Arc::clone(&resources)));
         Arc::new(Self {
             resources,
-            rewinding: Semaphore::new(1),
-            comparing: Semaphore::new(1),
-            past_reads: Capacity::new("reads of the past", 64),
+            rewinding: Turns::new("reads of the past", 1, MAX_PAST_READS),
+            past_reads: Capacity::new("reads of the past", MAX_PAST_READS),
         })
     }
 
@@ -65,6 +73,12 @@ impl<M: Model> TenantModels<M> {
         }
     }
 
+    /// Whether a read would have to wait long for the tenant to be loaded here.
+    pub fn is_cold(&self, head: &Head) -> bool {
+        let held = || self.resources.cache.size_held(&Key::present(head.tenant.clone()));
+        head.size.is_slow_to_load() && head.size.beyond(held()).is_slow_to_load()
+    }
+
     /// Charges the model of `view` for what it holds now and for `more` bytes, before a read adds those
     /// to it. It refuses if they do not fit in the budget.
     pub fn reserve(&self, tenant: &TenantName, view: &View<M>, more: u64) -> Result<()> {
@@ -88,20 +102,26 @@ impl<M: Model> TenantModels<M> {
         let mut events = pin!(events);
         while let Some(event) = events.next().await {
             let key = Key::present(event.tenant.clone());
-            if let Some(shared) = self.resources.cache.note_event(&key, event) {
-                tokio::spawn(Arc::clone(&self).refresh(key, shared));
+            if let Some((shared, not_before)) = self.resources.cache.note_event(&key, event) {
+                tokio::spawn(Arc::clone(&self).refresh(key, shared, not_before));
             }
         }
     }
 
-    async fn refresh(self: Arc<Self>, key: Key, shared: SharedState<M>) {
+    async fn refresh(self: Arc<Self>, key: Key, shared: SharedState<M>, not_before: Instant) {
+        if not_before > Instant::now() {
+            tokio::time::sleep_until(not_before.into()).await;
+        }
         let mut guard = self.lock_state(&key, &shared).await;
         let Some((event, received)) = self.resources.cache.take_event(&key) else { return };
+        let began = Instant::now();
         let call = Call::begin(None, event.traceparent.as_deref());
         let is_fresh = guard.state.is_fresh(event.revision, received);
         let catch_up = async { guard.catch_up(event.size, "event").await.inspect_err(log_cause) };
         let failed = !is_fresh && call.scope(catch_up).await.is_err();
         call.finish("nats commit event", if failed { "FAILED" } else { "OK" }, failed);
+        let rest = began.elapsed().saturating_sub(QUICK_REFRESH) * REST_PER_REFRESH_TIME;
+        self.resources.cache.rest(&key, rest.min(MAX_REST));
     }
 }
 

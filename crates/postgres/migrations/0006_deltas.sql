@@ -32,6 +32,13 @@ UPDATE tenants SET stored_bytes =
 -- What the texts that this part was the first to store add to `stored_bytes`, once it is released.
 ALTER TABLE staged_texts ADD COLUMN stored_bytes bigint NOT NULL DEFAULT 0;
 
+-- A new row names only the first bundles, and counts the rest. Release 0.1.0 would give those as all, so the
+-- table is hidden from it too.
+DROP TABLE IF EXISTS first_bundles;
+ALTER TABLE bundle_lists RENAME TO first_bundles;
+ALTER INDEX bundle_lists_pkey RENAME TO first_bundles_pkey;
+ALTER TABLE first_bundles ADD COLUMN more integer NOT NULL DEFAULT 0;
+
 CREATE OR REPLACE FUNCTION text_chain(of_tenant text, of_hash bytea)
 RETURNS TABLE (hash bytea, base bytea, generation smallint, content bytea)
 LANGUAGE sql STABLE AS $$
@@ -46,29 +53,38 @@ LANGUAGE sql STABLE AS $$
     SELECT * FROM chain
 $$;
 
--- The contents of a chain, the whole text first. It is empty if the chain is broken. This is PL/pgSQL so
--- that a statement which meets no delta pays nothing for it.
-CREATE OR REPLACE FUNCTION chain_contents(of_tenant text, of_hash bytea) RETURNS bytea[]
+-- The whole text that a chain starts with, and its deltas in order. These are PL/pgSQL so that a statement
+-- which meets no delta pays nothing for them.
+CREATE OR REPLACE FUNCTION chain_start(of_tenant text, of_hash bytea) RETURNS bytea
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    whole bytea := (SELECT content FROM text_chain(of_tenant, of_hash) WHERE base IS NULL);
 BEGIN
-    RETURN coalesce((
-        SELECT array_agg(content ORDER BY generation) FROM text_chain(of_tenant, of_hash)
-        HAVING bool_or(base IS NULL)
-    ), '{}');
+    IF whole IS NULL THEN
+        RAISE 'a stored text has lost its base: run `verify`';
+    END IF;
+    RETURN whole;
 END $$;
 
--- A text: `content` alone if `earlier` is null, and otherwise the last delta after those.
+CREATE OR REPLACE FUNCTION chain_deltas(of_tenant text, of_hash bytea) RETURNS bytea[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT content FROM text_chain(of_tenant, of_hash) WHERE base IS NOT NULL ORDER BY generation);
+END $$;
+
+-- A text, as `content` and the `deltas` that are to be applied to that, if there are any.
 CREATE OR REPLACE FUNCTION read_text(of_tenant text, of_hash bytea)
-RETURNS TABLE (content bytea, earlier bytea[], length integer)
+RETURNS TABLE (content bytea, deltas bytea[], length integer)
 LANGUAGE sql STABLE AS $$
-    SELECT content, CASE WHEN base IS NOT NULL THEN chain_contents(of_tenant, base) END,
+    SELECT CASE WHEN base IS NULL THEN content ELSE chain_start(of_tenant, hash) END,
+           CASE WHEN base IS NOT NULL THEN chain_deltas(of_tenant, hash) END,
            coalesce(length, octet_length(content))
     FROM stored_texts WHERE tenant = of_tenant AND hash = of_hash LIMIT 1
 $$;
 
 -- A text as revision `at` may show it. There is no row if it was erased since.
 CREATE OR REPLACE FUNCTION read_text_at(of_tenant text, of_hash bytea, at bigint)
-RETURNS TABLE (content bytea, earlier bytea[], length integer)
+RETURNS TABLE (content bytea, deltas bytea[], length integer)
 LANGUAGE sql STABLE AS $$
     SELECT * FROM read_text(of_tenant, of_hash)
     WHERE coalesce((SELECT seq FROM erasures WHERE tenant = of_tenant AND hash = of_hash), 0) <= at

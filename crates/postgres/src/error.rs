@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use commonplace_runtime::{metrics::METRICS, traced};
-use commonplace_types::{Error, Result};
+use commonplace_types::{Error, Reason, Result};
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 
 /// Runs a statement with a time limit, in a span, and classifies its error.
@@ -26,7 +26,10 @@ pub trait TimeLimit<T>: Future<Output = sqlx::Result<T>> + Send + Sized {
         async move {
             limited(name, limit, self).await.map_err(|error| match server_error(&error) {
                 Some(refusal) if refusal.severity() == PgSeverity::Error => classify(error),
-                _ => Error::indeterminate(describe(&error)),
+                _ => {
+                    note_full_disk(&error);
+                    Error::indeterminate(describe(&error))
+                }
             })
         }
     }
@@ -49,6 +52,12 @@ pub fn classify(error: sqlx::Error) -> Error {
     // intervention and I/O; then a table or function that is missing during a restore.
     const OUTAGES: [&str; 11] =
         ["08", "25", "28", "40", "3D", "53", "55", "57", "58", "42P01", "42883"];
+    if note_full_disk(&error) {
+        let message =
+            "the database's disk is full: nothing was written, and an operator must make room";
+        return Error::new(Reason::Unavailable, message)
+            .because(format_args!("the disk is full: {}", describe(&error)));
+    }
     let outage = match server_error(&error) {
         Some(refusal) => OUTAGES.iter().any(|class| refusal.code().starts_with(class)),
         None => {
@@ -61,6 +70,13 @@ pub fn classify(error: sqlx::Error) -> Error {
     }
     METRICS.refused("database");
     Error::unavailable(describe(&error))
+}
+
+/// Whether `error` says that the server's disk is full, which is then counted for its alert.
+fn note_full_disk(error: &sqlx::Error) -> bool {
+    let is_full = server_error(error).is_some_and(|refusal| refusal.code() == "53100");
+    METRICS.disk_full_errors.inc_by(is_full.into());
+    is_full
 }
 
 fn server_error(error: &sqlx::Error) -> Option<&PgDatabaseError> {

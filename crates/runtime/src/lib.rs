@@ -12,10 +12,11 @@ mod readiness;
 mod size;
 mod telemetry;
 mod tls;
+mod turns;
 
 pub use batch::{BatchWork, Batcher};
 pub use capacity::{Capacity, Reservation};
-pub use offload::{Cost, offload, offload_beside};
+pub use offload::{Cost, cores, offload, offload_beside};
 pub use per_key::PerKey;
 pub use process::{ProcessOptions, Shutdown};
 pub use readiness::report_primary;
@@ -26,3 +27,4 @@ pub use telemetry::{
     metrics,
 };
 pub use tls::{TlsOptions, install_crypto};
+pub use turns::{Turn, Turns};

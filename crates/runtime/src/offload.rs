@@ -1,6 +1,6 @@
 //! Keeps long computations from holding up the other requests on their thread.
 
-use std::{iter::Sum, ops::Add, thread};
+use std::{iter::Sum, num::NonZero, ops::Add, thread};
 
 use tokio::{runtime::Handle, task::block_in_place};
 
@@ -50,6 +50,11 @@ impl Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
         costs.fold(Self::default(), Self::add)
     }
+}
+
+/// How many cores this process may use.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Runs `work`. If its `cost` is large, the runtime's other tasks move to another thread meanwhile.

@@ -1,6 +1,6 @@
 //! Runs a service's process: starts its runtime and telemetry, and shuts it down gracefully.
 
-use std::{net::SocketAddr, num::NonZero, thread::available_parallelism, time::Duration};
+use std::{net::SocketAddr, num::NonZero, time::Duration};
 
 use anyhow::Context;
 use tokio::{
@@ -57,7 +57,7 @@ impl ProcessOptions {
     ) -> anyhow::Result<()> {
         setup::start_logs(self.log);
         install_crypto();
-        let cores = available_parallelism().map_or(1, NonZero::get);
+        let cores = crate::cores();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(self.threads.map_or(cores.div_ceil(2), NonZero::get))
             .enable_all()

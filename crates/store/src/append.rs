@@ -13,6 +13,7 @@ use sqlx::{PgConnection, Postgres, QueryBuilder};
 
 use crate::{
     chain::DocumentChange,
+    history::BundleList,
     idempotency::StoredAnswer,
     pool::{BULK_TIMEOUT, TEXT_TIMEOUT},
     row::{array, hashes, nullable},
@@ -24,9 +25,12 @@ use crate::{
 #[derive(Default)]
 pub struct NewRows {
     pub revisions: Vec<NewRevision>,
-    pub texts: BTreeMap<DocumentHash, Arc<str>>,
+    pub texts: TextsByHash,
     pub answers: Vec<StoredAnswer>,
 }
+
+/// Whole texts.
+pub type TextsByHash = BTreeMap<DocumentHash, Arc<str>>;
 
 /// One revision.
 pub struct NewRevision {
@@ -41,7 +45,7 @@ pub struct NewRevision {
     pub snapshot: [u8; 32],
     pub concepts: usize,
     /// Only if they differ from the parent's.
-    pub bundles: Option<Vec<String>>,
+    pub bundles: Option<BundleList>,
     pub changes: Vec<DocumentChange>,
 }
 
@@ -169,16 +173,18 @@ fn insert_revisions(sql: &mut Sql, revisions: &[NewRevision]) {
 
 fn insert_bundle_lists(sql: &mut Sql, revisions: &[NewRevision]) {
     // Postgres has no arrays of arrays that differ in length. No bundle's name holds a slash.
-    let lists =
-        revisions.iter().filter_map(|it| Some((it.id.seq(), it.bundles.as_ref()?.join("/"))));
-    let (seqs, joined): (Vec<_>, Vec<_>) = lists.unzip();
+    let lists = revisions.iter().filter_map(|it| Some((it.id.seq(), it.bundles.as_ref()?)));
+    let lists: Vec<_> = lists.collect();
     sql.push(
         ", new_bundle_lists AS (
-            INSERT INTO bundle_lists (tenant, seq, bundles)
-            SELECT name, seq, string_to_array(joined, '/') FROM head, unnest(",
+            INSERT INTO first_bundles (tenant, seq, bundles, more)
+            SELECT name, seq, string_to_array(joined, '/'), more FROM head, unnest(",
     );
-    sql.separated(", ").push_bind(seqs).push_bind(joined);
-    sql.push(") AS new (seq, joined))");
+    sql.separated(", ")
+        .push_bind(array(&lists, |(seq, _)| *seq))
+        .push_bind(array(&lists, |(_, list)| list.first.join("/")))
+        .push_bind(array(&lists, |(_, list)| list.more.cast_signed()));
+    sql.push(") AS new (seq, joined, more))");
 }
 
 fn insert_changes(sql: &mut Sql, revisions: &[NewRevision]) {
@@ -219,9 +225,11 @@ fn update_documents(sql: &mut Sql, revisions: &[NewRevision]) {
         ") new ON CONFLICT (tenant, address) DO UPDATE
             SET hash = excluded.hash, updated = excluded.updated, author = excluded.author
         ), removed AS (
-            DELETE FROM documents WHERE tenant = (SELECT name FROM head) AND address = ANY (",
+            DELETE FROM documents WHERE ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM documents WHERE tenant = head.name AND address = removed)
+                FROM head, unnest(",
     );
-    sql.push_bind(array(&removed, |(address, _)| *address)).push("))");
+    sql.push_bind(array(&removed, |(address, _)| *address)).push(") removed)))");
 }
 
 fn insert_texts(sql: &mut Sql, texts: &EncodedTexts) {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use commonplace_postgres::DedicatedConnection;
-use commonplace_runtime::{BatchWork, Batcher};
+use commonplace_runtime::{BatchWork, Batcher, PerKey};
 use commonplace_types::{
     Error, Principal, Reason, Result, RevisionId, Scope, TenantName, Token, TokenHash,
 };
@@ -15,6 +15,7 @@ use foldhash::{HashMap, HashMapExt};
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use sqlx::{PgPool, Row, postgres::PgRow};
+use tokio::sync::Semaphore;
 
 use crate::{
     row::{Columns, array},
@@ -25,6 +26,9 @@ use crate::{
 const TIME_LIMIT: Duration = Duration::from_secs(4);
 /// How long a stream goes on before its token is checked again.
 const STREAM_RECHECK: Duration = Duration::from_secs(1);
+/// So many of one tenant's streams are checked again at a time. Thousands at once would fill the queue that all
+/// requests share.
+const MAX_RECHECKS: usize = 64;
 
 /// One row for each pair of a token's hash and a named tenant, in order. A token that has a tenant
 /// gets that one's head, whichever was named.
@@ -71,12 +75,16 @@ impl Head {
 
 /// Makes head checks, in batches.
 #[derive(Clone)]
-pub struct Authenticator(Arc<Batcher<HeadChecks>>);
+pub struct Authenticator {
+    checks: Arc<Batcher<HeadChecks>>,
+    rechecks_by_tenant: Arc<PerKey<Semaphore>>,
+}
 
 impl Authenticator {
     /// It opens a connection of its own to `pool`'s database.
     pub fn new(pool: &PgPool) -> Self {
-        Self(Batcher::new(HeadChecks(DedicatedConnection::beside(pool))))
+        let checks = Batcher::new(HeadChecks(DedicatedConnection::beside(pool)));
+        Self { checks, rechecks_by_tenant: Arc::default() }
     }
 
     /// Admits `token` to the named `tenant`, or else to its own, if it has at least `scope`.
@@ -88,7 +96,8 @@ impl Authenticator {
         tenant: Option<TenantName>,
         scope: Scope,
     ) -> impl Future<Output = Result<Arc<Head>>> + use<> {
-        let check = token.map(|token| self.0.submit(Credentials { token: token.hash(), tenant }));
+        let check =
+            token.map(|token| self.checks.submit(Credentials { token: token.hash(), tenant }));
         async move {
             let head = check.ok_or_else(no_valid_token)?.await?.ok_or_else(no_tenant_named)?;
             head.principal.scope.require(scope).map_err(|it| it.at_revision(head.revision))?;
@@ -99,7 +108,7 @@ impl Authenticator {
     /// Admits only an operator's token.
     pub async fn admit_operator(&self, token: Option<&Token>) -> Result<()> {
         let token = token.ok_or_else(no_valid_token)?.hash();
-        match self.0.submit(Credentials { token, tenant: None }).await? {
+        match self.checks.submit(Credentials { token, tenant: None }).await? {
             None => Ok(()),
             Some(_) => Err(Error::new(Reason::Forbidden, "this needs an operator's token")),
         }
@@ -107,8 +116,12 @@ impl Authenticator {
 
     /// Checks again that the caller of `head` has its token and its tenant, and gives the new head.
     pub async fn readmit(&self, head: &Head) -> Result<Arc<Head>> {
+        let turns = self
+            .rechecks_by_tenant
+            .get_or_make(&head.tenant, || Semaphore::new(MAX_RECHECKS).into());
+        let _turn = turns.acquire().await;
         let (token, tenant) = (head.principal.token, Some(head.tenant.clone()));
-        let latest = self.0.submit(Credentials { token, tenant }).await?;
+        let latest = self.checks.submit(Credentials { token, tenant }).await?;
         let latest = latest.ok_or_else(no_tenant_named)?;
         head.require_incarnation(latest.incarnation)?;
         Ok(latest)

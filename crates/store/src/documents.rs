@@ -89,17 +89,20 @@ pub async fn logged_spelling(
     best.fetch_one(database).within("postgres spelling", QUICK_TIMEOUT).await?.address("address")
 }
 
-/// The name of a bundle, in the Unicode normal form that it was last listed in.
+/// The name of a bundle, in the Unicode normal form that it has now or, failing that, was last listed in.
 pub async fn logged_bundle(pool: &PgPool, tenant: &TenantName, name: &str) -> Result<String> {
     if name.is_ascii() {
         return Ok(name.into());
     }
     let listed = sqlx::query_scalar(
-        "SELECT spelling FROM bundle_lists, unnest($2::text[]) WITH ORDINALITY AS form (spelling, place)
-         WHERE tenant = $1 AND spelling = ANY (bundles) ORDER BY seq DESC, place LIMIT 1",
+        "SELECT spelling FROM unnest($2::text[]) WITH ORDINALITY AS form (spelling, place)
+         ORDER BY (SELECT true FROM documents
+                   WHERE tenant = $1 AND address >= spelling || '/' AND address < spelling || '0' LIMIT 1),
+                  (SELECT max(seq) FROM first_bundles WHERE tenant = $1 AND spelling = ANY (bundles)) DESC NULLS LAST,
+                  place
+         LIMIT 1",
     );
     let listed =
         listed.bind(tenant.as_str()).bind([name, &nfc(name), &nfd(name)].map(String::from));
-    let listed = listed.fetch_optional(pool).within("postgres spelling", QUICK_TIMEOUT).await?;
-    Ok(listed.unwrap_or_else(|| name.into()))
+    listed.fetch_one(pool).within("postgres spelling", QUICK_TIMEOUT).await
 }

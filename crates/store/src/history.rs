@@ -5,6 +5,7 @@
 use commonplace_postgres::{Time, TimeLimit, classify};
 use commonplace_types::{
     Address, DocumentHash, Error, Result, RevisionId, RevisionPrefix, TenantName,
+    table::LISTED_BUNDLES,
 };
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
@@ -24,9 +25,16 @@ pub struct Revision {
     pub message: Option<String>,
     pub snapshot: [u8; 32],
     pub concepts: u32,
-    pub bundles: Vec<String>,
+    pub bundles: BundleList,
     /// How many documents it changed.
     pub change_count: u32,
+}
+
+/// A tenant's [first few](LISTED_BUNDLES) bundles, and how many more it has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BundleList {
+    pub first: Vec<String>,
+    pub more: u32,
 }
 
 /// When `revision` was committed. It is a conflict if the tenant's history does not hold it.
@@ -83,11 +91,16 @@ pub async fn revisions(
     numbers: &[i64],
 ) -> Result<Vec<Revision>> {
     const REVISIONS: &str = "
-        SELECT id, parent, created, author, message, snapshot, concepts, changes,
-               (SELECT bundles FROM bundle_lists WHERE tenant = $1 AND seq <= revisions.seq
-                ORDER BY seq DESC LIMIT 1) AS bundles
-        FROM revisions WHERE tenant = $1 AND seq = ANY ($2) ORDER BY seq";
-    let rows = sqlx::query(REVISIONS).bind(tenant.as_str()).bind(numbers).fetch_all(database);
+        SELECT id, parent, created, author, message, snapshot, concepts, changes, list.*
+        FROM unnest($2::bigint[]) AS number,
+            LATERAL (SELECT * FROM revisions WHERE tenant = $1 AND seq = number LIMIT 1) revisions
+        LEFT JOIN LATERAL (
+            SELECT bundles[:$3], more + greatest(cardinality(bundles) - $3, 0) AS more FROM first_bundles
+            WHERE tenant = $1 AND seq <= revisions.seq ORDER BY seq DESC LIMIT 1
+        ) list ON true
+        ORDER BY seq";
+    let rows = sqlx::query(REVISIONS).bind(tenant.as_str()).bind(numbers);
+    let rows = rows.bind(LISTED_BUNDLES as i32).fetch_all(database);
     let revision = |row: &PgRow| Revision {
         id: row.get::<[u8; 32], _>("id").into(),
         parent: row.get::<[u8; 32], _>("parent").into(),
@@ -96,7 +109,10 @@ pub async fn revisions(
         message: row.get("message"),
         snapshot: row.get("snapshot"),
         concepts: row.get::<i32, _>("concepts").cast_unsigned(),
-        bundles: row.get::<Option<_>, _>("bundles").unwrap_or_default(),
+        bundles: BundleList {
+            first: row.get::<Option<_>, _>("bundles").unwrap_or_default(),
+            more: row.get::<Option<i32>, _>("more").unwrap_or(0).cast_unsigned(),
+        },
         change_count: row.get::<i32, _>("changes").cast_unsigned(),
     };
     Ok(rows.within("postgres revisions", QUICK_TIMEOUT).await?.iter().map(revision).collect())
@@ -121,19 +137,6 @@ pub async fn find_messages(
         }
     }
     Ok(found)
-}
-
-/// Whether the revisions after `since` made more than `limit` changes.
-pub async fn has_more_changes(
-    pool: &PgPool,
-    tenant: &TenantName,
-    since: RevisionId,
-    limit: usize,
-) -> Result<bool> {
-    let beyond =
-        sqlx::query("SELECT FROM changes WHERE tenant = $1 AND seq > $2 OFFSET $3 LIMIT 1");
-    let beyond = beyond.bind(tenant.as_str()).bind(since.seq()).bind(limit as i64);
-    Ok(beyond.fetch_optional(pool).within("postgres count changes", QUICK_TIMEOUT).await?.is_some())
 }
 
 /// A document that was changed between two revisions. It may have been changed back.

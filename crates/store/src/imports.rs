@@ -84,8 +84,10 @@ pub async fn save_bases(
 ) -> Result<()> {
     const SAVE: &str = "
         WITH forgotten AS (
-            UPDATE import_bases SET hash = NULL
-            WHERE tenant = $1 AND source = $2 AND address = ANY ($5::text[])
+            UPDATE import_bases SET hash = NULL WHERE ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM import_bases WHERE tenant = $1 AND source = $2 AND address = gone)
+                FROM unnest($5::text[]) gone
+            ))
         ), remembered AS (
             INSERT INTO import_bases (tenant, source, address, hash)
             SELECT $1, $2, * FROM unnest($3::text[], $4::bytea[])

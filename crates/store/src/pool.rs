@@ -17,6 +17,9 @@ pub(crate) const BULK_TIMEOUT: Duration = Duration::from_secs(600);
 pub const SESSION: &[(&str, &str)] = &[
     // Every statement is written for one index. These keep a plan that was made while a table was
     // small from scanning it after an import, and save planning each call anew.
+    //
+    // Such a plan may still take `tenant = $1 AND key = ANY ($2)` to mean a scan of all the tenant's rows.
+    // So rows are found one at a time, in a subquery, and changed by their `ctid`.
     ("plan_cache_mode", "force_generic_plan"),
     ("enable_seqscan", "off"),
     ("enable_bitmapscan", "off"),

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 
 use commonplace_postgres::TimeLimit;
+use commonplace_runtime::Cost;
 use commonplace_types::{Error, Result, RevisionId, TenantName};
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -27,6 +28,18 @@ pub struct Size {
 }
 
 impl Size {
+    /// Whether loading this much into memory takes some tens of milliseconds, or more.
+    pub fn is_slow_to_load(self) -> bool {
+        Cost::text(self.bytes as usize) + Cost::documents(self.documents as usize)
+            >= Cost::text(2 << 20)
+    }
+
+    /// How much more it is than `other`.
+    pub fn beyond(self, other: Self) -> Self {
+        let documents = self.documents.saturating_sub(other.documents);
+        Self { documents, bytes: self.bytes.saturating_sub(other.bytes) }
+    }
+
     /// Zero if the row's columns are null, as for a tenant that does not exist.
     pub(crate) fn of(row: &PgRow) -> Self {
         let count = |column| row.get::<Option<i64>, _>(column).unwrap_or(0).unsigned_abs();
@@ -145,7 +158,7 @@ pub async fn delete(pool: &PgPool, tenant: &TenantName) -> Result<()> {
     const DELETE: &str = "
         WITH tokens AS (DELETE FROM tokens WHERE tenant = $1),
              revisions AS (DELETE FROM revisions WHERE tenant = $1),
-             bundle_lists AS (DELETE FROM bundle_lists WHERE tenant = $1),
+             bundle_lists AS (DELETE FROM first_bundles WHERE tenant = $1),
              changes AS (DELETE FROM changes WHERE tenant = $1),
              documents AS (DELETE FROM documents WHERE tenant = $1),
              import_bases AS (DELETE FROM import_bases WHERE tenant = $1),
@@ -179,8 +192,8 @@ pub async fn prune(pool: &PgPool, tenant: &TenantName, keep: NonZero<u32>) -> Re
         ), old_erasures AS (
             DELETE FROM erasures WHERE tenant = $1 AND seq <= (SELECT oldest FROM kept)
         ), old_lists AS (
-            DELETE FROM bundle_lists WHERE tenant = $1 AND seq < (
-                SELECT max(seq) FROM bundle_lists WHERE tenant = $1 AND seq <= (SELECT oldest FROM kept)
+            DELETE FROM first_bundles WHERE tenant = $1 AND seq < (
+                SELECT max(seq) FROM first_bundles WHERE tenant = $1 AND seq <= (SELECT oldest FROM kept)
             )
         )
         SELECT (SELECT count(*) FROM old_revisions) AS dropped, ARRAY(

@@ -123,7 +123,8 @@ impl Error {
         Self::new(Reason::Internal, "internal error").because(cause)
     }
 
-    fn because(mut self, cause: impl fmt::Display) -> Self {
+    /// Adds what went wrong on our side, for the log.
+    pub fn because(mut self, cause: impl fmt::Display) -> Self {
         self.0.cause = Some(cause.to_string());
         self
     }

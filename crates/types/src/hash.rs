@@ -25,6 +25,22 @@ impl DocumentHash {
     }
 }
 
+/// Hashes a text that grows.
+#[derive(Clone, Default)]
+pub struct DocumentHasher(Sha256);
+
+impl DocumentHasher {
+    /// Takes in the next bytes.
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    /// The hash of the bytes so far.
+    pub fn hash(&self) -> DocumentHash {
+        DocumentHash(self.0.clone().finalize().into())
+    }
+}
+
 impl From<[u8; 32]> for DocumentHash {
     fn from(bytes: [u8; 32]) -> Self {
         Self(bytes)

@@ -21,7 +21,7 @@ pub use address::{
 };
 pub use encoding::{decode_cell, encode_cell, encode_etag, percent_encode_where};
 pub use error::{Conflict, Error, Reason, Result};
-pub use hash::{DocumentHash, InvalidHash};
+pub use hash::{DocumentHash, DocumentHasher, InvalidHash};
 pub use principal::{Principal, Scope};
 pub use revision::{RevisionId, RevisionPrefix};
 pub use stamp::{Stamp, author_name, is_author};

@@ -59,17 +59,24 @@ impl<'a, Links: Iterator<Item = &'a str>> Row<'a, Links> {
     }
 }
 
-/// Appends the comments that every table starts with: `# tenant: …` and `# bundles: …`.
+/// An answer that is not about the whole tenant names this many of its bundles, and counts the rest.
+pub const LISTED_BUNDLES: usize = 50;
+
+/// Appends the comments that every table starts with: the tenant, `bundles`, and how many `more` there are.
 pub fn write_header<'a>(
     out: &mut String,
     tenant: &str,
     bundles: impl IntoIterator<Item = &'a str>,
+    more: usize,
 ) {
     out.extend(["# tenant: ", tenant, "\n# bundles: "]);
     for (index, bundle) in bundles.into_iter().enumerate() {
         out.extend([if index == 0 { "" } else { " " }, &encode_cell(bundle)]);
     }
     out.push('\n');
+    if more > 0 {
+        out.extend(["# more bundles: ", &more.to_string(), "\n"]);
+    }
 }
 
 /// What a table of search hits says of the search, after the usual header.

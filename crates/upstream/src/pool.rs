@@ -91,6 +91,15 @@ impl<C: Client> Pool<C> {
         self.choose(affinity, &[]).ok_or_else(Self::empty)
     }
 
+    /// The first `count` replicas that are serving, in the order that `affinity` prefers them.
+    pub fn serving(&self, affinity: Affinity, count: usize) -> Vec<Arc<Replica<C>>> {
+        let mut tried = Vec::new();
+        let next = || self.choose(affinity, &tried).inspect(|it| tried.push(it.address));
+        let ranked =
+            std::iter::from_fn(next).take_while(|it| it.connection.health() == Health::Serving);
+        ranked.take(count).collect()
+    }
+
     fn empty() -> Error {
         Error::unavailable(format_args!("no {} replica has been found", C::NAME))
     }

@@ -21,13 +21,20 @@ use commonplace_proto::{
     v1::{admin_service_server as admin_server, commit_service_server as commit_server},
 };
 use commonplace_runtime::{
-    Shutdown, TlsOptions,
+    Shutdown, TlsOptions, Turns,
     grpc::{self, ResponseBudget},
 };
 use commonplace_store::Authenticator;
 use tonic::service::Routes;
 
-use crate::{admin::Admin, read::Watchers, service::CommitApi, write::Writers};
+use crate::{
+    admin::Admin,
+    read::{Listings, Watchers},
+    service::CommitApi,
+    write::Writers,
+};
+
+const MAX_WAITING_QUERIES: usize = 2048;
 
 /// The settings of the commit service.
 #[derive(Clone, Debug, clap::Args)]
@@ -53,16 +60,31 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     let budget = options.models.memory_budget;
     let authenticator = Authenticator::new(&pool);
     let catalogs = TenantModels::<Catalog>::start(pool.clone(), budget);
-    let watchers = Watchers::new(pool.clone(), authenticator.clone(), shutdown.clone());
+    // Two connections are left to the writers.
+    let running = (options.models.database.database_connections as usize).saturating_sub(2).max(1);
+    let queries = Arc::new(Turns::new("reads of the log", running, MAX_WAITING_QUERIES));
+    let watchers =
+        Watchers::new(pool.clone(), Arc::clone(&queries), authenticator.clone(), shutdown.clone());
     tokio::spawn(Arc::clone(&watchers).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(cleanup::run_forever(pool.clone()));
 
     let admin =
         admin_server::AdminServiceServer::new(Admin::new(pool.clone(), authenticator.clone()));
-    let writers = Writers::new(pool.clone(), Arc::clone(&catalogs), events, budget);
-    let responses = ResponseBudget::default();
-    let commit = CommitApi { pool, authenticator, catalogs, writers, watchers, responses };
+    let writers =
+        Writers::new(pool.clone(), Arc::clone(&catalogs), events, Arc::clone(&queries), budget);
+    let responses = Arc::new(ResponseBudget::default());
+    let listings = Listings::new(pool.clone(), Arc::clone(&queries), Arc::clone(&responses));
+    let commit = CommitApi {
+        pool,
+        authenticator,
+        catalogs,
+        writers,
+        watchers,
+        listings,
+        queries,
+        responses,
+    };
     let commit = commit_server::CommitServiceServer::new(commit)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes = Routes::new(commit).add_service(admin);

@@ -1,5 +1,6 @@
 //! The limits of size and count on knowledge.
 
+use commonplace_markdown::check_markup;
 use commonplace_proto::convert::non_empty;
 use commonplace_store::Size;
 use commonplace_types::{Error, Result};
@@ -8,6 +9,7 @@ const MAX_BATCH_TRANSACTIONS: usize = 256;
 const MAX_CHANGES: usize = 1000;
 const MAX_EDITS: usize = 1000;
 pub(crate) const TEXT_BYTES: usize = 16 << 20;
+const MOVE_BYTES: usize = 128 << 20;
 const MESSAGE_BYTES: usize = 4096;
 const NOTE_BYTES: usize = 16 << 10;
 const TOPIC_CHARACTERS: usize = 100;
@@ -35,8 +37,18 @@ pub(crate) fn edits(count: usize) -> Result<()> {
         .map_err(|it| it.in_field("changes"))
 }
 
-pub(crate) fn document(bytes: usize) -> Result<()> {
+pub(crate) fn document_bytes(bytes: usize) -> Result<()> {
     at_most(bytes, TEXT_BYTES, "a document may hold at most 16 MiB")
+}
+
+pub(crate) fn document(text: &str) -> Result<()> {
+    document_bytes(text.len())?;
+    check_markup(text).map_err(|dense| Error::too_large(dense.to_string()))
+}
+
+pub(crate) fn moved_text(bytes: usize) -> Result<()> {
+    at_most(bytes, MOVE_BYTES, "moves may rewrite at most 128 MiB of documents")
+        .map_err(|it| it.in_field("changes"))
 }
 
 pub(crate) fn transaction_text(bytes: usize) -> Result<()> {

@@ -9,18 +9,19 @@ use commonplace_proto::{
     v1::{self, commit_service_server::CommitService, transact_answer},
 };
 use commonplace_runtime::{
-    detached,
+    Turns, detached,
     grpc::{self, Reply, ResponseBudget, reply},
 };
 use commonplace_store::{Authenticator, Head, PgPool};
 use commonplace_types::{Result, Scope, Token};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::join_all, stream::BoxStream};
+use prost::Message;
 use tonic::{Request, Status, Streaming};
 
 use crate::{
     limits,
     plan::{Outcome, Write},
-    read::{self, Watchers},
+    read::{self, Listings, Watchers},
     write::{self, Writers},
 };
 
@@ -30,7 +31,10 @@ pub(crate) struct CommitApi {
     pub(crate) catalogs: Arc<TenantModels<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) watchers: Arc<Watchers>,
-    pub(crate) responses: ResponseBudget,
+    pub(crate) listings: Arc<Listings>,
+    /// Turns at the pool's connections, for all but commits.
+    pub(crate) queries: Arc<Turns>,
+    pub(crate) responses: Arc<ResponseBudget>,
 }
 
 type Messages<T> = BoxStream<'static, Result<T, Status>>;
@@ -48,6 +52,21 @@ impl CommitApi {
         Ok((head, request.into_inner()))
     }
 
+    /// Answers a request with `read`, in its tenant's turn and within its share of the answers' memory.
+    async fn read_log<T, M: Message, F: Future<Output = Result<M>>>(
+        &self,
+        request: Request<T>,
+        tenant: fn(&T) -> &str,
+        read: impl FnOnce(Arc<Head>, T) -> F,
+    ) -> Reply<M> {
+        let answer = async {
+            let (head, request) = self.admit(request, tenant, Scope::Read).await?;
+            let _turn = self.queries.take(&head.tenant).await?;
+            self.responses.respond(&head.tenant, read(Arc::clone(&head), request).await?)
+        };
+        answer.await.map_err(grpc::status)
+    }
+
     /// Streams `messages` until they end, or the caller's token does.
     fn stream<T: Send + 'static>(
         &self,
@@ -62,9 +81,9 @@ impl CommitApi {
         token: Option<&Token>,
         request: v1::TransactRequest,
     ) -> Result<v1::TransactResponse> {
-        let _reservation = self.writers.reserve(prost::Message::encoded_len(&request))?;
         let (tenant, all_conflicts) = (parse_tenant(&request.tenant)?, request.all_conflicts);
         let head = self.authenticator.admit(token, tenant, Scope::Write).await?;
+        let _reservation = self.writers.memory.for_request(&head.tenant, request.encoded_len())?;
         let Outcome { receipt, documents, replayed, .. } =
             self.writers.commit(Write::transact(head, request)?, all_conflicts).await?;
         Ok(v1::TransactResponse { receipt, documents, repeated: replayed })
@@ -190,7 +209,7 @@ impl CommitService for CommitApi {
         reply(async {
             let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
             let source = limits::import_source(&request.source)?.to_owned();
-            Ok(self.stream(Arc::clone(&head), read::imported(self.pool.clone(), head, source)))
+            Ok(self.stream(Arc::clone(&head), self.listings.imported(head, source)?))
         })
         .await
     }
@@ -198,7 +217,7 @@ impl CommitService for CommitApi {
     async fn sync(&self, request: Request<v1::SyncRequest>) -> Reply<Self::SyncStream> {
         reply(async {
             let (head, _) = self.admit(request, |it| &it.tenant, Scope::Write).await?;
-            let messages = read::sync(&self.catalogs.present(&head).await?);
+            let messages = self.listings.sync(&head, &self.catalogs.present(&head).await?)?;
             Ok(self.stream(head, messages))
         })
         .await
@@ -211,7 +230,7 @@ impl CommitService for CommitApi {
         reply(async {
             let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
             let view = self.catalogs.read(&head, parse_revision("at", &request.at)?).await?;
-            let messages = read::documents(self.pool.clone(), Arc::clone(&head), view, request);
+            let messages = self.listings.documents(Arc::clone(&head), view, request).await?;
             Ok(self.stream(head, messages))
         })
         .await
@@ -221,33 +240,22 @@ impl CommitService for CommitApi {
         &self,
         request: Request<v1::ReadDocumentRequest>,
     ) -> Reply<v1::ReadDocumentResponse> {
-        self.responses
-            .reply(async {
-                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-                read::document(&self.pool, &head, request).await
-            })
-            .await
+        let read =
+            async |head: Arc<Head>, request| read::document(&self.pool, &head, request).await;
+        self.read_log(request, |it| &it.tenant, read).await
     }
 
     async fn list_history(
         &self,
         request: Request<v1::ListHistoryRequest>,
     ) -> Reply<v1::ListHistoryResponse> {
-        self.responses
-            .reply(async {
-                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-                read::history(&self.pool, &head, request).await
-            })
-            .await
+        let read = async |head: Arc<Head>, request| read::history(&self.pool, &head, request).await;
+        self.read_log(request, |it| &it.tenant, read).await
     }
 
     async fn diff(&self, request: Request<v1::DiffRequest>) -> Reply<v1::DiffResponse> {
-        self.responses
-            .reply(async {
-                let (head, request) = self.admit(request, |it| &it.tenant, Scope::Read).await?;
-                read::diff(&self.pool, &head, request).await
-            })
-            .await
+        let read = async |head: Arc<Head>, request| read::diff(&self.pool, &head, request).await;
+        self.read_log(request, |it| &it.tenant, read).await
     }
 
     async fn watch(&self, request: Request<v1::WatchRequest>) -> Reply<Self::WatchStream> {

@@ -5,7 +5,10 @@ use commonplace_proto::{
     convert::{revision_field, to_proto_time},
     v1,
 };
-use commonplace_store::{DocumentChange, history::Revision};
+use commonplace_store::{
+    DocumentChange,
+    history::{BundleList, Revision},
+};
 use commonplace_types::{Address, Conflict, DocumentHash, RevisionId};
 use jiff::Timestamp;
 
@@ -42,8 +45,9 @@ pub(crate) fn receipt(catalog: &Catalog, revision: RevisionId, now: Timestamp) -
     }
 }
 
-pub(crate) fn bundles(catalog: &Catalog) -> Vec<String> {
-    catalog.bundles().map(String::from).collect()
+pub(crate) fn bundles(catalog: &Catalog) -> BundleList {
+    let (first, more) = catalog.first_bundles();
+    BundleList { first: first.into_iter().map(String::from).collect(), more: more as u32 }
 }
 
 pub(crate) fn revision(revision: Revision) -> v1::Revision {
@@ -53,7 +57,8 @@ pub(crate) fn revision(revision: Revision) -> v1::Revision {
         snapshot: hex::encode(revision.snapshot),
         created: Some(to_proto_time(revision.created)),
         concepts: revision.concepts,
-        bundles: revision.bundles,
+        bundles: revision.bundles.first,
+        more_bundles: revision.bundles.more,
         author: revision.author,
         message: revision.message,
         ..v1::Revision::default()

@@ -7,7 +7,7 @@ use commonplace_proto::{
     v1::{EmbedQueryRequest, EmbedQueryResponse, embed_service_server::EmbedService},
 };
 use commonplace_runtime::{
-    Capacity, PerKey,
+    Capacity,
     grpc::{self, Reply, reply},
 };
 use commonplace_store::Authenticator;
@@ -21,7 +21,6 @@ use crate::{model::Embedder, scheduler::Scheduler};
 const MAX_QUERY_BYTES: usize = 8 << 10;
 /// The model's threads take questions in order, so these bound how long one can wait.
 const MAX_QUERIES: usize = 256;
-const MAX_QUERIES_PER_TENANT: usize = 64;
 const REMEMBERED_TOKENS: usize = 4096;
 
 /// Embeds questions.
@@ -32,8 +31,8 @@ pub(crate) struct Queries {
     /// The tokens whose last check succeeded.
     valid_tokens: Cache<Option<TokenHash>, ()>,
     in_flight: Capacity,
-    /// By tenant, so that one tenant's flood leaves room for the others.
-    in_flight_by_tenant: PerKey<Capacity>,
+    /// Those whose tenant is known, so that one tenant's flood leaves room for the others.
+    admitted: Capacity,
 }
 
 impl Queries {
@@ -49,7 +48,7 @@ impl Queries {
             scheduler,
             valid_tokens: Cache::new(REMEMBERED_TOKENS),
             in_flight,
-            in_flight_by_tenant: PerKey::default(),
+            admitted: Capacity::new("questions", MAX_QUERIES),
         }
     }
 
@@ -74,14 +73,11 @@ impl Queries {
             let head =
                 admitted.clone().await.inspect_err(|_| _ = self.valid_tokens.remove(&hash))?;
             self.valid_tokens.insert(hash, ());
-            let of_tenant = self.in_flight_by_tenant.get_or_make(&head.tenant, || {
-                Capacity::new("questions", MAX_QUERIES_PER_TENANT).into()
-            });
-            let reservation = of_tenant.reserve(1)?;
+            let reservation = self.admitted.share_of(&head.tenant).reserve(1)?;
             if await_edits {
                 self.scheduler.await_edits(&head).await;
             }
-            Ok((of_tenant, reservation))
+            Ok(reservation)
         };
         let (embedding, _held) = tokio::try_join!(embedding, checks)?;
         Ok(EmbedQueryResponse {

@@ -5,7 +5,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 use commonplace_models::View;
 use commonplace_proto::{
     convert::{non_empty, parse_tenant},
-    v1::{BatchAnswer, BatchRead, Deferred, batch_answer::Outcome, batch_read::Request},
+    v1::{BatchAnswer, BatchRead, Deferred, IfCold, batch_answer::Outcome, batch_read::Request},
 };
 use commonplace_runtime::grpc;
 use commonplace_store::Head;
@@ -31,7 +31,7 @@ const MAX_WAIT: Duration = Duration::from_millis(3);
 const TIME_SLICE: usize = 2_000_000;
 
 /// One answer for each of `reads`, in order.
-pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
+pub(crate) async fn answer(reader: &Arc<Reader>, reads: &[BatchRead]) -> Result<Vec<BatchAnswer>> {
     if reads.len() > MAX_READS {
         return Err(Error::too_large("a batch holds at most 256 reads").in_field("reads"));
     }
@@ -46,7 +46,7 @@ pub(crate) async fn answer(reader: &Reader, reads: &[BatchRead]) -> Result<Vec<B
     for (read, admission) in reads.iter().zip(admissions) {
         let outcome = async { batch.outcome(&admission?.await?, read).await };
         let outcome = match outcome.await {
-            Ok(outcome) => outcome.unwrap_or(Outcome::Deferred(Deferred {})),
+            Ok(outcome) => outcome.unwrap_or(Outcome::Deferred(Deferred { is_cold: false })),
             Err(error) => Outcome::Failure(grpc::failure(error)),
         };
         answers.push(BatchAnswer { outcome: Some(outcome) });
@@ -66,7 +66,7 @@ fn tenant(read: &BatchRead) -> &str {
 }
 
 struct Batch<'a> {
-    reader: &'a Reader,
+    reader: &'a Arc<Reader>,
     /// Set when the batch first has to wait.
     deadline: Option<Instant>,
     spent: usize,
@@ -75,6 +75,9 @@ struct Batch<'a> {
 impl Batch<'_> {
     /// `None` defers the read.
     async fn outcome(&mut self, head: &Arc<Head>, read: &BatchRead) -> Result<Option<Outcome>> {
+        if self.defers_as_cold(head, read) {
+            return Ok(Some(Outcome::Deferred(Deferred { is_cold: true })));
+        }
         Ok(
             match read
                 .request
@@ -95,6 +98,20 @@ impl Batch<'_> {
                 Request::Context(request) => self.read(head, request).await?.map(Outcome::Context),
             },
         )
+    }
+
+    fn defers_as_cold(&self, head: &Arc<Head>, read: &BatchRead) -> bool {
+        let question = match &read.request {
+            Some(Request::Search(request)) => request.hybrid_question(),
+            Some(Request::Context(request)) => request.hybrid_question(),
+            _ => None,
+        };
+        let defers =
+            read.if_cold() != IfCold::Unspecified && self.reader.is_cold(head, question.is_some());
+        if defers && read.if_cold() == IfCold::Load {
+            self.reader.warm(head, Token::new(&read.token), question);
+        }
+        defers
     }
 
     async fn read<R: Read>(&mut self, head: &Arc<Head>, read: &R) -> Result<Option<R::Answer>> {

@@ -5,7 +5,9 @@
 //! a hybrid read its vectors beforehand.
 
 mod batch;
+mod cold;
 mod criteria;
+mod deltas;
 mod effort;
 mod manifests;
 mod meaning;
@@ -13,6 +15,7 @@ mod model;
 mod read;
 mod reader;
 mod service;
+mod spare_catalog;
 mod stored_text;
 
 #[cfg(test)]
@@ -28,6 +31,7 @@ use commonplace_proto::{
 use commonplace_runtime::{Shutdown, TlsOptions, grpc};
 use meaning::{EmbedOptions, EmbedService};
 use reader::Reader;
+use service::SearchApi;
 use tonic::service::Routes;
 
 /// A request is decoded before its token is checked, so this is no more than real ones need.
@@ -59,8 +63,12 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     let models = TenantModels::start(pool.clone(), options.models.memory_budget);
     tokio::spawn(Arc::clone(&models).follow(events.subscribe().await?));
+    if shutdown.draining.run_until_cancelled(models.warm_up(&events)).await.is_none() {
+        return Ok(());
+    }
+    tokio::spawn(Arc::clone(&models).help_warm_ups(events));
 
-    let service = SearchServiceServer::new(Reader::new(pool, models, embed))
+    let service = SearchServiceServer::new(SearchApi(Reader::new(pool, models, embed)))
         .max_decoding_message_size(MAX_REQUEST_BYTES)
         .max_encoding_message_size(MAX_MESSAGE_BYTES);
     grpc::serve(options.listen, &options.tls, Routes::new(service), &[SERVICE_NAME], shutdown).await

@@ -19,7 +19,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use crate::{
-    criteria::VerdictCache, manifests::Manifests, meaning::VectorsByModel, stored_text::StoredText,
+    criteria::VerdictCache, manifests::Manifests, meaning::VectorsByModel,
+    spare_catalog::SpareCatalog, stored_text::StoredText,
 };
 
 /// What a concept takes beside its catalog entry, text and postings, its manifest rows included.
@@ -33,6 +34,7 @@ const COMPACTED_PER_BYTE_OF_TEXT: usize = 32;
 #[derive(Clone, Default)]
 pub(crate) struct SearchModel {
     pub(crate) catalog: Catalog,
+    pub(crate) spare: SpareCatalog,
     pub(crate) index: Index,
     pub(crate) manifests: Manifests,
     pub(crate) vectors: VectorsByModel,
@@ -74,7 +76,9 @@ impl Model for SearchModel {
             let cost = Cost::text(self.index.heap_bytes() / COMPACTED_PER_BYTE_OF_TEXT);
             offload(cost, || self.index.compact());
         }
-        self.catalog.apply(updates.iter().map(catalog_change).collect());
+        let changes: Vec<_> = updates.iter().map(catalog_change).collect();
+        self.spare.apply(&changes);
+        self.catalog.apply(changes);
         self.texts.resize(self.catalog.slot_count(), None);
         self.verdicts.prepare_change(self.catalog.slot_count());
         for update in updates {
@@ -99,7 +103,8 @@ impl Model for SearchModel {
         let concepts = self.text_bytes + self.catalog.len() * CONCEPT_BYTES;
         let indexes =
             self.index.heap_bytes() + self.vectors.heap_bytes() + self.verdicts.heap_bytes();
-        (concepts + self.catalog.heap_bytes() + indexes) as u64
+        let spare = if self.spare.exists() { self.catalog.index_bytes() } else { 0 };
+        (concepts + self.catalog.heap_bytes() + spare + indexes) as u64
     }
 
     fn estimate(size: Size) -> u64 {
@@ -170,7 +175,7 @@ impl SearchModel {
 }
 
 /// What `update` does to the catalog.
-pub(crate) fn catalog_change(update: &Update<PreparedDocument>) -> Change {
+fn catalog_change(update: &Update<PreparedDocument>) -> Change {
     match update {
         Update::Put(entry, _) => Change::Put(Arc::clone(&entry.document)),
         Update::Remove(address) => Change::Remove(address.clone()),

@@ -1,6 +1,6 @@
 //! Runs one read: admits it, finds its model, and keeps it off the serving threads if it is slow.
 
-use std::{num::NonZero, sync::Arc, thread::available_parallelism};
+use std::sync::Arc;
 
 use commonplace_models::TenantModels;
 use commonplace_proto::{
@@ -8,23 +8,24 @@ use commonplace_proto::{
     v1::{GetManifestRequest, GetManifestResponse},
 };
 use commonplace_runtime::{
-    Capacity, Cost,
+    Cost, PerKey, Turns, cores,
     grpc::{self, ResponseBudget},
     offload,
 };
 use commonplace_store::{Authenticator, Head, PgPool};
 use commonplace_types::{Error, Result, Scope};
-use tokio::sync::Semaphore;
 use tonic::Request;
 
 use crate::{
+    deltas::{Comparison, Deltas},
     effort::Effort,
     meaning::{EmbedService, Meaning},
     model::SearchModel,
-    read::{Read, ReadContext, manifest},
+    read::{Read, ReadContext},
 };
 
-const MAX_SLOW_READS: usize = 512;
+/// One tenant may have half of these, running or waiting to.
+const MAX_SLOW_READS: usize = 1024;
 
 /// Answers reads from this process's models.
 pub(crate) struct Reader {
@@ -33,10 +34,10 @@ pub(crate) struct Reader {
     pub(crate) pool: PgPool,
     pub(crate) embed: Option<EmbedService>,
     pub(crate) responses: ResponseBudget,
-    /// Slow reads that are running or waiting to.
-    slow_reads: Capacity,
-    /// One permit for each slow read that may run at once.
-    running_slow_reads: Semaphore,
+    /// The tenants that are being loaded for no request.
+    pub(crate) warming: PerKey<()>,
+    deltas: Arc<Deltas>,
+    slow_reads: Turns,
 }
 
 impl Reader {
@@ -44,18 +45,18 @@ impl Reader {
         pool: PgPool,
         models: Arc<TenantModels<SearchModel>>,
         embed: Option<EmbedService>,
-    ) -> Self {
-        let cores = available_parallelism().map_or(1, NonZero::get);
-        Reader {
+    ) -> Arc<Self> {
+        Arc::new(Reader {
             authenticator: Authenticator::new(&pool),
+            deltas: Deltas::new(pool.clone(), Arc::clone(&models)),
             models,
             pool,
             embed,
             responses: ResponseBudget::default(),
-            slow_reads: Capacity::new("slow reads", MAX_SLOW_READS),
+            warming: PerKey::default(),
             // Allow more slow reads than cores, so that one long read cannot block all the others.
-            running_slow_reads: Semaphore::new(2 * cores),
-        }
+            slow_reads: Turns::new("slow reads", 2 * cores().max(2), MAX_SLOW_READS),
+        })
     }
 
     /// Checks the token and the request.
@@ -89,8 +90,7 @@ impl Reader {
         }
         // A view holds up its tenant's updates, so it is not kept while this read queues.
         drop(view);
-        let _reservation = self.slow_reads.reserve(1)?;
-        let _permit = self.running_slow_reads.acquire().await;
+        let _turn = self.slow_reads.take(&head.tenant).await?;
         let view = self.models.read(head, at).await.map_err(at_head(head))?;
         let context = ReadContext::of(&head.tenant, &view, &meaning);
         let answer = offload(Cost::UNBOUNDED, || context.attempt(read, &mut Effort::unlimited()))?;
@@ -108,10 +108,8 @@ impl Reader {
             return self.answer(head, call).await;
         };
         let at = parse_revision("at", &request.at).map_err(at_head(head))?;
-        let compared = self.models.compare(head, at, since, |model, now, rewind| {
-            manifest::delta(request, &head.tenant, model, now, rewind)
-        });
-        compared.await.map_err(at_head(head))?
+        let asked = Comparison { since, at, bundle: request.bundle.clone() };
+        self.deltas.get(head, asked).await.map_err(at_head(head))
     }
 }
 

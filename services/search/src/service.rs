@@ -1,7 +1,9 @@
 //! The gRPC methods of the search service.
 
+use std::sync::Arc;
+
 use commonplace_proto::v1::{self, GetManifestResponse, search_service_server::SearchService};
-use commonplace_runtime::grpc::{self, Reply, reply};
+use commonplace_runtime::grpc::{self, Reply, holding, reply};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use prost::Message;
 use tonic::{Request, Status};
@@ -10,10 +12,16 @@ use crate::{batch, read::Read, reader::Reader};
 
 const MANIFEST_CHUNK_BYTES: usize = 256 << 10;
 
-impl Reader {
+pub(crate) struct SearchApi(pub(crate) Arc<Reader>);
+
+impl SearchApi {
     async fn read<R: Read<Answer: Message>>(&self, request: Request<R>) -> Reply<R::Answer> {
-        let answer = async { self.answer(&self.admit(&request).await?, &request).await };
-        self.responses.reply(answer).await
+        let Self(reader) = self;
+        let answer = async {
+            let head = reader.admit(&request).await?;
+            reader.responses.respond(&head.tenant, reader.answer(&head, &request).await?)
+        };
+        answer.await.map_err(grpc::status)
     }
 }
 
@@ -28,21 +36,23 @@ fn in_chunks(mut first: GetManifestResponse) -> impl Iterator<Item = GetManifest
 }
 
 #[tonic::async_trait]
-impl SearchService for Reader {
+impl SearchService for SearchApi {
     type GetManifestStream = BoxStream<'static, Result<GetManifestResponse, Status>>;
 
     async fn get_manifest(
         &self,
         request: Request<v1::GetManifestRequest>,
     ) -> Reply<Self::GetManifestStream> {
+        let Self(reader) = self;
         reply(async {
-            let head = self.admit(&request).await?;
-            let chunks = stream::iter(in_chunks(self.manifest(&head, &request).await?));
-            Ok(self
-                .authenticator
-                .while_admitted(head, chunks.map(Ok))
-                .map_err(grpc::status)
-                .boxed())
+            let head = reader.admit(&request).await?;
+            let manifest = reader.manifest(&head, &request).await?;
+            // The stream keeps the text alive, and shares it with all that were given the same bytes.
+            let (key, bytes) = (format!("{:p}", manifest.chunk.as_ptr()), manifest.chunk.len());
+            let held =
+                (reader.responses.reserve_once(&head.tenant, &key, bytes)?, manifest.chunk.clone());
+            let chunks = holding(held, stream::iter(in_chunks(manifest)).map(Ok));
+            Ok(reader.authenticator.while_admitted(head, chunks).map_err(grpc::status).boxed())
         })
         .await
     }
@@ -84,7 +94,10 @@ impl SearchService for Reader {
     }
 
     async fn batch(&self, request: Request<v1::BatchRequest>) -> Reply<v1::BatchResponse> {
-        let answers = batch::answer(self, &request.get_ref().reads);
-        self.responses.reply(async { Ok(v1::BatchResponse { answers: answers.await? }) }).await
+        let (Self(reader), reads) = (self, &request.get_ref().reads);
+        let answers = batch::answer(reader, reads).await.map_err(grpc::status)?;
+        // A batch may be of many tenants, so it counts for its first token.
+        let owner = reads.first().map_or("", |read| &read.token);
+        reader.responses.respond(owner, v1::BatchResponse { answers }).map_err(grpc::status)
     }
 }

@@ -91,7 +91,10 @@ impl Report {
                 HumanCount((*written).into()),
                 HumanCount((*deleted).into()),
                 counted(receipt.concepts as usize, "concept"),
-                counted(receipt.bundles.len(), "bundle")
+                counted(
+                    receipt.bundles.len() + receipt.more_bundles.unwrap_or(0) as usize,
+                    "bundle"
+                )
             ))?,
             _ => print_line("Nothing changed since the last import, so no revision was made.")?,
         }

@@ -56,7 +56,8 @@ impl Target {
     pub(crate) async fn connect(&self) -> anyhow::Result<Connection> {
         let stream = TcpStream::connect(self.address).await?;
         stream.set_nodelay(true)?;
-        Ok(Connection { stream, buffer: Vec::with_capacity(64 << 10), etag: String::new() })
+        let (etag, revision) = Default::default();
+        Ok(Connection { stream, buffer: Vec::with_capacity(64 << 10), etag, revision })
     }
 }
 
@@ -66,6 +67,8 @@ pub(crate) struct Connection {
     buffer: Vec<u8>,
     /// Of the last answer that had one.
     pub(crate) etag: String,
+    /// The same.
+    pub(crate) revision: String,
 }
 
 impl Connection {
@@ -76,16 +79,35 @@ impl Connection {
         Ok(body)
     }
 
-    /// The same, with any status.
-    pub(crate) async fn exchange(&mut self, request: &[u8]) -> anyhow::Result<(u16, &[u8])> {
+    /// Sends `request`, and gives the status of an answer whose body is left unread.
+    pub(crate) async fn begin(&mut self, request: &[u8]) -> anyhow::Result<u16> {
+        Ok(self.send_for_head(request).await?.0)
+    }
+
+    /// Reads and drops whatever comes, until the server hangs up.
+    pub(crate) async fn drain(&mut self) {
+        while self.read_more().await.is_ok() {
+            self.buffer.clear();
+        }
+    }
+
+    async fn send_for_head(
+        &mut self,
+        request: &[u8],
+    ) -> anyhow::Result<(u16, usize, Option<usize>)> {
         self.stream.write_all(request).await?;
         self.buffer.clear();
-        let (status, start, length) = loop {
+        loop {
             self.read_more().await?;
             if let Some(head) = self.head()? {
-                break head;
+                return Ok(head);
             }
-        };
+        }
+    }
+
+    /// Like [`Self::send`], with any status.
+    pub(crate) async fn exchange(&mut self, request: &[u8]) -> anyhow::Result<(u16, &[u8])> {
+        let (status, start, length) = self.send_for_head(request).await?;
         while match length {
             Some(length) => self.buffer.len() < start + length,
             None => !self.buffer.ends_with(b"\r\n0\r\n\r\n"),
@@ -116,6 +138,8 @@ impl Connection {
                 length = None;
             } else if header.name.eq_ignore_ascii_case("etag") {
                 str::from_utf8(header.value)?.clone_into(&mut self.etag);
+            } else if header.name.eq_ignore_ascii_case("x-revision") {
+                str::from_utf8(header.value)?.clone_into(&mut self.revision);
             }
         }
         Ok(Some((response.code.context("no status")?, start, length)))

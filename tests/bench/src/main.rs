@@ -9,6 +9,7 @@ mod loading;
 mod meaning;
 mod overload;
 mod passages;
+mod patterns;
 mod peers;
 mod pgbench;
 mod ranking;
@@ -101,6 +102,16 @@ enum Part {
     Wide,
     /// Ten times the load that can be served, and reads beside a large import
     Overload,
+    /// Appends to one long document: the size of history, the rate, and those who poll meanwhile
+    Appends,
+    /// The memory of slow readers and of dense documents
+    Memory,
+    /// A tenant's writes beside another's watchers
+    Watchers,
+    /// Reads while search replicas are restarted one after the other
+    Restarts,
+    /// Work that should not depend on a tenant's size or age
+    Flat,
 }
 
 /// What every part needs.
@@ -150,6 +161,11 @@ async fn main() -> anyhow::Result<()> {
             Part::Hybrid => meaning::hybrid(&bench).await?,
             Part::Wide => wide::measure(&bench).await?,
             Part::Overload => overload::measure(&bench).await?,
+            Part::Appends => patterns::appends::measure(&bench).await?,
+            Part::Memory => patterns::memory::measure(&bench).await?,
+            Part::Watchers => patterns::watchers::measure(&bench).await?,
+            Part::Restarts => patterns::restarts::measure(&bench).await?,
+            Part::Flat => patterns::flat::measure(&bench).await?,
             Part::Passages => passages::measure(&bench).await?,
         }
     }

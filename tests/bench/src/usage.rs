@@ -67,3 +67,10 @@ pub(crate) async fn compare_memory(bench: &Bench, cluster: &Cluster, work: &str,
         (resident(cluster, Service::Search).await, Figure::bytes(folder.bytes as f64));
     bench.report.compare(work, &ours, "source", &source, Goal::AtMost(2.5));
 }
+
+/// The most memory that a service's first replica has had resident.
+pub(crate) fn peak_resident(cluster: &Cluster, service: Service) -> anyhow::Result<Figure> {
+    let status = fs::read_to_string(format!("/proc/{}/status", cluster.replica(service, 0).id()))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or_default();
+    Ok(Figure::bytes(peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0))
+}

@@ -141,7 +141,7 @@ pub(crate) async fn settle(cluster: &Cluster) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn table_bytes(cluster: &Cluster) -> anyhow::Result<f64> {
+pub(crate) async fn table_bytes(cluster: &Cluster) -> anyhow::Result<f64> {
     let size = sqlx::query_scalar("SELECT pg_database_size(current_database())::float8");
     Ok(size.fetch_one(&cluster.sql()).await?)
 }

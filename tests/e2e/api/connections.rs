@@ -102,8 +102,8 @@ async fn connections_past_the_limit_get_503_but_health_checks_pass() {
 }
 
 #[tokio::test]
-async fn bytes_in_flight_are_bounded_and_given_back() {
-    let gateway = gateway_with("COMMONPLACE_MAX_BYTES_IN_FLIGHT", "1MiB").await;
+async fn a_token_gets_half_of_the_bytes_in_flight_and_gives_them_back() {
+    let gateway = gateway_with("COMMONPLACE_MAX_BYTES_IN_FLIGHT", "2MiB").await;
     let caller = tenant().await.at(gateway.url());
     let put = |name, bytes| caller.put(name, " ".repeat(bytes)).header("if-none-match", "*");
     assert_refused(put("/v1/source/a/over.md", 2 << 20).await, 503, "bytes in flight");

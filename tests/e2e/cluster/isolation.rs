@@ -153,7 +153,11 @@ async fn each_read_of_a_batch_is_judged_by_its_own_token() {
     owner.get("/v1/snapshot").await.ok();
     let read = |token: &str| {
         let request = v1::GetSnapshotRequest { tenant: owner.tenant.clone(), at: String::new() };
-        v1::BatchRead { token: token.into(), request: Some(batch_read::Request::Snapshot(request)) }
+        v1::BatchRead {
+            token: token.into(),
+            request: Some(batch_read::Request::Snapshot(request)),
+            ..Default::default()
+        }
     };
     let reads = vec![read(&stranger.token), read(&owner.token), read("")];
     let mut search = cluster.replica(Service::Search, 0).search_client(&owner.token);

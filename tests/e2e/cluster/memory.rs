@@ -1,5 +1,7 @@
-use commonplace_harness::{Client, Cluster, Replica, Service, create, eventually};
-use commonplace_proto::v1::{GetConceptsRequest, ReadDocumentRequest};
+use commonplace_harness::{Client, Cluster, Replica, Service, create, eventually, eventually_some};
+use commonplace_proto::v1::{
+    GetConceptsRequest, GetSnapshotRequest, ListDocumentsRequest, ReadDocumentRequest,
+};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tonic::{Code, Request, Status, Streaming, client::Grpc};
@@ -118,30 +120,69 @@ async fn large_answers_that_grpc_clients_do_not_read_hold_bounded_memory() {
     let tenant = cluster.tenant().await;
     tenant.write("b/large.md", &" ".repeat(15 << 20)).await;
     tenant.write("b/small.md", "kiln").await;
-    let get = async |id: &str| {
+    let other = cluster.tenant().await;
+    other.write("b/large.md", &" ".repeat(15 << 20)).await;
+    let get = async |caller: &Client, id: &str| {
         let message = GetConceptsRequest { ids: vec![id.into()], ..Default::default() };
         let replica = cluster.replica(Service::Search, 0);
-        leave_unread(replica, &tenant.token, "SearchService/GetConcepts", message).await
+        leave_unread(replica, &caller.token, "SearchService/GetConcepts", message).await
     };
-    let source = async |id: &str| {
+    let commit = cluster.replica(Service::Commit, 0);
+    let source = async |caller: &Client, id: &str| {
         let (bundle, path) = ("b".into(), format!("{id}.md"));
         let message = ReadDocumentRequest { bundle, path, ..Default::default() };
-        let replica = cluster.replica(Service::Commit, 0);
-        leave_unread(replica, &tenant.token, "CommitService/ReadDocument", message).await
+        leave_unread(commit, &caller.token, "CommitService/ReadDocument", message).await
     };
-    assert_unread_answers_are_bounded(get).await;
-    assert_unread_answers_are_bounded(source).await;
+    assert_unread_answers_are_bounded([&tenant, &other], 128 / 15, get).await;
+    assert_unread_answers_are_bounded([&tenant, &other], 128 / 15, source).await;
+
+    // A stream counts for two of its messages.
+    let export = async |caller: &Client, id: &str| {
+        let message = ListDocumentsRequest { include_content: id == "large", ..Default::default() };
+        leave_unread(commit, &caller.token, "CommitService/ListDocuments", message).await
+    };
+    tenant.write("b/second.md", &"\t".repeat(15 << 20)).await;
+    tenant.write("b/third.md", &"\t".repeat(14 << 20)).await;
+    assert_unread_answers_are_bounded([&tenant, &other], 128 / 30, export).await;
 }
 
+/// One tenant gets `count` large answers, which is half of the budget.
 async fn assert_unread_answers_are_bounded(
-    read: impl AsyncFn(&str) -> Result<Streaming<()>, Status>,
+    [tenant, other]: [&Client; 2],
+    count: usize,
+    read: impl AsyncFn(&Client, &str) -> Result<Streaming<()>, Status>,
 ) {
     let mut unread = Vec::new();
-    for _ in 0..256 / 15 {
-        unread.push(read("large").await.unwrap());
+    while unread.len() < count {
+        // The answers of the last check may still be on their way out.
+        unread.push(
+            eventually_some("there is room", async || read(tenant, "large").await.ok()).await,
+        );
     }
-    assert_eq!(read("large").await.unwrap_err().code(), Code::ResourceExhausted);
-    read("small").await.unwrap();
+    assert_eq!(read(tenant, "large").await.unwrap_err().code(), Code::ResourceExhausted);
+    read(tenant, "small").await.unwrap();
+    read(other, "large").await.unwrap();
     unread.pop();
-    eventually("the memory is free again", async || read("large").await.is_ok()).await;
+    eventually("the memory is free again", async || read(tenant, "large").await.is_ok()).await;
+}
+
+#[tokio::test]
+async fn a_tenant_that_turns_out_larger_than_its_estimate_is_refused_and_freed() {
+    let cluster = cluster().await;
+    let (tenant, search) = (cluster.tenant().await, cluster.replica(Service::Search, 0));
+    search.stop().await;
+    // No word comes twice, so the index is many times the text.
+    for part in 0..3 {
+        let words: String = (0..250_000).map(|number| format!("w{part}x{number:05x} ")).collect();
+        tenant.write(&format!("b/{part}.md"), &words).await;
+    }
+    search.set_env("COMMONPLACE_MEMORY_BUDGET", "12MiB");
+    search.start().await;
+    let snapshot = async || {
+        search.search_client(&tenant.token).get_snapshot(GetSnapshotRequest::default()).await
+    };
+    for _ in 0..2 {
+        assert_eq!(snapshot().await.unwrap_err().code(), Code::ResourceExhausted);
+        assert!(search.metric("commonplace_tenant_memory_bytes", &[]).await < 1e6);
+    }
 }

@@ -1,6 +1,8 @@
 //! What holds across replicas, restarts, restores and shortage.
 
 mod backup;
+mod cold;
+mod costs;
 mod isolation;
 mod memory;
 mod replicas;

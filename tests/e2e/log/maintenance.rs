@@ -131,7 +131,7 @@ async fn a_write_that_waited_does_not_land_in_a_later_tenant_of_that_name() {
             "DELETE FROM documents WHERE tenant = $1",
             "DELETE FROM revisions WHERE tenant = $1",
             "DELETE FROM changes WHERE tenant = $1",
-            "DELETE FROM bundle_lists WHERE tenant = $1",
+            "DELETE FROM first_bundles WHERE tenant = $1",
             // In one step, as a waiting write sees a deletion and a creation that are both quick.
             "UPDATE tenants SET incarnation = DEFAULT, seq = 0, documents = 0, bytes = 0,
                  revision = overlay(sha256(revision) PLACING '\\x000000000000' FROM 27)

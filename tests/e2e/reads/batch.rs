@@ -17,14 +17,18 @@ async fn in_a_batch_each_read_has_its_own_token_and_fails_or_is_deferred_alone()
             ids: vec![id.into()],
             ..Default::default()
         };
-        BatchRead { token: token.into(), request: Some(Request::Concepts(get)) }
+        BatchRead {
+            token: token.into(),
+            request: Some(Request::Concepts(get)),
+            ..Default::default()
+        }
     };
     let reads = vec![
         read(&first.token, "", "", "x"),
         read(&second.token, "", "", "x"),
         read("wrong", &first.tenant, "", "x"),
         read(&second.token, &first.tenant, "", "x"),
-        BatchRead { token: first.token.clone(), request: None },
+        BatchRead { token: first.token.clone(), request: None, ..Default::default() },
         read(&first.token, "", "", "large"),
         read(&first.token, "", &revision, "x"),
     ];

@@ -1,4 +1,4 @@
-# Which alerts fire in the embed service's troubles. Run: promtool test rules THIS_FILE
+# Which alerts fire in the embed service's troubles, and on a full disk. Run: promtool test rules THIS_FILE
 rule_files: [../../../deploy/telemetry/alerts.yaml]
 
 tests:
@@ -52,3 +52,12 @@ tests:
       - {series: 'commonplace_degraded_reads_total{service="search"}', values: 0x30}
     promql_expr_test:
       - {<<: *firing, exp_samples: []}
+
+  - name: one write that meets a full disk pages
+    interval: 1m
+    input_series:
+      - {series: 'commonplace_disk_full_errors_total{service="commit"}', values: 0x22 1x8}
+    promql_expr_test:
+      - <<: *firing
+        exp_samples:
+          - {labels: '{alertname="CommonplaceDiskFull", severity="page"}', value: 1}

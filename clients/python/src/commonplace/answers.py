@@ -199,6 +199,7 @@ class Receipt:
     diagnostics: list[Diagnostic]
     diagnostic_count: int
     documents: list[Version] = field(default_factory=list)
+    more_bundles: int = 0
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,7 @@ class Revision:
     change_count: int
     parent: str | None = None
     message: str | None = None
+    more_bundles: int = 0
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ mod server;
 mod status;
 
 use commonplace_types::Token;
-pub use response_budget::ResponseBudget;
+pub use response_budget::{ResponseBudget, holding};
 pub use server::serve;
 pub use status::{Reply, error_in, failure, reply, status};
 

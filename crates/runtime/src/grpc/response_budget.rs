@@ -4,35 +4,64 @@ use std::sync::Arc;
 
 use axum::{body::Body, response::Response};
 use commonplace_types::Result;
+use futures_util::{Stream, StreamExt};
 use http_body_util::BodyExt;
 use prost::Message;
 
-use super::status::{Reply, status};
-use crate::{Capacity, Reservation};
+use crate::{Capacity, PerKey, Reservation};
 
 const BUDGET_BYTES: usize = 256 << 20;
 /// Answers up to this size are bounded by the number of calls.
 const SMALL_ANSWER_BYTES: usize = 64 << 10;
 
 /// The answers that a service has made and its clients have yet to take.
-pub struct ResponseBudget(Capacity);
+pub struct ResponseBudget {
+    bytes: Capacity,
+    shared: PerKey<Reservation>,
+}
 
 impl Default for ResponseBudget {
     fn default() -> Self {
-        Self(Capacity::new("bytes of answers", BUDGET_BYTES))
+        Self { bytes: Capacity::new("bytes of answers", BUDGET_BYTES), shared: PerKey::default() }
     }
 }
 
 impl ResponseBudget {
-    /// Like [`reply`](super::reply), but refuses a large message that the budget cannot hold.
-    pub async fn reply<M: Message>(&self, body: impl Future<Output = Result<M>>) -> Reply<M> {
-        let mut response = tonic::Response::new(body.await.map_err(status)?);
-        let bytes = response.get_ref().encoded_len();
-        if bytes > SMALL_ANSWER_BYTES {
-            response.extensions_mut().insert(Arc::new(self.0.reserve(bytes).map_err(status)?));
+    /// Answers `owner` with `message`, unless that is large and does not fit in its share.
+    pub fn respond<M: Message>(&self, owner: &str, message: M) -> Result<tonic::Response<M>> {
+        let reservation = self.reserve(owner, message.encoded_len())?;
+        let mut response = tonic::Response::new(message);
+        if let Some(reservation) = reservation {
+            response.extensions_mut().insert(reservation);
         }
         Ok(response)
     }
+
+    /// Takes `bytes` from the share of `owner` for a stream, unless they are too few to count.
+    pub fn reserve(&self, owner: &str, bytes: usize) -> Result<Option<Arc<Reservation>>> {
+        let reserve = || self.bytes.share_of(owner).reserve(bytes).map(Arc::new);
+        (bytes > SMALL_ANSWER_BYTES).then(reserve).transpose()
+    }
+
+    /// The same for bytes that all the streams with this `key` share, and that therefore count once.
+    pub fn reserve_once(
+        &self,
+        owner: &str,
+        key: &str,
+        bytes: usize,
+    ) -> Result<Option<Arc<Reservation>>> {
+        if let Some(reservation) = self.shared.get(key) {
+            return Ok(Some(reservation));
+        }
+        Ok(self.reserve(owner, bytes)?.map(|new| self.shared.get_or_make(key, || new)))
+    }
+}
+
+/// `messages`, with `held`, such as their reservation, kept until the stream is dropped.
+pub fn holding<S: Stream, H>(held: H, messages: S) -> impl Stream<Item = S::Item> {
+    messages.inspect(move |_| {
+        let _held = &held;
+    })
 }
 
 /// Keeps a response's reservation until its body has been sent. It starts in the response's

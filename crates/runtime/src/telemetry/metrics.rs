@@ -29,6 +29,7 @@ pub struct Metrics {
     pub(crate) batch_size: Family<Label, Histogram>,
     refusals: Family<Label, Counter>,
     dependency_up: Family<Label, Gauge>,
+    pub disk_full_errors: Counter,
     pub catch_ups: Family<Label, Counter>,
     pub index_lag_seconds: Histogram,
     pub tenants_resident: Gauge,
@@ -56,6 +57,7 @@ impl Metrics {
             }),
             refusals: Family::default(),
             dependency_up: Family::default(),
+            disk_full_errors: Counter::default(),
             catch_ups: Family::default(),
             index_lag_seconds: latency(),
             tenants_resident: Gauge::default(),
@@ -79,6 +81,7 @@ impl Metrics {
         all.register("batch_size", "Items in a batch, by kind of batch", self.batch_size.clone());
         all.register("refusals", "Requests turned away by a limit, by cause", self.refusals.clone());
         all.register("dependency_up", "Whether a dependency answered when last asked", self.dependency_up.clone());
+        all.register("disk_full_errors", "Statements that failed because Postgres's disk is full", self.disk_full_errors.clone());
         all.register("catch_ups", "Times a tenant in memory was advanced, by trigger", self.catch_ups.clone());
         all.register("index_lag_seconds", "Age of a commit when this replica had applied it", self.index_lag_seconds.clone());
         all.register("tenants_resident", "Tenants and past revisions in memory", self.tenants_resident.clone());

@@ -13,6 +13,7 @@ use sqlx::{PgConnection, Row};
 
 use super::delta;
 use crate::{
+    append::TextsByHash,
     pool::BULK_TIMEOUT,
     row::{Columns, array},
 };
@@ -103,30 +104,47 @@ impl DeltaChain {
         Ok(text)
     }
 
-    /// The chain of `text`, which is the version after this one's.
-    pub(super) fn next_version(&self, hash: DocumentHash, text: Arc<[u8]>) -> Result<Self> {
+    /// The chain of `text`, which is the version after this one's. A base that is `at_hand` is not rebuilt.
+    pub(super) fn next_version(
+        &self,
+        hash: DocumentHash,
+        text: Arc<[u8]>,
+        at_hand: &TextsByHash,
+    ) -> Result<Self> {
         let generation = self.0.last().map_or(0, |last| (last.generation + 1) % GENERATIONS);
         let bases = self.0.partition_point(|link| link.generation <= generation & (generation - 1));
         let bases = if generation == 0 { 0 } else { bases.max(1) };
-        Self(self.0[..bases].to_vec()).with(hash, generation, text)
+        Self(self.0[..bases].to_vec()).with(hash, generation, text, at_hand)
     }
 
     /// The same text, stored so that it needs none of its bases from the first that `is_going`.
     pub(super) fn without_bases(&self, is_going: impl Fn(DocumentHash) -> bool) -> Result<TextRow> {
         let TextRow { hash, generation, .. } = *self.row();
         let kept = self.0[..self.0.len() - 1].iter().take_while(|link| !is_going(link.hash));
-        let chain = Self(kept.cloned().collect()).with(hash, generation, self.text()?.into())?;
+        let chain = Self(kept.cloned().collect()).with(
+            hash,
+            generation,
+            self.text()?.into(),
+            &TextsByHash::new(),
+        )?;
         // Its generation stays, so that it is still between those of its bases and its own deltas.
         Ok(TextRow { generation, ..chain.row().clone() })
     }
 
     /// This chain and a delta to `text` or, if that would save little or be slow to read, `text` whole.
-    fn with(mut self, hash: DocumentHash, generation: i16, text: Arc<[u8]>) -> Result<Self> {
+    fn with(
+        mut self,
+        hash: DocumentHash,
+        generation: i16,
+        text: Arc<[u8]>,
+        at_hand: &TextsByHash,
+    ) -> Result<Self> {
         let chain_bytes: usize = self.0.iter().map(|link| link.content.len()).sum();
         let max_chain_bytes = text.len() + text.len() / 4;
         if text.len() >= MIN_DELTA_TEXT_BYTES && !self.0.is_empty() && chain_bytes < max_chain_bytes
         {
-            let delta = delta::between(&self.text()?, &text)?;
+            let base = at_hand.get(&self.row().hash).map(|base| base.as_bytes().into());
+            let delta = delta::between(&base.map_or_else(|| self.text(), Ok)?, &text)?;
             if delta.len() <= text.len() / 2 && chain_bytes + delta.len() <= max_chain_bytes {
                 let (base, length) = (Some(self.row().hash), Some(text.len() as i32));
                 self.0.push(TextRow { hash, base, generation, length, content: delta.into() });
@@ -148,7 +166,7 @@ mod tests {
     }
 
     fn next(chain: &DeltaChain, text: &[u8]) -> DeltaChain {
-        chain.next_version(DocumentHash::of(text), text.into()).unwrap()
+        chain.next_version(DocumentHash::of(text), text.into(), &TextsByHash::new()).unwrap()
     }
 
     #[test]

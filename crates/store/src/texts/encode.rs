@@ -11,7 +11,7 @@ use super::{
     delta_chain::{DeltaChain, MIN_DELTA_TEXT_BYTES, StoredChains, TextRow},
     rewrite::{self, GROUP_BYTES},
 };
-use crate::append::NewRows;
+use crate::append::{NewRows, TextsByHash};
 
 /// A text is no base for one of less than half its length, so its chain is not read for that.
 const MAX_BASE_RATIO: usize = 2;
@@ -71,8 +71,9 @@ pub(crate) async fn encode(
     let StoredChains { by_hash: mut chains, deletions } =
         chains_of(connection, tenant, &replacements).await?;
 
-    let text = |hash| Arc::<[u8]>::from(Arc::clone(&new.texts[&hash]));
-    let mut rows: BTreeMap<_, _> = (new.texts.keys().filter(|hash| !chains.contains_key(hash)))
+    let texts = &new.texts;
+    let text = |hash| Arc::<[u8]>::from(Arc::clone(&texts[&hash]));
+    let mut rows: BTreeMap<_, _> = (texts.keys().filter(|hash| !chains.contains_key(hash)))
         .map(|&hash| (hash, TextRow::whole(hash, text(hash))))
         .collect();
     offload(replacements.iter().map(|it| Cost::text(it.new_bytes)).sum(), || {
@@ -82,10 +83,13 @@ pub(crate) async fn encode(
                 continue;
             }
             if rows.contains_key(&old) && !chains.contains_key(&old) {
-                chains.insert(old, DeltaChain::default().next_version(old, text(old))?);
+                chains.insert(old, DeltaChain::default().next_version(old, text(old), texts)?);
             }
-            let chain =
-                chains.get(&old).cloned().unwrap_or_default().next_version(new, text(new))?;
+            let chain = chains.get(&old).cloned().unwrap_or_default().next_version(
+                new,
+                text(new),
+                texts,
+            )?;
             rows.insert(new, chain.row().clone());
             chains.insert(new, chain);
         }
@@ -113,7 +117,11 @@ pub async fn store_as_deltas(
         let chains = chains_of(connection, tenant, group).await?.by_hash;
         let as_delta = |it: &Replacement| {
             let whole = Some(chains.get(&it.new)?.row()).filter(|row| row.base.is_none())?;
-            let chain = chains.get(&it.old)?.next_version(it.new, Arc::clone(&whole.content));
+            let chain = chains.get(&it.old)?.next_version(
+                it.new,
+                Arc::clone(&whole.content),
+                &TextsByHash::new(),
+            );
             chain.map(|it| Some(it.row().clone()).filter(|row| row.base.is_some())).transpose()
         };
         let rows = || group.iter().filter_map(as_delta).collect::<Result<Vec<_>>>();

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use commonplace_postgres::TimeLimit;
 use commonplace_runtime::{Cost, offload};
 use commonplace_types::{DocumentHash, Result, RevisionId, TenantName};
+use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgExecutor, Row, postgres::PgRow};
 
 pub(crate) use self::{
@@ -54,19 +55,18 @@ pub(crate) use shown_past_versions;
 /// The text in a row that has the columns of the SQL function `read_text`, unless they are null.
 pub(crate) fn text_in(row: &PgRow) -> Result<Option<Cow<'_, str>>> {
     let Some(content) = row.get::<Option<&[u8]>, _>("content") else { return Ok(None) };
-    let Some(earlier) = row.get::<Option<Vec<Vec<u8>>>, _>("earlier") else {
+    let Some(deltas) = row.get::<Option<Vec<Vec<u8>>>, _>("deltas") else {
         return Ok(Some(simdutf8::basic::from_utf8(content).map_err(|_| delta::damaged())?.into()));
     };
-    let mut earlier = earlier.into_iter();
-    let mut text = earlier.next().ok_or_else(delta::damaged)?;
-    earlier.try_for_each(|earlier| delta::apply(&mut text, &earlier))?;
-    delta::apply(&mut text, content)?;
+    let mut text = Vec::with_capacity(length_in(row).unwrap_or(0).max(content.len()));
+    text.extend_from_slice(content);
+    deltas.iter().try_for_each(|delta| delta::apply(&mut text, delta))?;
     Ok(Some(String::from_utf8(text).map_err(|_| delta::damaged())?.into()))
 }
 
 /// The length of that text.
 pub(crate) fn length_in(row: &PgRow) -> Option<usize> {
-    row.get::<Option<i32>, _>("length").map(|length| length as usize)
+    row.get::<Option<i32>, _>("length").and_then(|length| length.try_into().ok())
 }
 
 /// Like [`text_in`], for a caller on a serving thread.
@@ -85,16 +85,36 @@ pub async fn fetch(
     hashes: &[DocumentHash],
     at: Option<RevisionId>,
 ) -> Result<Vec<Option<String>>> {
+    let mut texts = Vec::with_capacity(hashes.len());
+    let receive = |text| {
+        texts.push(text);
+        Ok(())
+    };
+    fetch_each(database, tenant, hashes, at, receive).await.map(|()| texts)
+}
+
+/// Like [`fetch`], but hands `receive` each text as it comes, and stops if that fails.
+pub async fn fetch_each(
+    database: impl PgExecutor<'_>,
+    tenant: &TenantName,
+    hashes: &[DocumentHash],
+    at: Option<RevisionId>,
+    mut receive: impl FnMut(Option<String>) -> Result<()> + Send,
+) -> Result<()> {
     const FETCH: &str = "
         SELECT text.* FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted (hash, place)
         LEFT JOIN LATERAL read_text_at($1, wanted.hash, $3) text ON true ORDER BY place";
-    let rows = sqlx::query(FETCH)
-        .bind(tenant.as_str())
-        .bind(row::hashes(hashes))
-        .bind(at.map_or(i64::MAX, RevisionId::seq))
-        .fetch_all(database);
-    let rows = rows.within("postgres texts", TEXT_TIMEOUT).await?;
-    rows.into_iter().map(|row| owned_text_in(&row)).collect()
+    let query = sqlx::query(FETCH).bind(tenant.as_str()).bind(row::hashes(hashes));
+    let mut rows = query.bind(at.map_or(i64::MAX, RevisionId::seq)).fetch(database);
+    let receive_all = async {
+        while let Some(row) = rows.try_next().await? {
+            if let Err(error) = owned_text_in(&row).and_then(&mut receive) {
+                return Ok(Err(error));
+            }
+        }
+        Ok(Ok(()))
+    };
+    receive_all.within("postgres texts", TEXT_TIMEOUT).await?
 }
 
 /// Deletes those of `candidates` that no document, import or past version needs. The head must be

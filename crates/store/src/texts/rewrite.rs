@@ -78,7 +78,8 @@ pub(super) async fn replace(
                 length = excluded.length, content = excluded.content
             RETURNING octet_length(content) AS bytes
         ), old AS (
-            SELECT octet_length(content) AS bytes FROM stored_texts WHERE tenant = $1 AND hash = ANY ($2)
+            SELECT (SELECT octet_length(content) FROM stored_texts WHERE tenant = $1 AND hash = wanted) AS bytes
+            FROM unnest($2) wanted
         )
         UPDATE tenants SET stored_bytes = stored_bytes + (SELECT ",
         row_bytes!(),
@@ -105,7 +106,10 @@ pub(crate) async fn delete(
 ) -> Result<()> {
     const DELETE: &str = concat!(
         "WITH deleted AS (
-            DELETE FROM stored_texts WHERE tenant = $1 AND hash = ANY ($2) RETURNING octet_length(content) AS bytes
+            DELETE FROM stored_texts WHERE ctid = ANY (ARRAY(
+                SELECT (SELECT ctid FROM stored_texts WHERE tenant = $1 AND hash = going)
+                FROM unnest($2::bytea[]) going
+            )) RETURNING octet_length(content) AS bytes
          )
          UPDATE tenants SET text_deletions = text_deletions + 1, stored_bytes = stored_bytes - (SELECT ",
         row_bytes!(),

@@ -2,34 +2,22 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use commonplace_catalog::{COMPILER_VERSION, Catalog, Change, Document, MovePlan, Moves};
+use commonplace_catalog::{COMPILER_VERSION, Catalog, Change, MovePlan, Moves};
 use commonplace_proto::v1;
 use commonplace_store::{
     DocumentChange, LogPosition, Size,
     append::{NewRevision, NewRows},
+    history::BundleList,
     revision_id,
 };
 use commonplace_types::{Address, DocumentHash, Error, Principal, Result, Stamp, author_name};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::texts::{CompiledText, Texts};
 use crate::{limits, wire};
 
 const RECEIPT_DIAGNOSTICS: usize = 100;
-
-/// A compiled document with its text.
-#[derive(Clone)]
-pub(super) struct CompiledText {
-    pub(super) document: Arc<Document>,
-    pub(super) text: Arc<str>,
-}
-
-impl CompiledText {
-    pub(super) fn compile(address: Address, text: String) -> Self {
-        let document = Document::compile(address, DocumentHash::of(text.as_bytes()), &text);
-        Self { document: Arc::new(document), text: text.into() }
-    }
-}
 
 /// Why planning gave no result.
 #[derive(Debug)]
@@ -67,8 +55,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) rows: NewRows,
     /// Undoes each change made so far, when applied last to first.
     undo: Vec<Vec<Change>>,
-    /// Every text that was fetched or written, so that a run of edits needs one fetch.
-    texts: HashMap<DocumentHash, Arc<str>>,
+    pub(crate) texts: Texts,
     open: OpenRevision,
 }
 
@@ -114,7 +101,7 @@ impl<'a> Draft<'a> {
 
     /// The text of a document that exists, if this draft has been given it.
     pub(super) fn text(&self, address: &Address) -> Option<Arc<str>> {
-        self.texts.get(&self.hash(address)?).cloned()
+        self.texts.get(self.hash(address)?)
     }
 
     /// The text of a document that exists, or else the request for it.
@@ -124,7 +111,7 @@ impl<'a> Draft<'a> {
 
     /// The text with this hash, or else the request for it.
     pub(super) fn text_with(&self, hash: DocumentHash) -> Result<Arc<str>, Stop> {
-        self.texts.get(&hash).cloned().ok_or(Stop::NeedsTexts(vec![hash]))
+        self.texts.get(hash).ok_or(Stop::NeedsTexts(vec![hash]))
     }
 
     /// Asks at once for all of these texts that it lacks.
@@ -132,26 +119,21 @@ impl<'a> Draft<'a> {
         &self,
         hashes: impl Iterator<Item = DocumentHash>,
     ) -> Result<(), Stop> {
-        let lacking: Vec<_> = hashes.filter(|hash| !self.texts.contains_key(hash)).collect();
+        let lacking: Vec<_> = hashes.filter(|hash| self.texts.lacks(hash)).collect();
         if lacking.is_empty() { Ok(()) } else { Err(Stop::NeedsTexts(lacking)) }
     }
 
     /// Asks for the texts that it lacks of the documents at `addresses`.
     pub(super) fn needs_texts<'i>(&self, addresses: impl IntoIterator<Item = &'i Address>) -> Stop {
         let hashes = addresses.into_iter().filter_map(|address| self.hash(address));
-        Stop::NeedsTexts(hashes.filter(|hash| !self.texts.contains_key(hash)).collect())
-    }
-
-    /// Takes a text that planning has asked for.
-    pub(crate) fn add_text(&mut self, hash: DocumentHash, text: String) {
-        self.texts.insert(hash, text.into());
+        Stop::NeedsTexts(hashes.filter(|hash| self.texts.lacks(hash)).collect())
     }
 
     /// Applies `removals`, and puts `sources`, whose texts are stored with the revision.
     pub(super) fn write(&mut self, sources: Vec<CompiledText>, removals: Vec<Change>) {
         let mut changes = removals;
         for CompiledText { document, text } in sources {
-            self.texts.insert(document.hash(), text);
+            self.texts.add(document.hash(), text);
             changes.push(Change::Put(document));
         }
         self.apply(changes);
@@ -183,12 +165,6 @@ impl<'a> Draft<'a> {
         self.open.is_redaction = true;
     }
 
-    /// The length of the documents that the open revision puts.
-    pub(super) fn written_bytes(&self) -> usize {
-        let documents = self.open.touched.keys().filter_map(|it| self.catalog.document(it));
-        documents.map(|document| document.bytes() as usize).sum()
-    }
-
     /// The documents that the open revision touched, as they are now, sorted.
     pub(super) fn touched_versions(&self) -> Vec<v1::Version> {
         let touched: BTreeMap<_, _> =
@@ -218,7 +194,8 @@ impl<'a> Draft<'a> {
             let touched: Vec<_> = open.touched.into_keys().collect();
             let diagnostics = self.catalog.diagnostics(&touched, RECEIPT_DIAGNOSTICS);
             receipt.diagnostics = diagnostics.into_iter().map(wire::diagnostic).collect();
-            receipt.bundles = wire::bundles(self.catalog);
+            BundleList { first: receipt.bundles, more: receipt.more_bundles } =
+                wire::bundles(self.catalog);
         }
         Ok(receipt)
     }
@@ -234,9 +211,7 @@ impl<'a> Draft<'a> {
         let id = revision_id(parent, created, &author, options.message, &changes);
         // A text that the draft does not hold is already stored, by an import or an earlier revision.
         let new_hashes = changes.iter().filter_map(|change| change.after);
-        self.rows
-            .texts
-            .extend(new_hashes.filter_map(|it| Some((it, self.texts.get(&it)?.clone()))));
+        self.rows.texts.extend(new_hashes.filter_map(|it| Some((it, self.texts.get(it)?))));
         let mut touched_bundles = self.open.bundles.iter();
         let bundles_changed =
             touched_bundles.any(|(name, was_listed)| self.lists(name) != *was_listed);

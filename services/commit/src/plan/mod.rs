@@ -17,6 +17,7 @@ mod secret;
 mod step;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod transaction;
 mod whole;
 mod write;

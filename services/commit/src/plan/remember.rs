@@ -8,9 +8,10 @@ use commonplace_types::{Address, Error, Principal, Result, byte_offset, nfc};
 use jiff::Timestamp;
 
 use super::{
-    draft::{CompiledText, Draft, Stop},
+    draft::{Draft, Stop},
     note,
     outcome::Outcome,
+    texts::CompiledText,
 };
 use crate::{limits, wire};
 

@@ -8,7 +8,7 @@ use commonplace_proto::v1::{self, change, edit};
 use commonplace_types::{Address, DocumentHash, Error, Result};
 use foldhash::HashSet;
 
-use super::draft::{CompiledText, Draft};
+use super::{draft::Draft, texts::CompiledText};
 use crate::wire;
 
 const ALREADY_EXISTS_MESSAGE: &str = "concept already exists";

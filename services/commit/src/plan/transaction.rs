@@ -9,9 +9,10 @@ use commonplace_runtime::Cost;
 use commonplace_types::{Address, Error, Principal, Result, nfc};
 
 use super::{
-    draft::{CompiledText, Draft, Stop},
+    draft::{Draft, Stop},
     outcome::Outcome,
     step::{Operation, Step, check_preconditions, refuse_duplicates},
+    texts::CompiledText,
 };
 use crate::{limits, wire};
 
@@ -92,7 +93,7 @@ impl Transaction {
                     (read_bytes, written_bytes) =
                         (read_bytes + old.len(), written_bytes + new.len());
                     limits::transaction_text(written_bytes)?;
-                    puts.push(CompiledText::compile(step.address.clone(), new));
+                    puts.push(draft.texts.compile_edited(&step.address, new));
                 }
                 Operation::Move(to) => _ = moves.insert(step.address.clone(), to.clone()),
             }
@@ -103,7 +104,6 @@ impl Transaction {
         // together, so that a page that links to all of them is rewritten once.
         if !moves.is_empty() {
             move_documents(draft, &moves)?;
-            limits::transaction_text(draft.written_bytes())?;
         }
         Ok(Outcome { documents: draft.touched_versions(), ..Outcome::default() })
     }
@@ -162,7 +162,7 @@ fn check_limits(changes: &[v1::Change]) -> Result<usize> {
     for (index, change) in changes.iter().enumerate() {
         match &change.operation {
             Some(change::Operation::Write(write)) => {
-                limits::document(write.content.len())
+                limits::document(&write.content)
                     .map_err(|it| it.in_field(format!("changes[{index}].write.content")))?;
                 bytes += write.content.len();
             }
@@ -215,7 +215,7 @@ fn edit(
             .within(format_args!("changes[{index}]"))
             .with_conflicts(vec![wire::conflict(address, draft.hash(address))])
     })?;
-    limits::document(new.len()).map_err(|it| it.in_field(format!("changes[{index}]")))?;
+    limits::document(&new).map_err(|it| it.in_field(format!("changes[{index}]")))?;
     Ok(new)
 }
 
@@ -223,15 +223,18 @@ fn edit(
 fn move_documents(draft: &mut Draft<'_>, moves: &Moves) -> Result<(), Stop> {
     let plan = draft.plan_moves(moves);
     let plan = plan.ok_or_else(|| Error::internal("a move's preconditions no longer hold"))?;
-    limits::transaction_text(plan.documents().map(|it| document_bytes(draft.catalog(), it)).sum())?;
+    limits::moved_text(plan.documents().map(|it| document_bytes(draft.catalog(), it)).sum())?;
     let texts: Option<Vec<_>> = plan.documents().map(|address| draft.text(address)).collect();
     let texts = texts.ok_or_else(|| draft.needs_texts(plan.documents()))?;
 
-    let rewritten = plan.documents().zip(texts).map(|(address, text)| {
-        let destination = moves.get(address).unwrap_or(address);
-        CompiledText::compile(destination.clone(), plan.rewrite(address, &text))
-    });
-    draft.write(rewritten.collect(), moves.keys().cloned().map(Change::Remove).collect());
+    let (mut rewritten, mut bytes) = (Vec::new(), 0);
+    for (address, text) in plan.documents().zip(texts) {
+        let text = plan.rewrite(address, &text);
+        bytes += text.len();
+        limits::moved_text(bytes).and(limits::document_bytes(text.len()))?;
+        rewritten.push(CompiledText::compile(moves.get(address).unwrap_or(address).clone(), text));
+    }
+    draft.write(rewritten, moves.keys().cloned().map(Change::Remove).collect());
     draft.mark_moves(moves);
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod diff;
 mod document;
 mod feed;
+mod feed_pages;
 mod history;
 mod listing;
 mod patch;
@@ -11,4 +12,4 @@ pub(crate) use diff::diff;
 pub(crate) use document::document;
 pub(crate) use feed::Watchers;
 pub(crate) use history::history;
-pub(crate) use listing::{documents, imported, sync};
+pub(crate) use listing::Listings;

@@ -3,6 +3,7 @@
 //! A write queues for its tenant's `writer`. That takes all the waiting writes, has the `planner` try
 //! each on one draft of the catalog, and stores the result in one statement.
 
+mod memory;
 mod planner;
 mod upload;
 mod writer;

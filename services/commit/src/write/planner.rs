@@ -12,6 +12,7 @@ use commonplace_store::{
 };
 use commonplace_types::{Error, Principal, Result, TenantName};
 
+use super::memory::BatchMemory;
 use crate::plan::{
     Draft, EarlierTexts, Import, Intent, Merged, Outcome, Redaction, Repeat, Revert, Stop, Targets,
     Write, apply_import, choose_versions, delete_bundle, replacements,
@@ -19,6 +20,8 @@ use crate::plan::{
 
 /// The most revisions that a redaction names for holding its text in their message.
 const MAX_MESSAGES: usize = 1000;
+/// Each small edit of a long document leaves a whole text in the draft.
+const MAX_BATCH_TEXT_BYTES: usize = 64 << 20;
 
 /// The answers that are stored under the keys of `writes`.
 pub(super) async fn stored_answers(
@@ -36,10 +39,12 @@ pub(super) struct Planner<'a, 'c> {
     pub(super) tenant: &'a TenantName,
     pub(super) draft: &'a mut Draft<'c>,
     pub(super) connection: &'a mut PgConnection,
+    pub(super) memory: &'a mut BatchMemory,
 }
 
 impl Planner<'_, '_> {
-    /// Plans each write after the one before, and gives what each is to be told.
+    /// Plans each write after the one before, and gives what each is to be told. It stops early,
+    /// after one at least, once the draft holds as much text as it may.
     pub(super) async fn plan_all(
         mut self,
         writes: &[Write],
@@ -48,6 +53,10 @@ impl Planner<'_, '_> {
         let mut answers = Vec::with_capacity(writes.len());
         for write in writes {
             answers.push(self.answer(write, stored).await);
+            let bytes = self.draft.texts.bytes();
+            if bytes > MAX_BATCH_TEXT_BYTES || self.memory.cover(bytes).is_err() {
+                break;
+            }
         }
         answers
     }
@@ -114,12 +123,15 @@ impl Planner<'_, '_> {
                 }
                 Err(Stop::NeedsTexts(hashes)) => hashes,
             };
-            let found = texts::fetch(&mut *self.connection, self.tenant, &hashes, None).await?;
-            for (hash, text) in hashes.into_iter().zip(found) {
+            let mut wanted = hashes.iter();
+            let receive = |text: Option<String>| {
                 // A text can be gone only if the draft is behind the head, and then it is planned again.
                 let gone = || Error::unavailable("a current document's text is missing");
-                self.draft.add_text(hash, text.ok_or_else(gone)?);
-            }
+                let (hash, text) = wanted.next().zip(text).ok_or_else(gone)?;
+                self.draft.texts.add(*hash, text.into());
+                self.memory.cover(self.draft.texts.bytes())
+            };
+            texts::fetch_each(&mut *self.connection, self.tenant, &hashes, None, receive).await?;
         }
     }
 

@@ -120,11 +120,18 @@ impl<'a> Upload<'a> {
                 part.bytes += bytes;
             }
             limits::tenant(present).and(limits::tenant(gone))?;
-            self.memory.push(self.writers.reserve(Catalog::estimate(part) as usize)?);
+            let estimate = Catalog::estimate(part) as usize;
+            self.memory.push(self.writers.memory.for_import(&self.head.tenant, estimate)?);
 
             let compile = || files.par_iter().map(|file| self.compile(file)).collect();
             let compiled: Result<Vec<_>> = offload(Cost::UNBOUNDED, compile);
             let compiled = compiled?;
+            // A document that is dense with headings or links takes far more than its length suggests.
+            let bytes = compiled
+                .iter()
+                .map(|it| if let Change::Put(it) = it { it.heap_bytes() } else { 0 });
+            let more = bytes.sum::<usize>().saturating_sub(estimate);
+            self.memory.push(self.writers.memory.for_import(&self.head.tenant, more)?);
             let texts =
                 compiled.iter().zip(files).filter_map(|(it, file)| it.hash().zip(file.content));
             self.store(texts.collect()).await?;
@@ -149,7 +156,8 @@ impl<'a> Upload<'a> {
         })?;
         self.head.principal.require_bundle(address.bundle())?;
         let Some(text) = &file.content else { return Ok(Change::Remove(address)) };
-        limits::document(text.len())?;
+        limits::document(text)
+            .map_err(|it| Error::too_large(format!("{address}: {}", it.message())))?;
         Ok(Change::Put(Catalog::prepare(address, DocumentHash::of(text.as_bytes()), text)))
     }
 
@@ -157,7 +165,11 @@ impl<'a> Upload<'a> {
         self.finish_storing().await?;
         self.parts += 1;
         let (staging, pool, part) = (self.staging.clone(), self.writers.pool.clone(), self.parts);
-        self.storing = Some(tokio::spawn(async move { staging.store(&pool, part, &texts).await }));
+        let turn = self.writers.queries.take(&self.head.tenant).await?;
+        self.storing = Some(tokio::spawn(async move {
+            let _turn = turn;
+            staging.store(&pool, part, &texts).await
+        }));
         Ok(())
     }
 

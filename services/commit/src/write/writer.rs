@@ -5,7 +5,7 @@ use std::sync::Arc;
 use commonplace_catalog::Catalog;
 use commonplace_models::{CommitEvent, Events, ModelGuard, TenantModels};
 use commonplace_proto::v1;
-use commonplace_runtime::{BatchWork, Batcher, Call, Capacity, PerKey, Reservation, offload};
+use commonplace_runtime::{BatchWork, Batcher, Call, PerKey, Turns, offload};
 use commonplace_store::{
     self as store, LogPosition, PgConnection, PgPool,
     tenants::{self, IdleLimit},
@@ -13,11 +13,12 @@ use commonplace_store::{
 use commonplace_types::{Error, Result, TenantName};
 use prost::Message;
 
-use super::planner::{Planner, stored_answers};
+use super::{
+    memory::WriteMemory,
+    planner::{Planner, stored_answers},
+};
 use crate::plan::{Draft, Outcome, Write};
 
-/// Requests in memory may always take this much, so that the largest transaction fits.
-const MIN_BYTES_IN_FLIGHT: u64 = 128 << 20;
 /// What fits, with the rest of a refusal, in the 8 KiB of trailers that gRPC clients allow.
 const CONFLICT_BYTES: usize = 3 << 10;
 const MAX_CONFLICTS: usize = 1000;
@@ -28,7 +29,8 @@ pub(crate) struct Writers {
     catalogs: Arc<TenantModels<Catalog>>,
     events: Events,
     queues: PerKey<Batcher<Writer>>,
-    in_flight: Capacity,
+    pub(crate) memory: WriteMemory,
+    pub(super) queries: Arc<Turns>,
 }
 
 impl Writers {
@@ -36,16 +38,11 @@ impl Writers {
         pool: PgPool,
         catalogs: Arc<TenantModels<Catalog>>,
         events: Events,
+        queries: Arc<Turns>,
         memory_budget: u64,
     ) -> Arc<Self> {
-        let bytes = (memory_budget / 4).max(MIN_BYTES_IN_FLIGHT);
-        let in_flight = Capacity::new("bytes of writes", bytes as usize);
-        Arc::new(Self { pool, catalogs, events, queues: PerKey::default(), in_flight })
-    }
-
-    /// Reserves memory for a request of this size.
-    pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
-        self.in_flight.reserve(bytes)
+        let memory = WriteMemory::new(memory_budget);
+        Arc::new(Self { pool, catalogs, events, queues: PerKey::default(), memory, queries })
     }
 
     /// Answers once `write` is durable, or refused. `all_conflicts` is as in a request.
@@ -93,6 +90,20 @@ impl BatchWork for Writer {
     }
 
     async fn run(&self, writes: Vec<Write>) -> Result<Answers> {
+        let mut answers = Vec::with_capacity(writes.len());
+        while answers.len() < writes.len() {
+            match self.commit_first(&writes[answers.len()..]).await {
+                Ok(first) => answers.extend(first),
+                Err(error) => answers.resize(writes.len(), Err(error)),
+            }
+        }
+        Ok(answers)
+    }
+}
+
+impl Writer {
+    /// Commits as many of `writes` as one statement may hold, and answers those.
+    async fn commit_first(&self, writes: &[Write]) -> Result<Answers> {
         let mut guard = self.writers.catalogs.lock(&self.tenant).await;
         let newest = writes.iter().map(|write| &write.head).max_by_key(|head| head.revision.seq());
         let Some(newest) = newest else { return Ok(Vec::new()) };
@@ -104,18 +115,14 @@ impl BatchWork for Writer {
 
         let mut connection = store::acquire(&self.writers.pool).await?;
         if writes.iter().any(Write::is_bulk) {
-            return self.commit_locked(&mut guard, &mut connection, &writes, IdleLimit::Long).await;
+            return self.commit_locked(&mut guard, &mut connection, writes, IdleLimit::Long).await;
         }
-        match self.commit_optimistic(&mut guard, base, &mut connection, &writes).await? {
+        match self.commit_optimistic(&mut guard, base, &mut connection, writes).await? {
             Some(answers) => Ok(answers),
-            None => {
-                self.commit_locked(&mut guard, &mut connection, &writes, IdleLimit::Short).await
-            }
+            None => self.commit_locked(&mut guard, &mut connection, writes, IdleLimit::Short).await,
         }
     }
-}
 
-impl Writer {
     /// Commits in one round trip, on the guess that the head is still at `base`. `None` if it is not.
     async fn commit_optimistic(
         &self,
@@ -127,8 +134,10 @@ impl Writer {
         let tenant = &self.tenant;
         let stored = stored_answers(connection, tenant, writes).await?;
         let mut draft = Draft::new(guard.begin_change(), base);
-        let answers =
-            Planner { tenant, draft: &mut draft, connection }.plan_all(writes, &stored).await;
+        let memory = &mut self.writers.memory.for_batch(tenant);
+        let answers = Planner { tenant, draft: &mut draft, connection, memory }
+            .plan_all(writes, &stored)
+            .await;
         let was_at_head = if draft.rows.is_empty() {
             // With nothing to store, the writes' own head checks must show that the guess was right.
             Ok(writes.iter().all(|write| write.head.revision == base.revision))
@@ -162,7 +171,8 @@ impl Writer {
         let base = guard.catch_up_on(&mut transaction).await?;
         let stored = stored_answers(&mut transaction, tenant, writes).await?;
         let mut draft = Draft::new(guard.begin_change(), base);
-        let planner = Planner { tenant, draft: &mut draft, connection: &mut transaction };
+        let memory = &mut self.writers.memory.for_batch(tenant);
+        let planner = Planner { tenant, draft: &mut draft, connection: &mut transaction, memory };
         let answers = planner.plan_all(writes, &stored).await;
         if answers.iter().all(Result::is_err) {
             guard.finish_change(base);

@@ -7,7 +7,7 @@ mod onnx;
 mod options;
 mod threads;
 
-use std::{num::NonZero, sync::Arc, thread::available_parallelism, time::Duration};
+use std::{num::NonZero, sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
 use commonplace_passages::{ModelId, Vector};
@@ -157,7 +157,7 @@ impl Backend {
         let folder = options.fetch_model().await?;
         let model = spawn_blocking(move || OnnxModel::load(&folder)).await?;
         let model = Arc::new(model.with_context(|| format!("cannot load the model {name}"))?);
-        let cores = available_parallelism().map_or(1, NonZero::get);
+        let cores = commonplace_runtime::cores();
         let for_passages = options.embed_threads.map_or(cores.div_ceil(2), NonZero::get);
         Ok((Self::Local(Threads::start(&model, cores, for_passages)), model.id))
     }

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use commonplace_runtime::Capacity;
 use commonplace_types::{Error, Reason, Result, TenantName, Token};
 use commonplace_upstream::{Affinity, Client, Pool};
 use http::{header::AUTHORIZATION, request::Parts};
@@ -85,6 +86,11 @@ impl Caller {
 
     pub(crate) fn gateway(&self) -> &Gateway {
         &self.0.gateway
+    }
+
+    /// Its token's share of the gateway's memory for bodies.
+    pub(crate) fn bytes(&self) -> Capacity {
+        self.gateway().bytes.share_of(self.token().secret())
     }
 
     pub(crate) fn token(&self) -> &Token {

@@ -1,22 +1,25 @@
 //! Calls to the search service.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use commonplace_proto::v1::{
-    BatchRead, Filter, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
+    BatchRead, Deferred, Filter, GetConceptsRequest, GetConceptsResponse, GetContextRequest,
     GetContextResponse, GetManifestRequest, GetManifestResponse, GetOutlinesRequest,
     GetOutlinesResponse, GetSnapshotRequest, GetSnapshotResponse, GrepRequest, GrepResponse,
-    Retrieval, SearchMode, SearchRequest, SearchResponse, batch_answer::Outcome,
+    IfCold, Retrieval, SearchMode, SearchRequest, SearchResponse, batch_answer::Outcome,
     batch_read::Request as Read, search_service_client::SearchServiceClient,
 };
-use commonplace_types::{Error, Result};
-use commonplace_upstream::{Effect, StartedStream, request};
+use commonplace_types::{Error, Reason, Result};
+use commonplace_upstream::{Effect, Replica, StartedStream, request};
 use tonic::{Request, Response, Status, transport::Channel};
 
 use super::identity::Caller;
+use crate::upstream::SearchClient;
 
 /// Long enough to load the largest tenant on a cold replica.
 const DEADLINE: Duration = Duration::from_secs(120);
+/// How many replicas are asked whether they hold a tenant, before a read waits for its load.
+const MAX_REPLICAS_ASKED: usize = 8;
 
 /// How a read goes into a batch, and how its answer comes out.
 type Batched<M, T> = (fn(M) -> Read, fn(Outcome) -> Option<T>);
@@ -76,9 +79,9 @@ impl Caller {
             Outcome::Search(answer) => Some(answer),
             _ => None,
         };
-        // The service would only hand a hybrid search back.
-        let batched =
-            (message.mode() != SearchMode::Hybrid).then_some((Read::Search as _, answer as _));
+        // The only replica would just hand a hybrid search back. One of several may say that it is cold.
+        let is_batched = message.mode() != SearchMode::Hybrid || self.gateway().search.has_choice();
+        let batched = is_batched.then_some((Read::Search as _, answer as _));
         let is_new = needs_this_release(message.filter.as_ref());
         let found = self
             .read(message, batched, async |mut search, request| search.search(request).await)
@@ -113,32 +116,68 @@ impl Caller {
     }
 
     /// Makes a read as part of a batch if that is possible, and otherwise with the call `alone`.
+    ///
+    /// While the replica that it prefers loads the tenant, it goes to any that holds the tenant already.
     async fn read<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
         &self,
         message: M,
         batched: Option<Batched<M, T>>,
         alone: impl Fn(SearchServiceClient<Channel>, Request<M>) -> F,
     ) -> Result<T> {
-        let (pool, token) = (&self.gateway().search, self.token());
+        let pool = &self.gateway().search;
         let spread = self.gateway().options.upstream.replicas_per_tenant.get();
+        let affinity = self.affinity(pool, spread).await?;
         let (message, alone) = (&message, &alone);
-        let outcome =
-            pool.call(self.affinity(pool, spread).await?, Effect::Read, |replica| async move {
-                if let Some((wrap, unwrap)) = batched {
-                    let read = BatchRead {
-                        token: token.secret().into(),
-                        request: Some(wrap(message.clone())),
-                    };
-                    if let Some(outcome) = replica.client.batched(read).await? {
-                        return unwrap(outcome)
-                            .ok_or_else(|| Error::internal("a mismatched answer"));
-                    }
+        let attempt =
+            |if_cold| move |replica| self.read_on(replica, if_cold, message, batched, alone);
+        let read = async {
+            let if_cold = if pool.has_choice() { IfCold::Load } else { IfCold::Unspecified };
+            if let Some(answer) = pool.call(affinity, Effect::Read, attempt(if_cold)).await? {
+                return Ok(answer);
+            }
+            for replica in pool.serving(affinity, MAX_REPLICAS_ASKED) {
+                match Box::pin(attempt(IfCold::Skip)(replica)).await {
+                    Ok(Some(answer)) => return Ok(answer),
+                    Err(error) if error.reason() != Reason::Unavailable => return Err(error),
+                    Ok(None) | Err(_) => {}
                 }
-                // Boxed, so that the futures of batched reads stay small.
-                let call = |client| alone(client, request(message.clone(), Some(token), DEADLINE));
-                Box::pin(replica.client.alone(token, call)).await
-            });
-        self.note_outcome(outcome.await)
+            }
+            let waited =
+                Box::pin(pool.call(affinity, Effect::Read, attempt(IfCold::Unspecified))).await?;
+            waited.ok_or_else(|| Error::internal("a replica did not wait for its load"))
+        };
+        self.note_outcome(read.await)
+    }
+
+    /// `None` if `replica` is cold, and `if_cold` lets it say so.
+    async fn read_on<M: Clone, T, F: Future<Output = Result<Response<T>, Status>>>(
+        &self,
+        replica: Arc<Replica<SearchClient>>,
+        if_cold: IfCold,
+        message: &M,
+        batched: Option<Batched<M, T>>,
+        alone: &impl Fn(SearchServiceClient<Channel>, Request<M>) -> F,
+    ) -> Result<Option<T>> {
+        let token = self.token();
+        // For a read that cannot go into a batch, a snapshot shows whether the replica is cold.
+        let probe =
+            || Read::Snapshot(GetSnapshotRequest { tenant: self.tenant(), ..Default::default() });
+        let first = batched.map(|(wrap, _)| wrap(message.clone()));
+        if let request @ Some(_) = first.or_else(|| (if_cold != IfCold::Unspecified).then(probe)) {
+            let read = BatchRead { token: token.secret().into(), request, if_cold: if_cold.into() };
+            match (replica.client.batched(read).await?, batched) {
+                (Outcome::Deferred(Deferred { is_cold: true }), _) => return Ok(None),
+                (Outcome::Deferred(_), _) | (_, None) => {}
+                (outcome, Some((_, unwrap))) => {
+                    return unwrap(outcome)
+                        .map(Some)
+                        .ok_or_else(|| Error::internal("a mismatched answer"));
+                }
+            }
+        }
+        // Boxed, so that the futures of batched reads stay small.
+        let call = |client| alone(client, request(message.clone(), Some(token), DEADLINE));
+        Box::pin(replica.client.alone(token, call)).await.map(Some)
     }
 }
 

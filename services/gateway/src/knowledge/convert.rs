@@ -53,11 +53,27 @@ pub(crate) fn version(v1::Version { bundle, path, hash }: v1::Version) -> api::V
 }
 
 pub(super) fn receipt(receipt: Option<v1::Receipt>) -> api::Receipt {
-    let v1::Receipt { revision, snapshot, concepts, bundles, diagnostics, diagnostic_count } =
-        receipt.unwrap_or_default();
+    let v1::Receipt {
+        revision,
+        snapshot,
+        concepts,
+        bundles,
+        more_bundles,
+        diagnostics,
+        diagnostic_count,
+    } = receipt.unwrap_or_default();
     let (revision, diagnostics) =
         (committed(revision), diagnostics.into_iter().map(diagnostic).collect());
-    api::Receipt { revision, snapshot, concepts, bundles, diagnostic_count, diagnostics }
+    let more_bundles = (more_bundles > 0).then_some(more_bundles);
+    api::Receipt {
+        revision,
+        snapshot,
+        concepts,
+        bundles,
+        more_bundles,
+        diagnostic_count,
+        diagnostics,
+    }
 }
 
 pub(super) fn diagnostic(diagnostic: v1::Diagnostic) -> api::Diagnostic {
@@ -75,12 +91,24 @@ pub(super) fn revision(entry: v1::Revision) -> api::Revision {
         created,
         concepts,
         bundles,
+        more_bundles,
         author,
         message,
         ..
     } = entry;
     let created = timestamp(created).unwrap_or_default();
-    api::Revision { revision, parent, snapshot, created, concepts, bundles, author, message }
+    let more_bundles = (more_bundles > 0).then_some(more_bundles);
+    api::Revision {
+        revision,
+        parent,
+        snapshot,
+        created,
+        concepts,
+        bundles,
+        more_bundles,
+        author,
+        message,
+    }
 }
 
 pub(crate) fn history_entry(mut entry: v1::Revision) -> api::HistoryEntry {

@@ -126,7 +126,7 @@ impl<S: Sync> FromRequest<S> for WholeBody {
             Scope::Read => Box::pin(caller.check_token_for_reads()).await?,
             _ => _ = Box::pin(caller.require(*scope)).await?,
         }
-        let mut body = read_body(body, *body_limit, &caller.gateway().bytes).await?;
+        let mut body = read_body(body, *body_limit, &caller.bytes()).await?;
         let bytes = body.take();
         *body_memory.lock() = body;
         Ok(Self(bytes))

@@ -72,7 +72,7 @@ async fn import(
     let later = later.map(|step| step.unwrap_or_else(|_| Step::Files(ImportFiles::default())));
     let all = tokio_stream::once(Step::Start(start)).chain(later);
     let mut call = pin!(caller.import(all.map(|step| ImportRequest { step: Some(step) })));
-    let lines = Lines { body, unread: Bytes::new(), capacity: &caller.gateway().bytes };
+    let lines = Lines { body, unread: Bytes::new(), capacity: &caller.bytes() };
     let done = tokio::select! {
         // A refusal here drops the call before `finish`, so it commits nothing.
         forwarded = forward(lines, steps) => {

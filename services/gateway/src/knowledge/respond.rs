@@ -67,7 +67,7 @@ pub(super) fn empty(status: StatusCode) -> Response {
 
 /// The answer to a read, whose JSON takes about `size` bytes. It fails if memory is short.
 pub(super) fn read_json(caller: &Caller, size: usize, value: &impl Serialize) -> Result<Response> {
-    Ok(respond(JSON, within_budget(&caller.gateway().bytes, json(size, value))?))
+    Ok(respond(JSON, within_budget(&caller.bytes(), json(size, value))?))
 }
 
 /// The answer to a write that gave `receipt`. It has landed, so this cannot fail.
@@ -94,7 +94,7 @@ pub(super) fn streamed<M: Message + 'static>(
         let size = message.encoded_len();
         let mut text = Vec::with_capacity(size + size / 4);
         offload(Cost::text(size), || render(message, &mut text));
-        within_budget(&caller.gateway().bytes, text)
+        within_budget(&caller.bytes(), text)
     });
     // An error breaks the connection, so that half an answer never passes for a whole one.
     Body::from_stream(chunks.inspect_err(log_cause).chain(stream::iter([Ok(Bytes::from(end))])))

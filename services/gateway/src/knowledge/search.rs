@@ -78,7 +78,7 @@ async fn search(
             api::Hits { hits: found.hits.into_iter().map(hit).collect(), total: found.total };
         with_revision(&found.revision, found.redacted, read_json(&caller, size, &hits)?)
     } else {
-        let table = within_budget(&caller.gateway().bytes, found.table.into_bytes())?;
+        let table = within_budget(&caller.bytes(), found.table.into_bytes())?;
         with_revision(&found.revision, found.redacted, respond(TSV, table))
     };
     response.headers_mut().insert(VARY, HeaderValue::from_static("accept"));

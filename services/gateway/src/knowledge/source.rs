@@ -68,7 +68,7 @@ async fn read_document(
     let mut response = if preconditions.held_tags().any(|tag| tag == "*" || tag == read.hash) {
         empty(StatusCode::NOT_MODIFIED)
     } else {
-        let content = within_budget(&caller.gateway().bytes, read.content.into_bytes())?;
+        let content = within_budget(&caller.bytes(), read.content.into_bytes())?;
         respond("text/markdown; charset=utf-8", content)
     };
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

@@ -108,7 +108,7 @@ pub(super) async fn explain_nothing(
     if scope.bundles.is_empty() {
         return Ok(Some(HOW_TO_BEGIN.into()));
     }
-    let unknown = scope.bundle.filter(|name| !scope.bundles.contains(name));
+    let unknown = scope.bundle.filter(|_| scope.is_bundle_unknown);
     Ok(unknown.map(|name| {
         format!("there is no bundle {}. The bundles: {}", clip(&name, 200), some_of(&scope.bundles))
     }))

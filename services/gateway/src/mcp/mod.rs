@@ -99,7 +99,7 @@ async fn exchange(gateway: Arc<Gateway>, request: Parts, body: Body) -> Result<R
     let tools =
         ToolSet::new(caller.gateway(), settings.tools.as_deref().unwrap_or_default(), scope)?;
 
-    let capacity = &caller.gateway().bytes;
+    let capacity = &caller.bytes();
     let limit = if scope >= Some(Scope::Write) { WRITER_BODY } else { READER_BODY };
     let mut body = read_body(body, limit, capacity).await?;
     let _parsed = capacity.reserve(parsed_size(&body))?;

@@ -13,7 +13,7 @@ use crate::{http::ListenOptions, limits::LimitOptions, upstream::UpstreamOptions
 pub struct Options {
     #[command(flatten)]
     pub listeners: ListenOptions,
-    /// Memory for large requests and answers; past it, they get 503. The board has a quarter more
+    /// Memory for large requests and answers; one token gets half. The board has a quarter more
     #[arg(long, env = "COMMONPLACE_MAX_BYTES_IN_FLIGHT", value_name = "SIZE", default_value = "512MiB", value_parser = parse_size)]
     pub max_bytes_in_flight: u64,
     #[command(flatten)]

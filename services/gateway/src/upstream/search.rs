@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use commonplace_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
-        BatchAnswer, BatchRead, BatchRequest, batch_answer::Outcome,
+        BatchAnswer, BatchRead, BatchRequest, Deferred, batch_answer::Outcome,
         search_service_client::SearchServiceClient, search_service_server,
     },
 };
@@ -55,10 +55,10 @@ impl SearchClient {
         reads.connection.send(Effect::Read, call(reads.client())).await
     }
 
-    /// Answers `read` as part of a batch, or gives `None` if it has to be a call of its own.
-    pub(crate) async fn batched(&self, read: BatchRead) -> Result<Option<Outcome>> {
+    /// Answers `read` as part of a batch, unless that defers it.
+    pub(crate) async fn batched(&self, read: BatchRead) -> Result<Outcome> {
         if read.encoded_len() > MAX_BATCHED_BYTES {
-            return Ok(None);
+            return Ok(Outcome::Deferred(Deferred::default()));
         }
         self.reads.submit(read).await
     }
@@ -77,17 +77,16 @@ impl Reads {
 
 impl BatchWork for Reads {
     type Item = BatchRead;
-    type Output = Option<Outcome>;
+    type Output = Outcome;
     const NAME: &'static str = "gateway_reads";
     const OVERLAPS: bool = true;
 
-    async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Option<Outcome>>>> {
+    async fn run(&self, reads: Vec<BatchRead>) -> Result<Vec<Result<Outcome>>> {
         let batch = request(BatchRequest { reads }, None, BATCH_DEADLINE);
         let answers = self.connection.send(Effect::Read, self.client().batch(batch)).await?.answers;
         let open = |answer: BatchAnswer| match answer.outcome {
             Some(Outcome::Failure(failure)) => Err(Error::from(failure)),
-            Some(Outcome::Deferred(_)) => Ok(None),
-            outcome => Ok(outcome),
+            outcome => Ok(outcome.unwrap_or(Outcome::Deferred(Deferred::default()))),
         };
         Ok(answers.into_iter().map(open).collect())
     }

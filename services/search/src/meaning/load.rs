@@ -1,6 +1,9 @@
 //! Gets a hybrid read its question's vector, and brings the tenant's vectors up to date for it.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Instant,
+};
 
 use commonplace_models::View;
 use commonplace_passages::VectorIndex;
@@ -60,6 +63,7 @@ impl Reader {
             self.cut_all(head, at, &vectors).await?;
             loaded.serial = fetch(&self.pool, &head.tenant, &vectors, loaded.serial).await?;
             loaded.began = Some(began);
+            vectors.has_been_loaded.store(true, Relaxed);
         }
         drop(loaded);
         Ok(vectors)

@@ -8,7 +8,7 @@ use std::{
     collections::BTreeSet,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     time::{Duration, Instant},
 };
@@ -64,6 +64,11 @@ impl VectorsByModel {
         self.0.lock().iter().any(|(it, _)| Arc::ptr_eq(it, vectors))
     }
 
+    /// Whether any model's stored vectors have been read once.
+    pub(crate) fn have_been_loaded(&self) -> bool {
+        self.0.lock().iter().any(|(it, _)| it.has_been_loaded.load(Ordering::Relaxed))
+    }
+
     /// Whether every passage is known to have its vector here.
     pub(crate) fn are_complete(&self) -> bool {
         let all = self.0.lock();
@@ -93,6 +98,7 @@ pub(crate) struct TenantVectors {
     pub(super) unasked: Mutex<Vec<PassageKey>>,
     /// Held by the one read that is loading vectors.
     pub(super) loaded: tokio::sync::Mutex<Loaded>,
+    pub(super) has_been_loaded: AtomicBool,
 }
 
 /// How far the stored vectors have been read.
@@ -108,6 +114,7 @@ impl TenantVectors {
     pub(crate) fn new(model: ModelId, index: VectorIndex, tenant: &SearchModel) -> Self {
         Self {
             model,
+            has_been_loaded: AtomicBool::new(false),
             stale: Mutex::new((0..tenant.catalog.slot_count() as u32).map(Slot).collect()),
             index: RwLock::new(index),
             heap_bytes: AtomicUsize::new(0),

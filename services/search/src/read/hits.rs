@@ -48,11 +48,15 @@ impl Results<'_> {
         }
         if request.format() != SearchFormat::Table {
             response.hits = hits(context, &self.found)?;
-            let bundles = context.model.catalog.bundles_by_cell();
+            let (bundles, more) = context.model.catalog.first_bundles_by_cell();
             response.scope = Some(SearchScope {
                 tenant: context.tenant.into(),
                 bundles: bundles.into_iter().map(Into::into).collect(),
+                more_bundles: more as u32,
                 bundle: self.bundle.map(Into::into),
+                is_bundle_unknown: self
+                    .bundle
+                    .is_some_and(|it| context.model.catalog.find_bundle(it).is_none()),
                 query: self.query,
             });
         }
@@ -64,7 +68,8 @@ impl Results<'_> {
     fn table(&self, context: &ReadContext<'_>, has_dates: bool) -> Result<String> {
         let Self { found, bundle, query, total } = self;
         let mut table = String::with_capacity(256 * (1 + found.len()));
-        write_header(&mut table, context.tenant, context.model.catalog.bundles_by_cell());
+        let (bundles, more) = context.model.catalog.first_bundles_by_cell();
+        write_header(&mut table, context.tenant, bundles, more);
         let direct = found.iter().filter(|hit| hit.score.is_some()).count();
         let linked = found.len() - direct;
         SearchHeader { bundle: *bundle, query, direct, linked, total: *total, has_dates }

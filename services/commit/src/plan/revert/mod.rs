@@ -21,8 +21,9 @@ use self::{
     trail::{Trail, net_moves, trails},
 };
 use super::{
-    draft::{CompiledText, Draft, Stop},
+    draft::{Draft, Stop},
     outcome::Outcome,
+    texts::CompiledText,
 };
 use crate::{limits, wire};
 
@@ -209,7 +210,7 @@ impl Reversal {
                 follow_moves(document.address(), &draft.text_with(document.hash())?),
             ));
         }
-        written.iter().try_for_each(|(_, text)| limits::document(text.len()))?;
+        written.iter().try_for_each(|(_, text)| limits::document_bytes(text.len()))?;
 
         let written = written.into_iter().map(|(at, text)| CompiledText::compile(at.clone(), text));
         let removals = self.removed.iter().cloned().map(Change::Remove);

@@ -57,7 +57,7 @@ impl Tenant {
         let (mut draft, stored) = (Draft::new(&mut self.catalog, self.head), &self.stored);
         let mut fetch = |draft: &mut Draft<'_>, hashes: Vec<DocumentHash>| {
             draft.discard();
-            hashes.iter().for_each(|hash| draft.add_text(*hash, stored.texts[hash].to_string()));
+            hashes.iter().for_each(|hash| draft.texts.add(*hash, stored.texts[hash].clone()));
             self.fetches.push(hashes);
         };
         let answer = |write: &Write| {

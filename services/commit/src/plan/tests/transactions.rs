@@ -100,8 +100,11 @@ fn the_list_of_bundles_is_stored_only_when_it_changes() {
     let mut tenant = Tenant::with(&[("b/a.md", "a")]);
     tenant.transact([write("b/c.md", "c")]).unwrap();
     tenant.transact([write("new/d.md", "d")]).unwrap();
-    let lists =
-        tenant.stored.revisions.iter().map(|it| it.bundles.as_ref().map(|list| list.join(" ")));
+    let lists = tenant
+        .stored
+        .revisions
+        .iter()
+        .map(|it| it.bundles.as_ref().map(|list| list.first.join(" ")));
     assert_eq!(lists.collect::<Vec<_>>(), [Some("b".into()), None, Some("b new".into())]);
 }
 
