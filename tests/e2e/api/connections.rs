@@ -111,7 +111,7 @@ async fn a_token_gets_half_of_the_bytes_in_flight_and_gives_them_back() {
         put(name, 700 << 10).await.expect(204);
     }
     assert_refused(
-        caller.post("/v1/get", json!({"ids": ["a", "b"]})).await,
+        caller.post("/v1/get", json!({"ids": ["a", "b", "c"]})).await,
         503,
         "bytes in flight",
     );
