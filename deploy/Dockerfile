@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t commonplace .
-ARG RUST_IMAGE=rust:1.95-bookworm
+ARG RUST_IMAGE=rust:1.100-bookworm
 
 # The default embedding model, all-MiniLM-L6-v2 (Apache 2.0), where the embed service looks for it.
 # The hashes are those in services/embed/src/model/hub.rs, which checks them again at each start.

@@ -79,7 +79,7 @@ pub(crate) struct Get {
 
 /// `text` under a line with its title, and with its range if it is a part.
 pub(super) fn framed(title: &str, (start, end, total): (u32, u32, u32), text: &str) -> String {
-    let text = text.strip_suffix('\n').unwrap_or(text);
+    let text = text.trim_suffix('\n');
     if start == 0 && end == total {
         return format!("@@ {title}\n{text}\n");
     }

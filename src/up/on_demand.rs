@@ -14,7 +14,7 @@ use super::{
 use crate::{settings::CONNECTION_FILE, terminal::note};
 
 /// The start goes on after this, so a later request may find the server ready.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+const START_TIMEOUT: Duration = Duration::from_mins(2);
 
 #[derive(Clone)]
 pub(crate) struct LocalServer(Launcher);

@@ -87,7 +87,7 @@ async fn a_write_stays_in_doubt_when_its_repeat_is_refused_before_its_key_is_rea
     let (client, _server) = after_doubt(invalid).await;
     let error =
         client.import(&api::ImportQuery::default(), futures_util::stream::empty).await.unwrap_err();
-    assert!(matches!(error, Error::InDoubt { .. }), "{error}");
+    std::assert_matches!(error, Error::InDoubt { .. });
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use crate::error::{Error, Result};
 
 /// The feed sends a heartbeat every 15 seconds, and other answers never pause.
-const MAX_SILENCE: Duration = Duration::from_secs(60);
+const MAX_SILENCE: Duration = Duration::from_mins(1);
 
 /// What the server answered, and which revision it answered from.
 #[derive(Clone, Debug)]

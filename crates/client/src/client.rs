@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How long an answer may take to begin, unless the request sets a timeout of its own.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
+const ANSWER_TIMEOUT: Duration = Duration::from_mins(2);
 /// How long a request that keeps failing is repeated.
 const RETRY_WINDOW: Duration = Duration::from_secs(15);
 

@@ -17,7 +17,7 @@ use rustix::process::{Pid, Signal, kill_process};
 const WATCHDOG: &str = r#"trap '' HUP INT QUIT TERM; read -r _; kill -s CONT 0; kill -"$1" 0"#;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Long enough for Postgres to replay its log after a crash.
-const START_TIMEOUT: Duration = Duration::from_secs(300);
+const START_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// A running program, in a process group of its own so that Ctrl-C reaches only its parent.
 /// Dropping it ends the program abruptly.

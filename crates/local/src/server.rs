@@ -106,7 +106,7 @@ impl Server {
         if let Some(mut process) = self.process.take() {
             // To Postgres, SIGTERM means to wait for every client.
             process.signal(Signal::INT);
-            process.wait(Duration::from_secs(60));
+            process.wait(Duration::from_mins(1));
         }
     }
 

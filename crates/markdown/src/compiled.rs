@@ -202,7 +202,7 @@ impl Compiled {
     /// a wikilink do not count. `key` and `value` must be [folded](fold), and on one line.
     pub fn has_field(&self, key: &str, value: &str) -> bool {
         let is_value = |written: &str| {
-            let linked = written.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
+            let linked = written.strip_circumfix("[[", "]]");
             [written].into_iter().chain(linked).any(|text| fold(text) == value)
         };
         let is_in_line = |line: &str| {
@@ -216,7 +216,7 @@ impl Compiled {
             }
             lengths.any(|length| {
                 let (item, after) = rest.split_at(length);
-                rest = after.strip_prefix(LIST_SEPARATOR).unwrap_or(after);
+                rest = after.trim_prefix(LIST_SEPARATOR);
                 is_value(item)
             })
         };

@@ -17,6 +17,8 @@ use crate::{events::CommitEvent, model::Model, state::State};
 
 /// The bytes that even an empty model is charged.
 const MIN_WEIGHT: u64 = 8 << 10;
+/// An eviction may free this part of the budget beyond what it must.
+const EXTRA_EVICTED_PART: u64 = 64;
 const PAUSE_AFTER_OUTGROWING: Duration = Duration::from_secs(10);
 
 /// Which model of which tenant.
@@ -57,7 +59,7 @@ struct CachedModel<M> {
 
 /// A model's *weight* is the bytes that it is charged. It is *idle* while no request holds it.
 pub(crate) struct TenantCache<M> {
-    budget: u64,
+    pub(crate) budget: u64,
     table: Mutex<Table<M>>,
 }
 
@@ -239,7 +241,8 @@ impl<M: Model> Table<M> {
         idle.sort_unstable_by_key(|&(last_read, ..)| last_read);
         let mut evicted = Vec::new();
         for (_, freed, key) in idle {
-            if weight <= limit {
+            // Small models go a little further than is needed, or each new one would sort them all again.
+            if weight <= limit && weight - freed < limit - limit / EXTRA_EVICTED_PART {
                 break;
             }
             weight -= freed;

@@ -48,6 +48,11 @@ impl<M: Model> ModelGuard<M> {
         self.resources.cache.record(&self.key, self.state.model.heap_bytes(), position);
     }
 
+    /// The most memory that a model may take.
+    pub fn budget(&self) -> u64 {
+        self.resources.cache.budget
+    }
+
     /// Makes room in the memory budget for the tenant to have `size`.
     pub(crate) fn reserve(&self, size: Size) -> Result<()> {
         self.resources.cache.reserve(&self.key, M::estimate(size))
@@ -72,6 +77,10 @@ impl<M: Model> ModelGuard<M> {
         let (cache, key, mut has_outgrown) = (&self.resources.cache, &self.key, false);
         let mut reserve = |bytes| cache.reserve(key, bytes).inspect_err(|_| has_outgrown = true);
         let position = advance(&mut self.state, connection, &key.tenant, &mut reserve).await;
+        // What is already in memory is kept unless it could never fit. Idle tenants make room for it.
+        let bytes = self.state.model.heap_bytes();
+        let position = position
+            .and_then(|it| if bytes > cache.budget { reserve(bytes).map(|()| it) } else { Ok(it) });
         if has_outgrown {
             self.state.clear();
             cache.note_outgrown(key);

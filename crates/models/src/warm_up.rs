@@ -11,7 +11,7 @@ use crate::{events::Events, model::Model, tenant_models::TenantModels};
 
 const MAX_TENANTS_NAMED: usize = 1000;
 /// A replica serves after this long, whatever it has yet to load.
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_mins(1);
 
 impl<M: Model> TenantModels<M> {
     /// Loads the large tenants that other replicas hold, as far as they fit.

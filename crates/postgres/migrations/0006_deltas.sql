@@ -39,6 +39,9 @@ ALTER TABLE bundle_lists RENAME TO first_bundles;
 ALTER INDEX bundle_lists_pkey RENAME TO first_bundles_pkey;
 ALTER TABLE first_bundles ADD COLUMN more integer NOT NULL DEFAULT 0;
 
+-- Finds the moves in a document's history without reading all its other changes.
+CREATE INDEX changes_by_move ON changes ((tenant || '/' || address), seq) WHERE origin IS NOT NULL;
+
 CREATE OR REPLACE FUNCTION text_chain(of_tenant text, of_hash bytea)
 RETURNS TABLE (hash bytea, base bytea, generation smallint, content bytea)
 LANGUAGE sql STABLE AS $$

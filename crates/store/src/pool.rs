@@ -11,7 +11,7 @@ pub(crate) const QUICK_TIMEOUT: Duration = Duration::from_secs(10);
 /// The time limit of a statement that carries up to a transaction's 16 MiB of text.
 pub(crate) const TEXT_TIMEOUT: Duration = Duration::from_secs(30);
 /// The time limit of a statement whose work may be as large as a tenant.
-pub(crate) const BULK_TIMEOUT: Duration = Duration::from_secs(600);
+pub(crate) const BULK_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// The settings that a pool needs for this crate's statements.
 pub const SESSION: &[(&str, &str)] = &[

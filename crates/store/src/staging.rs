@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use commonplace_postgres::TimeLimit;
 use commonplace_types::{DocumentHash, Result, RevisionId, TenantName};
-use sqlx::{PgExecutor, PgPool, Row};
+use sqlx::{PgConnection, PgExecutor, PgPool, Row};
 
 use crate::{
-    pool::{BULK_TIMEOUT, TEXT_TIMEOUT, begin, commit},
+    pool::{BULK_TIMEOUT, QUICK_TIMEOUT, TEXT_TIMEOUT, begin, commit, rollback},
     row::{self, Columns, array},
-    tenants::{IdleLimit, lock_head},
+    tenants::{self, IdleLimit, lock_head},
     texts::{self, row_bytes},
 };
 
@@ -80,39 +80,44 @@ impl Staging {
         new: &[DocumentHash],
         since: RevisionId,
     ) -> Result<()> {
-        // What another import claims, or what a pruned change may have used, gets a claim that is already
-        // abandoned. That leaves it to `clean_up_abandoned`.
+        const FOLLOWS: &str = "
+            SELECT EXISTS (SELECT FROM tenants WHERE name = $1 AND revision = $3)
+                OR EXISTS (SELECT FROM revisions WHERE tenant = $1 AND seq = $2 + 1 AND parent = $3)";
         const UNUSED: &str = "
-            WITH claimed AS (SELECT import, unnest(hashes) AS hash FROM staged_texts WHERE tenant = $1),
-            unused AS (
-                SELECT unnest($3::bytea[]) AS hash INTERSECT SELECT hash FROM claimed WHERE import = $2
-                EXCEPT SELECT after FROM changes WHERE tenant = $1 AND seq > $4
-            ), in_doubt AS (
-                SELECT hash FROM unused WHERE (SELECT min(seq) FROM revisions WHERE tenant = $1) > $4 + 1
-                UNION SELECT hash FROM unused INTERSECT SELECT hash FROM claimed WHERE import <> $2
-            ), left_over AS (
-                INSERT INTO staged_texts (tenant, import, part, created, hashes)
-                SELECT $1, ~$2, 0, 'epoch', array_agg(hash) FROM in_doubt HAVING count(*) > 0
-            )
-            SELECT hash FROM unused EXCEPT SELECT hash FROM in_doubt";
+            SELECT unnest($3::bytea[])
+            INTERSECT SELECT unnest(hashes) FROM staged_texts WHERE tenant = $1 AND import = $2
+            EXCEPT SELECT after FROM changes WHERE tenant = $1 AND seq > $4";
         if new.is_empty() {
             return self.release(pool).await;
         }
-        let mut transaction = begin(pool).await?;
-        lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await?;
-        let unused = sqlx::query(UNUSED).bind(self.tenant.as_str()).bind(self.import);
+        let (tenant, mut transaction) = (self.tenant.as_str(), begin(pool).await?);
+        let is_locked = lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await?;
+        let follows =
+            sqlx::query_scalar(FOLLOWS).bind(tenant).bind(since.seq()).bind(since.as_bytes());
+        let follows: bool =
+            follows.fetch_one(&mut *transaction).within("postgres follows", QUICK_TIMEOUT).await?;
+        // After a prune, a restore or a deletion, the later changes are not all that may have used a text.
+        if !(is_locked && follows) {
+            rollback(transaction).await;
+            return self.clean_up(pool).await;
+        }
+        let unused = sqlx::query(UNUSED).bind(tenant).bind(self.import);
         let unused = unused.bind(row::hashes(new)).bind(since.seq()).map(row::first_hash);
         let unused = unused.fetch_all(&mut *transaction);
         let unused = unused.within("postgres unused texts", BULK_TIMEOUT).await?;
         self.release(&mut *transaction).await?;
-        texts::delete(&mut transaction, &self.tenant, &unused).await?;
+        delete_unclaimed(&mut transaction, &self.tenant, &unused).await?;
         commit(transaction).await
     }
 
     /// Ends the claim, and deletes those of its texts that nothing needs. This reads the tenant's whole log.
     pub async fn clean_up(&self, pool: &PgPool) -> Result<()> {
         let mut transaction = begin(pool).await?;
-        lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await?;
+        // A tenant that does not exist gets a row for now, which keeps its first commit waiting as a lock would.
+        let mut is_stand_in = false;
+        while !lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await? {
+            is_stand_in = tenants::create(&mut transaction, &self.tenant).await?;
+        }
         let claimed = sqlx::query_scalar(
             "SELECT unnest(hashes) FROM staged_texts WHERE tenant = $1 AND import = $2",
         );
@@ -121,8 +126,41 @@ impl Staging {
         let claimed = claimed.within("postgres claimed texts", BULK_TIMEOUT).await?;
         self.release(&mut *transaction).await?;
         texts::delete_unneeded(&mut transaction, &self.tenant, claimed).await?;
+        if is_stand_in {
+            let delete =
+                sqlx::query("DELETE FROM tenants WHERE name = $1").bind(self.tenant.as_str());
+            delete
+                .execute(&mut *transaction)
+                .within("postgres delete tenant", QUICK_TIMEOUT)
+                .await?;
+        }
         commit(transaction).await
     }
+}
+
+/// Deletes the `unneeded` texts that no running import claims. The head must be locked.
+///
+/// The import may fail too, so the others get a claim that is already abandoned, and are looked at again by
+/// [`clean_up_abandoned`].
+pub(crate) async fn delete_unclaimed(
+    connection: &mut PgConnection,
+    tenant: &TenantName,
+    unneeded: &[DocumentHash],
+) -> Result<()> {
+    const UNCLAIMED: &str = "
+        WITH claimed (hash) AS (
+            SELECT unnest($2::bytea[])
+            INTERSECT SELECT unnest(hashes) FROM staged_texts WHERE tenant = $1 AND created > 'epoch'
+        ), abandoned AS (
+            INSERT INTO staged_texts (tenant, import, part, created, hashes)
+            SELECT $1, $3, 0, 'epoch', array_agg(hash) FROM claimed HAVING count(*) > 0
+        )
+        SELECT unnest($2) EXCEPT SELECT hash FROM claimed";
+    let unclaimed = sqlx::query(UNCLAIMED).bind(tenant.as_str()).bind(row::hashes(unneeded));
+    let unclaimed =
+        unclaimed.bind(rand::random::<i64>()).map(row::first_hash).fetch_all(&mut *connection);
+    let unclaimed = unclaimed.within("postgres unclaimed texts", BULK_TIMEOUT).await?;
+    texts::delete(connection, tenant, &unclaimed).await
 }
 
 /// Cleans up after the imports whose replica must have died. An import that sends nothing for a minute is

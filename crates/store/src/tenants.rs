@@ -89,15 +89,15 @@ pub struct Tenant {
     pub history_bytes: u64,
 }
 
-/// Creates the tenant, unless it exists. Its log starts at a random revision.
-pub async fn create(connection: &mut PgConnection, tenant: &TenantName) -> Result<()> {
+/// Creates the tenant, and gives false if it exists. Its log starts at a random revision.
+pub async fn create(connection: &mut PgConnection, tenant: &TenantName) -> Result<bool> {
     sqlx::query("INSERT INTO tenants (name, revision) VALUES ($1, $2) ON CONFLICT DO NOTHING")
         .bind(tenant.as_str())
         .bind(*RevisionId::new(rand::random(), 0).as_bytes())
         .execute(connection)
         .within("postgres create tenant", BULK_TIMEOUT)
         .await
-        .map(drop)
+        .map(|done| done.rows_affected() > 0)
 }
 
 /// The first `limit` tenants whose names come after `after`.

@@ -1,7 +1,7 @@
 //! Checks that what is stored of a tenant is whole and agrees with itself.
 
 use commonplace_postgres::{TimeLimit, classify};
-use commonplace_types::{DocumentHash, Result, RevisionId, TenantName};
+use commonplace_types::{DocumentHash, DocumentHasher, Result, RevisionId, TenantName};
 use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgPool, PgTransaction, Row, postgres::PgRow};
 
@@ -9,7 +9,7 @@ use crate::{
     chain::{DocumentChange, revision_id},
     pool::{BULK_TIMEOUT, QUICK_TIMEOUT},
     row::{Columns, parse_address},
-    texts::{self, shown_past_versions},
+    texts::{self, Base, shown_past_versions},
 };
 
 /// Gives a line for every hash that would keep the other checks from reading its row.
@@ -92,8 +92,7 @@ pub async fn check(snapshot: &mut PgConnection, tenant: &TenantName) -> Result<L
     for check in CHECKS {
         found.faults.extend(faults(snapshot, tenant, check).await?);
     }
-    let is_damaged = |hash, text: Option<&[u8]>| text.map(DocumentHash::of) != Some(hash);
-    for hash in texts::find(snapshot, tenant, is_damaged).await?.iter().take(100) {
+    for hash in texts::find(snapshot, tenant, has_another_hash).await?.iter().take(100) {
         found.faults.push(format!("the text stored under {hash} has another hash"));
     }
     let mut log = sqlx::query(LOG).bind(tenant.as_str()).fetch(snapshot);
@@ -110,6 +109,18 @@ pub async fn check(snapshot: &mut PgConnection, tenant: &TenantName) -> Result<L
         found.last = Some(LastRevision { id, compiler, digest: row.get("digest") });
     }
     Ok(found)
+}
+
+/// A text that only adds to its base is hashed on from there.
+fn has_another_hash(
+    hash: DocumentHash,
+    text: &[u8],
+    base: Option<Base<'_, (DocumentHasher, usize)>>,
+) -> (bool, (DocumentHasher, usize)) {
+    let whole_base = base.filter(|base| base.unchanged_bytes == base.found.1);
+    let (mut hasher, hashed_bytes) = whole_base.map(|base| base.found.clone()).unwrap_or_default();
+    hasher.add(&text[hashed_bytes..]);
+    (hasher.hash() != hash, (hasher, text.len()))
 }
 
 async fn faults(

@@ -57,7 +57,7 @@ impl<C: Client> Pool<C> {
         effect: Effect,
         attempt: impl Fn(Arc<Replica<C>>) -> F,
     ) -> Result<T> {
-        let mut tried = SmallVec::<[SocketAddr; MAX_ATTEMPTS]>::new();
+        let mut tried = SmallVec::<SocketAddr, MAX_ATTEMPTS>::new();
         let mut failure: Option<Error> = None;
         while tried.len() < MAX_ATTEMPTS
             && let Some(replica) = self.choose(affinity, &tried)
@@ -115,7 +115,7 @@ impl<C: Client> Pool<C> {
             Affinity::Any => (rand::random(), 1),
             Affinity::Tenant { key, spread } => (key, spread),
         };
-        let mut ranked: SmallVec<[_; 16]> = replicas
+        let mut ranked: SmallVec<_, 16> = replicas
             .iter()
             .filter(|replica| !tried.contains(&replica.address))
             .map(|replica| {

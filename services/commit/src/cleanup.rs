@@ -6,7 +6,7 @@ use commonplace_runtime::log_cause;
 use commonplace_store::{PgPool, idempotency, staging};
 use commonplace_types::Result;
 
-const INTERVAL: Duration = Duration::from_secs(600);
+const INTERVAL: Duration = Duration::from_mins(10);
 
 pub(crate) async fn run_forever(pool: PgPool) {
     loop {

@@ -29,7 +29,7 @@ use tonic::service::Routes;
 
 use crate::{
     admin::Admin,
-    read::{Listings, Watchers},
+    read::{Listings, PageReader, Watchers},
     service::CommitApi,
     write::Writers,
 };
@@ -63,8 +63,13 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     // Two connections are left to the writers.
     let running = (options.models.database.database_connections as usize).saturating_sub(2).max(1);
     let queries = Arc::new(Turns::new("reads of the log", running, MAX_WAITING_QUERIES));
-    let watchers =
-        Watchers::new(pool.clone(), Arc::clone(&queries), authenticator.clone(), shutdown.clone());
+    let responses = Arc::new(ResponseBudget::default());
+    let pages = PageReader {
+        pool: pool.clone(),
+        queries: Arc::clone(&queries),
+        budget: Arc::clone(&responses),
+    };
+    let watchers = Watchers::new(pages, authenticator.clone(), shutdown.clone());
     tokio::spawn(Arc::clone(&watchers).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(cleanup::run_forever(pool.clone()));
@@ -73,7 +78,6 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
         admin_server::AdminServiceServer::new(Admin::new(pool.clone(), authenticator.clone()));
     let writers =
         Writers::new(pool.clone(), Arc::clone(&catalogs), events, Arc::clone(&queries), budget);
-    let responses = Arc::new(ResponseBudget::default());
     let listings = Listings::new(pool.clone(), Arc::clone(&queries), Arc::clone(&responses));
     let commit = CommitApi {
         pool,

@@ -77,6 +77,11 @@ pub(crate) fn tenant(size: Size) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn memory(needed: u64, budget: u64) -> Result<()> {
+    let message = "the tenant would not fit in the commit service's memory: delete documents, or raise --memory-budget";
+    at_most(needed as usize, budget as usize, message)
+}
+
 pub(crate) fn message(message: &str) -> Result<()> {
     if message.contains('\0') {
         return Err(Error::invalid_field("message", "must not hold NUL"));

@@ -25,6 +25,9 @@ use crate::{
     write::{self, Writers},
 };
 
+/// A transaction whose compiled documents take less is charged for its request alone.
+const DENSE_BYTES: usize = 64 << 10;
+
 pub(crate) struct CommitApi {
     pub(crate) pool: PgPool,
     pub(crate) authenticator: Authenticator,
@@ -83,9 +86,16 @@ impl CommitApi {
     ) -> Result<v1::TransactResponse> {
         let (tenant, all_conflicts) = (parse_tenant(&request.tenant)?, request.all_conflicts);
         let head = self.authenticator.admit(token, tenant, Scope::Write).await?;
-        let _reservation = self.writers.memory.for_request(&head.tenant, request.encoded_len())?;
+        let (memory, request_bytes) = (&self.writers.memory, request.encoded_len());
+        let mut _reservation = memory.for_request(&head.tenant, request_bytes)?;
+        let write = Write::transact(head, request)?;
+        // Documents that are dense with headings or links take more once they are compiled.
+        if let compiled @ DENSE_BYTES.. = write.compiled_bytes() {
+            drop(_reservation);
+            _reservation = memory.for_request(&write.head.tenant, request_bytes + compiled)?;
+        }
         let Outcome { receipt, documents, replayed, .. } =
-            self.writers.commit(Write::transact(head, request)?, all_conflicts).await?;
+            self.writers.commit(write, all_conflicts).await?;
         Ok(v1::TransactResponse { receipt, documents, repeated: replayed })
     }
 }

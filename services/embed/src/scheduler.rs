@@ -34,9 +34,9 @@ const CONCURRENT_TENANTS: usize = 2;
 const MAX_EDIT_WAIT: Duration = Duration::from_secs(1);
 /// How often a waiting read looks whether another replica has embedded its edits.
 const EDIT_POLL_INTERVAL: Duration = Duration::from_millis(10);
-const CLEAN_UP_INTERVAL: Duration = Duration::from_secs(60);
+const CLEAN_UP_INTERVAL: Duration = Duration::from_mins(1);
 /// A model's vectors outlast its last replica by this long, so that going back to it costs nothing.
-const UNUSED_MODEL_LIFETIME: Duration = Duration::from_secs(3600);
+const UNUSED_MODEL_LIFETIME: Duration = Duration::from_hours(1);
 
 pub(crate) struct Scheduler {
     pool: PgPool,

@@ -12,11 +12,11 @@ use crate::search::index;
 const PAUSE: Duration = Duration::from_millis(250);
 const ROUNDS_BETWEEN_SWEEPS: u64 = 240;
 const KEYS_PER_DELETE: u64 = 10_000;
-const UPKEEP_TIMEOUT: Duration = Duration::from_secs(60);
+const UPKEEP_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// Keeps the word index close behind the board, and forgets old idempotency keys.
 pub(crate) async fn run(pool: PgPool) {
-    for round in 0_u64.. {
+    for round in 0..=u64::MAX {
         if let Err(error) = tidy(&pool, round.is_multiple_of(ROUNDS_BETWEEN_SWEEPS)).await {
             log_cause(&error);
         }

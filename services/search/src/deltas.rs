@@ -8,7 +8,9 @@ use std::sync::Arc;
 use commonplace_catalog::{Catalog, Change};
 use commonplace_models::{Rewind, TenantModels};
 use commonplace_proto::{convert::revision_field, v1::GetManifestResponse};
-use commonplace_runtime::{BatchWork, Batcher, Cost, PerKey, Turns, cores, offload};
+use commonplace_runtime::{
+    BatchWork, Batcher, Cost, PerKey, Turns, cores, grpc::ResponseBudget, offload,
+};
 use commonplace_store::{Head, PgPool};
 use commonplace_types::{
     Result, RevisionId, TenantName,
@@ -33,14 +35,19 @@ pub(crate) struct Comparison {
 pub(crate) struct Deltas {
     pool: PgPool,
     models: Arc<TenantModels<SearchModel>>,
+    responses: Arc<ResponseBudget>,
     queues: PerKey<Batcher<TenantDeltas>>,
     turns: Turns,
 }
 
 impl Deltas {
-    pub(crate) fn new(pool: PgPool, models: Arc<TenantModels<SearchModel>>) -> Arc<Self> {
+    pub(crate) fn new(
+        pool: PgPool,
+        models: Arc<TenantModels<SearchModel>>,
+        responses: Arc<ResponseBudget>,
+    ) -> Arc<Self> {
         let turns = Turns::new("manifest deltas", 2 * cores(), MAX_WAITING_TENANTS);
-        Arc::new(Self { pool, models, queues: PerKey::default(), turns })
+        Arc::new(Self { pool, models, responses, queues: PerKey::default(), turns })
     }
 
     pub(crate) async fn get(
@@ -103,13 +110,17 @@ impl BatchWork for TenantDeltas {
         let (present, now) = (view.revision(), view.time());
         drop(view);
 
-        let (mut known, mut answers) = (HashMap::default(), Vec::new());
+        let (mut known, mut reservations, mut answers) =
+            (HashMap::default(), Vec::new(), Vec::new());
         for (head, asked) in &requests {
             if !known.contains_key(asked) {
-                known.insert(
-                    asked,
-                    deltas.compare(tenant, (&mut spare.catalog, present, now), asked).await,
-                );
+                let delta = deltas.compare(tenant, (&mut spare.catalog, present, now), asked).await;
+                // Each may be as long as the manifest, and is held until the whole batch is answered.
+                let reserve = |delta: GetManifestResponse| {
+                    reservations.push(deltas.responses.reserve_shared(tenant, &delta.chunk)?);
+                    Ok(delta)
+                };
+                known.insert(asked, delta.and_then(reserve));
             }
             answers.push(head.require_incarnation(newest.incarnation).and(known[asked].clone()));
         }

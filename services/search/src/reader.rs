@@ -33,7 +33,7 @@ pub(crate) struct Reader {
     pub(crate) models: Arc<TenantModels<SearchModel>>,
     pub(crate) pool: PgPool,
     pub(crate) embed: Option<EmbedService>,
-    pub(crate) responses: ResponseBudget,
+    pub(crate) responses: Arc<ResponseBudget>,
     /// The tenants that are being loaded for no request.
     pub(crate) warming: PerKey<()>,
     deltas: Arc<Deltas>,
@@ -46,13 +46,14 @@ impl Reader {
         models: Arc<TenantModels<SearchModel>>,
         embed: Option<EmbedService>,
     ) -> Arc<Self> {
+        let responses = Arc::new(ResponseBudget::default());
         Arc::new(Reader {
             authenticator: Authenticator::new(&pool),
-            deltas: Deltas::new(pool.clone(), Arc::clone(&models)),
+            deltas: Deltas::new(pool.clone(), Arc::clone(&models), Arc::clone(&responses)),
             models,
             pool,
             embed,
-            responses: ResponseBudget::default(),
+            responses,
             warming: PerKey::default(),
             // Allow more slow reads than cores, so that one long read cannot block all the others.
             slow_reads: Turns::new("slow reads", 2 * cores().max(2), MAX_SLOW_READS),

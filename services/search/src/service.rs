@@ -48,9 +48,10 @@ impl SearchService for SearchApi {
             let head = reader.admit(&request).await?;
             let manifest = reader.manifest(&head, &request).await?;
             // The stream keeps the text alive, and shares it with all that were given the same bytes.
-            let (key, bytes) = (format!("{:p}", manifest.chunk.as_ptr()), manifest.chunk.len());
-            let held =
-                (reader.responses.reserve_once(&head.tenant, &key, bytes)?, manifest.chunk.clone());
+            let held = (
+                reader.responses.reserve_shared(&head.tenant, &manifest.chunk)?,
+                manifest.chunk.clone(),
+            );
             let chunks = holding(held, stream::iter(in_chunks(manifest)).map(Ok));
             Ok(reader.authenticator.while_admitted(head, chunks).map_err(grpc::status).boxed())
         })

@@ -29,7 +29,7 @@ const MAX_POINTER_LINES: usize = 3;
 
 /// The name that a placeholder of this name would stand for.
 pub(super) fn real_name(name: &str) -> Option<&str> {
-    let mut names = AFFIXES.iter().filter_map(|it| name.strip_prefix(it.0)?.strip_suffix(it.1));
+    let mut names = AFFIXES.iter().filter_map(|it| name.strip_circumfix(it.0, it.1));
     names.find(|name| !name.is_empty())
 }
 

@@ -187,6 +187,5 @@ fn build_release() -> anyhow::Result<PathBuf> {
     }
     let built = cargo.args(["build", "--release", "--locked"]).status()?;
     ensure!(built.success(), "the release build failed");
-    // This program is in `release/deps`.
-    Ok(std::env::current_exe()?.with_file_name("../commonplace"))
+    Ok(commonplace_harness::binary())
 }

@@ -84,7 +84,7 @@ async fn a_head_that_never_ends_loses_its_connection() {
     let gateway = Cluster::shared().await.replica(Service::Gateway, 0);
     let mut stream = TcpStream::connect(gateway.address()).await.unwrap();
     stream.write_all(b"GET /healthz HTTP/1.1\r\nX-Slow: ").await.unwrap();
-    let closed = tokio::time::timeout(std::time::Duration::from_secs(60), rest_of(stream));
+    let closed = tokio::time::timeout(std::time::Duration::from_mins(1), rest_of(stream));
     assert_eq!(closed.await.unwrap(), "");
 }
 

@@ -46,6 +46,6 @@ async fn a_tenants_writes_meet_on_one_replica_and_leave_it_when_it_hangs() {
     cluster.replica(Service::Commit, home.unwrap()).freeze();
     let keyed = owner.transact([create("a/last.md", "a")]).header("idempotency-key", "k");
     // Far below the call's own deadline, which is minutes.
-    timeout(Duration::from_secs(60), keyed).await.unwrap().ok();
+    timeout(Duration::from_mins(1), keyed).await.unwrap().ok();
     assert_eq!(owner.history().await.len(), written + 1);
 }

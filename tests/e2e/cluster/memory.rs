@@ -55,6 +55,20 @@ async fn a_tenant_that_cannot_fit_is_refused_alone() {
 }
 
 #[tokio::test]
+async fn a_write_that_would_make_a_tenant_too_large_to_load_is_refused() {
+    let cluster = cluster().await;
+    let (tenant, commit) = (cluster.tenant().await, cluster.replica(Service::Commit, 0));
+    commit.set_env("COMMONPLACE_MEMORY_BUDGET", BUDGET);
+    commit.restart().await;
+    let links: String = (0..5000).map(|number| format!("[[{number}]] ")).collect();
+    let write = eventually_some("it serves", async || {
+        Some(tenant.transact([create("b/links.md", &links)]).await).filter(|it| it.status != 503)
+    });
+    assert!(write.await.expect(413).text().contains("--memory-budget"));
+    tenant.write("b/a.md", "kiln").await;
+}
+
+#[tokio::test]
 async fn many_reads_of_the_past_stay_within_the_budget_and_leave_the_present_in_memory() {
     let cluster = cluster().await;
     let (tenant, search) = (cluster.tenant().await, cluster.replica(Service::Search, 0));

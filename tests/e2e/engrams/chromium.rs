@@ -94,7 +94,7 @@ impl Chromium {
     async fn receive(&mut self) -> Value {
         let mut message = Vec::new();
         let read = self.answers.read_until(0, &mut message);
-        tokio::time::timeout(Duration::from_secs(120), read).await.unwrap().unwrap();
+        tokio::time::timeout(Duration::from_mins(2), read).await.unwrap().unwrap();
         assert_eq!(message.pop(), Some(0), "Chromium has exited, or is not installed");
         let message: Value = serde_json::from_slice(&message).unwrap();
         self.events.extend(message["method"].as_str().map(String::from));

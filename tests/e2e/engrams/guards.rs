@@ -137,7 +137,7 @@ async fn a_trickling_body_is_408_after_ten_seconds() {
     let mut status = [0; 12];
     let pause = Duration::from_millis(1500);
     while tokio::time::timeout(pause, socket.peek(&mut status)).await.is_err() {
-        assert!(began.elapsed() < Duration::from_secs(120), "each byte renews the deadline");
+        assert!(began.elapsed() < Duration::from_mins(2), "each byte renews the deadline");
         socket.write_all(b" ").await.unwrap();
     }
     socket.read_exact(&mut status).await.unwrap();

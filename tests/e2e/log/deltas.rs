@@ -155,13 +155,14 @@ impl Modelled {
         let shown: BTreeSet<_> =
             self.versions().flatten().map(|it| it.clone().into_bytes()).collect();
         let (sql, tenant) = (cluster.sql(), self.tenant.tenant.parse().unwrap());
-        let is_shown = |_, text: Option<&[u8]>| shown.contains(text.unwrap());
-        let rebuilt =
-            texts::find(&mut sql.acquire().await.unwrap(), &tenant, is_shown).await.unwrap();
+        let mut connection = sql.acquire().await.unwrap();
+        let unshown =
+            texts::find(&mut connection, &tenant, |_, text, _| (!shown.contains(text), ()));
+        assert_eq!(unshown.await.unwrap(), BTreeSet::new());
         let rows =
             sqlx::query_scalar::<_, i64>("SELECT count(*) FROM stored_texts WHERE tenant = $1");
         let rows = rows.bind(&self.tenant.tenant).fetch_one(&sql).await.unwrap();
-        assert_eq!([rebuilt.len(), rows as usize], [shown.len(); 2]);
+        assert_eq!(rows as usize, shown.len());
     }
 
     async fn assert_every_version_reads_back(&self) {

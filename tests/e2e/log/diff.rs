@@ -12,7 +12,7 @@ fn apply(patch: &str, old: &str) -> String {
     let (mut old, mut taken, mut new) = (old.split_inclusive('\n'), 0, String::new());
     for line in patch.split_inclusive('\n').skip(2) {
         let (mark, text) = line.split_at(1);
-        let text = text.strip_suffix("\u{1}\n").unwrap_or(text);
+        let text = text.trim_suffix("\u{1}\n");
         if mark == "@" {
             let range = text.split(' ').nth(1).unwrap().trim_start_matches('-');
             let (start, length) = range.split_once(',').unwrap_or((range, "1"));

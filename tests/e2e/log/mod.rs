@@ -11,6 +11,7 @@ mod moves;
 mod redaction;
 mod retries;
 mod spellings;
+mod staging;
 mod tokens;
 
 use commonplace_harness::Cluster;

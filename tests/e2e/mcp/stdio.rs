@@ -12,7 +12,7 @@ use tokio::{
 
 use super::*;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_mins(1);
 
 #[tokio::test]
 async fn stdio_answers_each_request_even_after_bad_input_or_a_refusal() {

@@ -60,7 +60,7 @@ async fn a_running_server_takes_a_folder_but_no_other_settings_and_down_stops_it
     assert_eq!(data.pid().await, running.process.id());
 
     data.cli(&["down"]).await.ok();
-    assert!(running.process.wait(Duration::from_secs(60)).unwrap().success());
+    assert!(running.process.wait(Duration::from_mins(1)).unwrap().success());
 }
 
 #[tokio::test]

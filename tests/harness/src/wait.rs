@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// How long anything may take before a test gives up on it.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_mins(2);
 
 /// Polls until `holds` does. `what` names the condition if it never does.
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {

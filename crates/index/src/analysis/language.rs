@@ -7,7 +7,7 @@ use frostem::Algorithm;
 
 use super::{
     language_signs::Signs,
-    language_table::{ENGLISH, MOST_LANGUAGES, Script, Set, TABLE, lowest, numbers},
+    language_table::{ENGLISH, MOST_LANGUAGES, Script, Set, TABLE, numbers},
 };
 
 /// With this many signs of one language, and fewer of any other, a document is in that language.
@@ -52,7 +52,7 @@ impl Languages {
 
     /// Judges among the languages of one `script`.
     fn of_script(script: Set, signs: &Signs) -> Self {
-        let assumed = Self { certain: lowest(script), possible: 0 };
+        let assumed = Self { certain: script.isolate_lowest_one(), possible: 0 };
         let is_latin = script & ENGLISH != 0;
         if script.is_power_of_two() || !is_latin && !signs.has_other_script {
             return assumed;

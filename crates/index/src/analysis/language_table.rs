@@ -113,15 +113,11 @@ impl Table {
     }
 }
 
-pub(super) fn lowest(set: Set) -> Set {
-    set & set.wrapping_neg()
-}
-
 /// The places in the table of the languages of `set`.
 pub(super) fn numbers(mut set: Set) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let number = (set != 0).then(|| set.trailing_zeros() as usize);
-        set ^= lowest(set);
+        set ^= set.isolate_lowest_one();
         number
     })
 }

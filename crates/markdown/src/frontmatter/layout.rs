@@ -44,7 +44,8 @@ impl Syntax {
         let line = line.trim_start();
         match self {
             Self::Yaml => split_key(line).map(|(key, _)| key),
-            Self::Toml => Some(line.split_once('=')?.0.trim()).filter(|_| !line.starts_with('#')),
+            Self::Toml if line.starts_with('#') => None,
+            Self::Toml => Some(line.split_once('=')?.0.trim()),
         }
     }
 

@@ -90,7 +90,7 @@ fn unquoted(value: &str) -> String {
         let closes_early = rest.split_once(closing).is_some_and(|(before, after)| {
             !before.ends_with(' ') && after.starts_with(|next: char| !next.is_alphanumeric())
         });
-        (!closes_early).then(|| rest.strip_suffix(closing).unwrap_or(rest))
+        (!closes_early).then(|| rest.trim_suffix(closing))
     });
     inside.unwrap_or(value).to_owned()
 }

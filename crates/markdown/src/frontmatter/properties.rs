@@ -21,5 +21,5 @@ pub(super) fn read(frontmatter: &mut Frontmatter, source: &str, body: usize) {
 pub(crate) fn property(text: &str) -> Option<(&str, &str)> {
     let end = text.find(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter))?;
     let (key, rest) = text.split_at(end);
-    Some((key, rest.strip_prefix(":: ")?)).filter(|_| !key.is_empty())
+    (!key.is_empty()).then_some((key, rest.strip_prefix(":: ")?))
 }

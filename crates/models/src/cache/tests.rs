@@ -98,3 +98,12 @@ async fn events_start_one_refresh_at_a_time_and_load_a_new_tenant_only_into_spar
     assert_eq!(tight.take_event(&present("a")).unwrap().0.revision.seq(), 2);
     assert!(starts_refresh(&tight, "a", 3));
 }
+
+#[tokio::test]
+async fn among_many_small_models_one_eviction_makes_room_for_several() {
+    let keys: Vec<_> = (0..640).map(|number| present(&format!("t{number}"))).collect();
+    let cache = cache(640, &keys);
+    let _loading = cache.get(&present("new"));
+    cache.reserve(&present("new"), MIB).unwrap();
+    assert_eq!(holds(&cache, &[keys[10].clone(), keys[11].clone()]), [false, true]);
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::{body::Body, response::Response};
+use bytes::Bytes;
 use commonplace_types::Result;
 use futures_util::{Stream, StreamExt};
 use http_body_util::BodyExt;
@@ -37,19 +38,17 @@ impl ResponseBudget {
         Ok(response)
     }
 
-    /// Takes `bytes` from the share of `owner` for a stream, unless they are too few to count.
+    /// Takes `bytes` from the share of `owner` for a stream, unless they are too few to count. An answer that
+    /// is larger than a whole share takes just that, so that it can be given at all.
     pub fn reserve(&self, owner: &str, bytes: usize) -> Result<Option<Arc<Reservation>>> {
-        let reserve = || self.bytes.share_of(owner).reserve(bytes).map(Arc::new);
+        let reserve =
+            || self.bytes.share_of(owner).reserve(bytes.min(BUDGET_BYTES / 2)).map(Arc::new);
         (bytes > SMALL_ANSWER_BYTES).then(reserve).transpose()
     }
 
-    /// The same for bytes that all the streams with this `key` share, and that therefore count once.
-    pub fn reserve_once(
-        &self,
-        owner: &str,
-        key: &str,
-        bytes: usize,
-    ) -> Result<Option<Arc<Reservation>>> {
+    /// The same for `text`, which counts once however many streams share it. Keep `text` as long as the result.
+    pub fn reserve_shared(&self, owner: &str, text: &Bytes) -> Result<Option<Arc<Reservation>>> {
+        let (key, bytes) = (&format!("{:p}", text.as_ptr()), text.len());
         if let Some(reservation) = self.shared.get(key) {
             return Ok(Some(reservation));
         }

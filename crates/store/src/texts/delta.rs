@@ -19,7 +19,7 @@ pub(super) fn between(old: &[u8], new: &[u8]) -> Result<Vec<u8>> {
     let end = shared_end(&old[start..], &new[start..]);
     let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
 
-    let window_log = (old.len() + new.len()).next_power_of_two().ilog2();
+    let window_log = (old.len() + new.len()).bit_width();
     let mut frame = Vec::with_capacity(zstd_safe::compress_bound(new.len()));
     let mut context = CCtx::create();
     let mut compress = || {
@@ -32,7 +32,7 @@ pub(super) fn between(old: &[u8], new: &[u8]) -> Result<Vec<u8>> {
     Ok([&(start as u32).to_le_bytes(), &(end as u32).to_le_bytes(), &frame[..]].concat())
 }
 
-/// Turns `text` into the text that `delta` leads to.
+/// Turns `text` into the text that `delta` leads to. If that fails, `text` is as it was.
 pub(super) fn apply(text: &mut Vec<u8>, delta: &[u8]) -> Result<()> {
     let mut apply = || {
         let (start, rest) = delta.split_first_chunk()?;
@@ -56,12 +56,17 @@ pub(super) fn apply(text: &mut Vec<u8>, delta: &[u8]) -> Result<()> {
     apply().ok_or_else(damaged)
 }
 
+/// How much of the start of its base `delta` leaves as it is.
+pub(super) fn unchanged_bytes(delta: &[u8]) -> usize {
+    delta.first_chunk().map_or(0, |start| u32::from_le_bytes(*start) as usize)
+}
+
 pub(super) fn damaged() -> Error {
     Error::internal("a stored text is damaged: run `verify`")
 }
 
 fn shared_start(a: &[u8], b: &[u8]) -> usize {
-    let blocks = a.chunks_exact(BLOCK_BYTES).zip(b.chunks_exact(BLOCK_BYTES));
+    let blocks = a.as_chunks::<BLOCK_BYTES>().0.iter().zip(b.as_chunks::<BLOCK_BYTES>().0);
     let equal = blocks.take_while(|(a, b)| a == b).count() * BLOCK_BYTES;
     equal + a[equal..].iter().zip(&b[equal..]).take_while(|(a, b)| a == b).count()
 }

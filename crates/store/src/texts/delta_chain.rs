@@ -112,7 +112,9 @@ impl DeltaChain {
         at_hand: &TextsByHash,
     ) -> Result<Self> {
         let generation = self.0.last().map_or(0, |last| (last.generation + 1) % GENERATIONS);
-        let bases = self.0.partition_point(|link| link.generation <= generation & (generation - 1));
+        let bases = self.0.partition_point(|link| {
+            link.generation <= generation - generation.isolate_lowest_one()
+        });
         let bases = if generation == 0 { 0 } else { bases.max(1) };
         Self(self.0[..bases].to_vec()).with(hash, generation, text, at_hand)
     }

@@ -20,11 +20,11 @@ pub(crate) use self::{
 };
 pub use self::{
     encode::{Replacement, store_as_deltas},
-    scan::find,
+    scan::{Base, find},
 };
 use crate::{
     pool::{BULK_TIMEOUT, TEXT_TIMEOUT},
-    row,
+    row, staging,
 };
 
 /// An aggregate for what rows of `stored_texts` count in a tenant's `stored_bytes`, given the column `bytes`
@@ -127,7 +127,6 @@ pub(crate) async fn delete_unneeded(
     const UNNEEDED: &str = concat!(
         "SELECT unnest($2::bytea[])
          EXCEPT SELECT hash FROM documents WHERE tenant = $1
-         EXCEPT SELECT unnest(hashes) FROM staged_texts WHERE tenant = $1
          EXCEPT SELECT hash FROM ",
         shown_past_versions!(),
     );
@@ -135,5 +134,5 @@ pub(crate) async fn delete_unneeded(
         sqlx::query(UNNEEDED).bind(tenant.as_str()).bind(candidates).map(row::first_hash);
     let unneeded = unneeded.fetch_all(&mut *connection);
     let unneeded = unneeded.within("postgres unneeded texts", BULK_TIMEOUT).await?;
-    delete(connection, tenant, &unneeded).await
+    staging::delete_unclaimed(connection, tenant, &unneeded).await
 }

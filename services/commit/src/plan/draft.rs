@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use commonplace_catalog::{COMPILER_VERSION, Catalog, Change, MovePlan, Moves};
+use commonplace_models::Model;
 use commonplace_proto::v1;
 use commonplace_store::{
     DocumentChange, LogPosition, Size,
@@ -57,6 +58,8 @@ pub(crate) struct Draft<'a> {
     undo: Vec<Vec<Change>>,
     pub(crate) texts: Texts,
     open: OpenRevision,
+    /// The memory that the catalog may grow to.
+    budget: u64,
 }
 
 /// The revision being planned.
@@ -75,9 +78,9 @@ struct OpenRevision {
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(catalog: &'a mut Catalog, head: LogPosition) -> Self {
+    pub(crate) fn new(catalog: &'a mut Catalog, head: LogPosition, budget: u64) -> Self {
         let (rows, undo, texts, open) = Default::default();
-        Self { catalog, head, rows, undo, texts, open }
+        Self { catalog, head, rows, undo, texts, open, budget }
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
@@ -180,6 +183,11 @@ impl<'a> Draft<'a> {
             options.principal.require_bundle(change.address.bundle())?;
         }
         limits::tenant(self.size())?;
+        // A tenant that outgrew the budget could not be loaded again, not even to delete from it.
+        if self.size().beyond(self.head.size) != Size::default() {
+            let needed = Catalog::estimate(self.size()).max(self.catalog.heap_bytes() as u64);
+            limits::memory(needed, self.budget)?;
+        }
 
         // A write that waited may have an older clock reading than the one before it.
         let created = options.now.max(self.head.committed);

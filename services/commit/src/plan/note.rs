@@ -53,7 +53,7 @@ pub(super) fn amended(
     if let Some(topic) = topic.map(quoted) {
         match find(&lines, &|key| key == "topic") {
             Some((at, old)) => {
-                let listed = old.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+                let listed = old.strip_circumfix('[', ']');
                 let old = Some(listed.unwrap_or(&old))
                     .filter(|it| it.starts_with('\'') && it.ends_with('\''))?;
                 lines[at] = format!("topic: [{old}, {topic}]{ending}");

@@ -116,7 +116,7 @@ impl Remember {
         }
         // The caller means to replace this very note, so even a difference in letter case is a correction.
         let source = draft.require_text(note.address())?;
-        Ok(Some(note).filter(|_| source[note.compiled().body_start()..].trim() == self.text))
+        Ok((source[note.compiled().body_start()..].trim() == self.text).then_some(note))
     }
 
     /// The number in the name is that of the revision, so a deleted note's id is never used again.

@@ -52,6 +52,14 @@ impl Transaction {
         Cost::text(self.written_bytes) + Cost::documents(self.steps.len())
     }
 
+    pub(super) fn compiled_bytes(&self) -> usize {
+        let bytes = |step: &Step| match &step.operation {
+            Operation::Write(written) => written.document.heap_bytes(),
+            _ => 0,
+        };
+        self.steps.iter().map(bytes).sum()
+    }
+
     /// What planning it on `catalog` costs. Each edit reads its document, and a move may rewrite any.
     pub(crate) fn cost_in(&self, catalog: &Catalog) -> Cost {
         let more = self.steps.iter().map(|step| match &step.operation {

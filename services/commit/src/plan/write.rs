@@ -163,6 +163,15 @@ impl Write {
         }
     }
 
+    /// The memory of the documents that it has compiled ahead of its turn.
+    pub(crate) fn compiled_bytes(&self) -> usize {
+        if let Intent::Transact(transaction) = &self.intent {
+            transaction.compiled_bytes()
+        } else {
+            0
+        }
+    }
+
     /// Looks for an earlier answer to this request, among `stored` and in `draft`.
     pub(crate) fn find_repeat(
         &self,

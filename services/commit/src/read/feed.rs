@@ -4,8 +4,8 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use commonplace_models::CommitEvent;
 use commonplace_proto::v1;
-use commonplace_runtime::{Capacity, PerKey, Reservation, Shutdown, Turns, cores};
-use commonplace_store::{Authenticator, Head, PgPool};
+use commonplace_runtime::{Capacity, PerKey, Reservation, Shutdown, cores};
+use commonplace_store::{Authenticator, Head};
 use commonplace_types::{Result, RevisionId};
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
@@ -14,7 +14,7 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::feed_pages::{self, Page, RecentPages};
+use super::feed_pages::{Page, PageReader, RecentPages};
 
 /// The cursor before a tenant's first commit.
 const START: &str = "start";
@@ -32,8 +32,7 @@ const BURST: Duration = Duration::from_millis(10);
 
 /// All the watchers of this replica.
 pub(crate) struct Watchers {
-    pool: PgPool,
-    queries: Arc<Turns>,
+    reader: PageReader,
     authenticator: Authenticator,
     shutdown: Shutdown,
     audiences: PerKey<Audience>,
@@ -61,15 +60,13 @@ impl Audience {
 
 impl Watchers {
     pub(crate) fn new(
-        pool: PgPool,
-        queries: Arc<Turns>,
+        reader: PageReader,
         authenticator: Authenticator,
         shutdown: Shutdown,
     ) -> Arc<Self> {
         let (audiences, capacity) = (PerKey::default(), Capacity::new("watchers", MAX_WATCHERS));
         Arc::new(Self {
-            pool,
-            queries,
+            reader,
             authenticator,
             shutdown,
             audiences,
@@ -110,18 +107,15 @@ impl Watchers {
             audience,
             head,
             cursor,
-            page: Page::default(),
+            page: None,
             sent: 0,
         };
         // A commit may have come between the head check and the subscription.
         watcher.commits.mark_changed();
         let first = watcher.heartbeat();
         // Before the stream begins, so that a bad `after` fails the call itself.
-        if let Head { tenant, revision, .. } = &*watcher.head
-            && watcher.is_behind()
-        {
-            let _turn = self.queries.take(tenant).await?;
-            watcher.page = feed_pages::read(&self.pool, tenant, cursor, *revision).await?;
+        if watcher.is_behind() {
+            watcher.page = Some(self.reader.read(&watcher.head, cursor).await?);
         }
 
         let later = stream::try_unfold(watcher, async |mut watcher| {
@@ -139,7 +133,8 @@ struct Watcher {
     head: Arc<Head>,
     /// The last revision that it was sent; `None` before the first.
     cursor: Option<RevisionId>,
-    page: Page,
+    /// Until all of it has been sent.
+    page: Option<Arc<Page>>,
     /// How much of the page it was sent.
     sent: usize,
     commits: watch::Receiver<()>,
@@ -150,14 +145,17 @@ impl Watcher {
     async fn next(&mut self) -> Result<v1::WatchResponse> {
         let began = Instant::now();
         loop {
-            if let Some((revision, message)) = self.page.get(self.sent) {
+            if let Some((revision, message)) =
+                self.page.as_ref().and_then(|it| it.commits.get(self.sent))
+            {
                 (self.cursor, self.sent) = (Some(*revision), self.sent + 1);
                 return Ok(message.clone());
             }
+            (self.page, self.sent) = (None, 0);
             if began.elapsed() >= HEARTBEAT {
                 return Ok(self.heartbeat());
             }
-            let Watchers { pool, authenticator, cores, .. } = &*self.watchers;
+            let Watchers { reader, authenticator, cores, .. } = &*self.watchers;
             if self.is_behind() || timeout(POLL_INTERVAL, self.commits.changed()).await.is_ok() {
                 let start = self.audience.take(TIME_PER_PAGE / *cores);
                 if start > Instant::now() {
@@ -167,14 +165,9 @@ impl Watcher {
             self.commits.mark_unchanged();
             self.head = authenticator.readmit(&self.head).await?;
             if self.is_behind() {
-                let page = self.audience.pages.get(
-                    pool,
-                    &self.head.tenant,
-                    self.cursor,
-                    self.head.revision,
-                );
-                (self.page, self.sent) = (page.await?, 0);
-                self.audience.take(TIME_PER_COMMIT * self.page.len() as u32 / *cores);
+                let page = self.audience.pages.get(reader, &self.head, self.cursor).await?;
+                self.audience.take(TIME_PER_COMMIT * page.commits.len() as u32 / *cores);
+                self.page = Some(page);
             }
         }
     }

@@ -3,12 +3,14 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use commonplace_proto::v1;
+use commonplace_runtime::{Reservation, Turns, grpc::ResponseBudget};
 use commonplace_store::{
-    PgPool,
+    Head, PgPool,
     changes::{self, Subject},
     history,
 };
 use commonplace_types::{Error, Result, RevisionId, TenantName};
+use prost::Message;
 use tokio::{sync::Mutex, time::Instant};
 
 use crate::wire;
@@ -21,44 +23,72 @@ const REMEMBERED_PAGES: usize = 16;
 const PAGE_LIFETIME: Duration = Duration::from_secs(5);
 
 /// Consecutive commits, at least one, each with its message.
-pub(super) type Page = Arc<[(RevisionId, v1::WatchResponse)]>;
+pub(super) struct Page {
+    pub(super) commits: Vec<(RevisionId, v1::WatchResponse)>,
+    /// The tenant's incarnation, and the cursor that the page follows.
+    start: (Option<i64>, Option<RevisionId>),
+    read_at: Instant,
+    _reservation: Option<Arc<Reservation>>,
+}
 
-/// The pages that were read last, each with the cursor that it follows.
+/// Reads pages, and charges each to its tenant's share of the answers' memory.
+pub(crate) struct PageReader {
+    pub(crate) pool: PgPool,
+    pub(crate) queries: Arc<Turns>,
+    pub(crate) budget: Arc<ResponseBudget>,
+}
+
+/// The pages that were read last for one tenant.
 #[derive(Default)]
-pub(super) struct RecentPages(Mutex<VecDeque<(Option<RevisionId>, Instant, Page)>>);
+pub(super) struct RecentPages(Mutex<VecDeque<Arc<Page>>>);
 
 impl RecentPages {
-    /// Like [`read`], but the page may be one that another watcher has read. One is read at a time.
+    /// Like [`PageReader::read`], but the page may be one that another watcher has read.
     pub(super) async fn get(
         &self,
-        pool: &PgPool,
-        tenant: &TenantName,
+        reader: &PageReader,
+        head: &Head,
         cursor: Option<RevisionId>,
-        head: RevisionId,
-    ) -> Result<Page> {
+    ) -> Result<Arc<Page>> {
         let mut pages = self.0.lock().await;
-        pages.retain(|(_, read_at, _)| read_at.elapsed() < PAGE_LIFETIME);
-        let is_within_head =
-            |page: &Page| page.iter().all(|(revision, _)| revision.seq() <= head.seq());
-        if let Some((.., page)) =
-            pages.iter().find(|(after, _, page)| *after == cursor && is_within_head(page))
-        {
+        pages.retain(|page| page.read_at.elapsed() < PAGE_LIFETIME);
+        let fits = |page: &&Arc<Page>| {
+            let is_within_head = page.commits.iter().all(|(id, _)| id.seq() <= head.revision.seq());
+            page.start == (head.incarnation, cursor) && is_within_head
+        };
+        if let Some(page) = pages.iter().find(fits) {
             return Ok(Arc::clone(page));
         }
-        let page = read(pool, tenant, cursor, head).await?;
+        let page = reader.read(head, cursor).await?;
         pages.truncate(REMEMBERED_PAGES - 1);
-        pages.push_front((cursor, Instant::now(), Arc::clone(&page)));
+        pages.push_front(Arc::clone(&page));
         Ok(page)
     }
 }
 
-/// The commits that follow `cursor`, which must not be `head`.
-pub(super) async fn read(
+impl PageReader {
+    /// The commits that follow `cursor`, which must not be at `head`.
+    pub(super) async fn read(&self, head: &Head, cursor: Option<RevisionId>) -> Result<Arc<Page>> {
+        let _turn = self.queries.take(&head.tenant).await?;
+        let commits = commits_after(&self.pool, &head.tenant, cursor, head.revision).await?;
+        // A message takes about twice its encoding in memory.
+        let bytes = commits.iter().map(|(_, message)| 2 * message.encoded_len()).sum();
+        let _reservation = self.budget.reserve(&head.tenant, bytes)?;
+        Ok(Arc::new(Page {
+            commits,
+            start: (head.incarnation, cursor),
+            read_at: Instant::now(),
+            _reservation,
+        }))
+    }
+}
+
+async fn commits_after(
     pool: &PgPool,
     tenant: &TenantName,
     cursor: Option<RevisionId>,
     head: RevisionId,
-) -> Result<Page> {
+) -> Result<Vec<(RevisionId, v1::WatchResponse)>> {
     let first = cursor.map_or(0, RevisionId::seq) + 1;
     let numbers: Vec<_> = (first..=head.seq()).take(COMMITS_PER_PAGE).collect();
     let mut commits = history::revisions(pool, tenant, &numbers).await?;

@@ -11,5 +11,6 @@ mod patch;
 pub(crate) use diff::diff;
 pub(crate) use document::document;
 pub(crate) use feed::Watchers;
+pub(crate) use feed_pages::PageReader;
 pub(crate) use history::history;
 pub(crate) use listing::Listings;

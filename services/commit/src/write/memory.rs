@@ -1,7 +1,7 @@
 //! The memory that writes hold, apart from the catalogs.
 
 use commonplace_runtime::{Capacity, Reservation};
-use commonplace_types::{Result, TenantName};
+use commonplace_types::{Error, Result, TenantName};
 
 /// Each kind may always take this much, so that the largest transaction fits in one tenant's share.
 const MIN_BYTES: u64 = 256 << 20;
@@ -16,7 +16,9 @@ pub(crate) struct WriteMemory {
     writes: Capacity,
     /// The compiled documents of imports, which are on their way into a catalog.
     imports: Capacity,
-    max_batch_bytes: usize,
+    /// One tenant's share of each.
+    write_share: usize,
+    import_share: usize,
 }
 
 /// The memory of the texts of one batch.
@@ -33,20 +35,34 @@ impl WriteMemory {
         Self {
             writes: Capacity::new("bytes of writes", writes),
             imports: Capacity::new("bytes of imports", imports),
-            max_batch_bytes: writes / 4,
+            write_share: writes / 2,
+            import_share: imports / 2,
         }
     }
 
+    /// Like a [batch](BatchMemory::cover), a request is never charged more than half of its tenant's share.
     pub(crate) fn for_request(&self, tenant: &TenantName, bytes: usize) -> Result<Reservation> {
-        self.writes.share_of(tenant).reserve(bytes)
+        self.writes.share_of(tenant).reserve(bytes.min(self.write_share / 2))
     }
 
-    pub(super) fn for_import(&self, tenant: &TenantName, bytes: usize) -> Result<Reservation> {
-        self.imports.share_of(tenant).reserve(bytes)
+    /// Reserves `more` for an import that then holds `total`.
+    pub(super) fn for_import(
+        &self,
+        tenant: &TenantName,
+        more: usize,
+        total: usize,
+    ) -> Result<Reservation> {
+        if total > self.import_share {
+            return Err(Error::too_large(
+                "the import needs more memory than a tenant may take: import fewer files at a time, or raise \
+                 the commit service's --memory-budget",
+            ));
+        }
+        self.imports.share_of(tenant).reserve(more)
     }
 
     pub(super) fn for_batch(&self, tenant: &TenantName) -> BatchMemory {
-        let (share, max_bytes) = (self.writes.share_of(tenant), self.max_batch_bytes);
+        let (share, max_bytes) = (self.writes.share_of(tenant), self.write_share / 2);
         BatchMemory { share, reservations: Vec::new(), reserved: 0, max_bytes }
     }
 }

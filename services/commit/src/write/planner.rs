@@ -181,12 +181,15 @@ impl Planner<'_, '_> {
                 targets.document = Some(address);
             }
             Redaction::Containing(secret) => {
-                let holds = |message: &str| secret.is_in(message.as_bytes());
+                let holds = |message: &str| secret.is_in(message);
                 targets.in_messages =
                     history::find_messages(connection, tenant, holds, MAX_MESSAGES).await?;
-                // What is left of a damaged text may hold it too.
-                let holds = |_, text: Option<&[u8]>| text.is_none_or(|text| secret.is_in(text));
-                targets.hashes.extend(texts::find(connection, tenant, holds).await?);
+                // A damaged text is erased too, since what is left of it may hold the secret.
+                let holds = texts::find(connection, tenant, |_, text, base| {
+                    let end = secret.first_end(text, base);
+                    (end.is_some(), end)
+                });
+                targets.hashes = holds.await?;
             }
         }
         offload(Cost::UNBOUNDED, || targets.find_current(self.draft.catalog()));

@@ -21,7 +21,7 @@ use crate::{
     plan::{IdempotencyKey, Import, Outcome, Write},
 };
 
-const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// Runs a whole import. However it ends, it leaves no text that a revision does not need.
 pub(crate) async fn receive(
@@ -94,13 +94,14 @@ struct Upload<'a> {
     new_texts: Option<Vec<DocumentHash>>,
     /// For the compiled documents, which are held until the commit.
     memory: Vec<Reservation>,
+    reserved: usize,
 }
 
 impl<'a> Upload<'a> {
     fn new(writers: &'a Writers, head: &'a Head) -> Self {
         let staging = Staging::new(head.tenant.clone());
         let (new_texts, memory) = (Some(Vec::new()), Vec::new());
-        Self { writers, head, staging, parts: 0, storing: None, new_texts, memory }
+        Self { writers, head, staging, parts: 0, storing: None, new_texts, memory, reserved: 0 }
     }
 
     /// All the files up to the last step, sorted, with their texts stored.
@@ -121,7 +122,7 @@ impl<'a> Upload<'a> {
             }
             limits::tenant(present).and(limits::tenant(gone))?;
             let estimate = Catalog::estimate(part) as usize;
-            self.memory.push(self.writers.memory.for_import(&self.head.tenant, estimate)?);
+            self.reserve(estimate)?;
 
             let compile = || files.par_iter().map(|file| self.compile(file)).collect();
             let compiled: Result<Vec<_>> = offload(Cost::UNBOUNDED, compile);
@@ -131,7 +132,7 @@ impl<'a> Upload<'a> {
                 .iter()
                 .map(|it| if let Change::Put(it) = it { it.heap_bytes() } else { 0 });
             let more = bytes.sum::<usize>().saturating_sub(estimate);
-            self.memory.push(self.writers.memory.for_import(&self.head.tenant, more)?);
+            self.reserve(more)?;
             let texts =
                 compiled.iter().zip(files).filter_map(|(it, file)| it.hash().zip(file.content));
             self.store(texts.collect()).await?;
@@ -147,6 +148,16 @@ impl<'a> Upload<'a> {
             return Err(Error::invalid(format!("path {} is in the import twice", twice.address())));
         }
         Ok(changes)
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Result<()> {
+        self.reserved += bytes;
+        self.memory.push(self.writers.memory.for_import(
+            &self.head.tenant,
+            bytes,
+            self.reserved,
+        )?);
+        Ok(())
     }
 
     fn compile(&self, file: &v1::ImportFile) -> Result<Change> {

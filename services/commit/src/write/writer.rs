@@ -133,7 +133,8 @@ impl Writer {
     ) -> Result<Option<Answers>> {
         let tenant = &self.tenant;
         let stored = stored_answers(connection, tenant, writes).await?;
-        let mut draft = Draft::new(guard.begin_change(), base);
+        let budget = guard.budget();
+        let mut draft = Draft::new(guard.begin_change(), base, budget);
         let memory = &mut self.writers.memory.for_batch(tenant);
         let answers = Planner { tenant, draft: &mut draft, connection, memory }
             .plan_all(writes, &stored)
@@ -170,7 +171,8 @@ impl Writer {
         }
         let base = guard.catch_up_on(&mut transaction).await?;
         let stored = stored_answers(&mut transaction, tenant, writes).await?;
-        let mut draft = Draft::new(guard.begin_change(), base);
+        let budget = guard.budget();
+        let mut draft = Draft::new(guard.begin_change(), base, budget);
         let memory = &mut self.writers.memory.for_batch(tenant);
         let planner = Planner { tenant, draft: &mut draft, connection: &mut transaction, memory };
         let answers = planner.plan_all(writes, &stored).await;

@@ -16,7 +16,7 @@ use super::Embedding;
 
 /// The most that common servers take in one request by default.
 const BATCH_TEXTS: usize = 32;
-const TIMEOUT: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_mins(1);
 /// A text of no more bytes than this is not refused for its length.
 const SHORT_TEXT_BYTES: usize = 128;
 /// What servers answer to input that is longer than their model takes.

@@ -22,7 +22,7 @@ const PINNED_FILES: [(&str, &str); 2] = [
     (WEIGHT_FILES[0], "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"),
 ];
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const READ_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// Whether `text` has the form `owner/name`.
 pub(super) fn is_model_name(text: &str) -> bool {

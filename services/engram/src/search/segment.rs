@@ -23,7 +23,7 @@ pub(super) struct Page<'w> {
 
 /// The pages for the engrams from `start` on, given their words as Postgres prints a `tsvector`.
 pub(super) fn pages(start: i64, vocabularies: &[String]) -> Vec<Page<'_>> {
-    let mut offsets_by_word: HashMap<&str, SmallVec<[u16; 8]>> = HashMap::default();
+    let mut offsets_by_word: HashMap<&str, SmallVec<u16, 8>> = HashMap::default();
     let first = (start - members::origin(start)) as u16;
     for (offset, words) in (first..).zip(vocabularies) {
         for quoted in words.split_ascii_whitespace() {

@@ -20,7 +20,7 @@ use tonic::{Request, Response, Status};
 use super::identity::Caller;
 use crate::upstream::{COMMIT_DEADLINE, CommitClient};
 
-const IMPORT_DEADLINE: Duration = Duration::from_secs(3600);
+const IMPORT_DEADLINE: Duration = Duration::from_hours(1);
 
 impl Caller {
     /// What the token may do.

@@ -17,7 +17,7 @@ use super::identity::Caller;
 use crate::upstream::SearchClient;
 
 /// Long enough to load the largest tenant on a cold replica.
-const DEADLINE: Duration = Duration::from_secs(120);
+const DEADLINE: Duration = Duration::from_mins(2);
 /// How many replicas are asked whether they hold a tenant, before a read waits for its load.
 const MAX_REPLICAS_ASKED: usize = 8;
 

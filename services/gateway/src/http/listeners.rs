@@ -140,7 +140,7 @@ impl Listeners {
                 stream.set_nodelay(true)?;
                 // A client that stops reading would otherwise hold its answer's memory for ever.
                 #[cfg(target_os = "linux")]
-                socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_secs(120)))?;
+                socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(Duration::from_mins(2)))?;
                 // Keep the send queue short: the kernel sends it even after a token is revoked.
                 #[cfg(target_os = "linux")]
                 socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10)?;

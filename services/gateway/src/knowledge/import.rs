@@ -31,7 +31,7 @@ use crate::{
 };
 
 const MESSAGE_BYTES: usize = 512 << 10;
-const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_mins(1);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![routes!(import).into()]

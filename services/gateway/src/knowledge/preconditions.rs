@@ -50,7 +50,7 @@ fn entity_tags(headers: &HeaderMap, name: HeaderName) -> Vec<String> {
 impl Preconditions {
     /// The tags that the caller holds, for a weak comparison: without quotes, and `*` for any.
     pub(super) fn held_tags(&self) -> impl Iterator<Item = &str> {
-        let tags = self.if_none_match.iter().map(|tag| tag.strip_prefix("W/").unwrap_or(tag));
+        let tags = self.if_none_match.iter().map(|tag| tag.trim_prefix("W/"));
         tags.filter(|tag| *tag != "\"*\"").map(|tag| tag.trim_matches('"'))
     }
 

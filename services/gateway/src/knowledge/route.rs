@@ -13,7 +13,7 @@ use crate::{gateway::Gateway, http::BodyLimit};
 const USUAL_BODY: BodyLimit = BodyLimit { bytes: 4 << 20, deadline: Duration::from_secs(30) };
 /// 16 MiB of text can take six times that once it is escaped.
 pub(super) const TRANSACTION_BODY: BodyLimit =
-    BodyLimit { bytes: 128 << 20, deadline: Duration::from_secs(300) };
+    BodyLimit { bytes: 128 << 20, deadline: Duration::from_mins(5) };
 
 /// One method of one path. Make it from `routes!(handler)`.
 pub(crate) struct Route {

@@ -27,7 +27,7 @@ use crate::{
     http::{BodyLimit, Refusal, respond, within_budget},
 };
 
-const DOCUMENT_BODY: BodyLimit = BodyLimit { bytes: 16 << 20, deadline: Duration::from_secs(120) };
+const DOCUMENT_BODY: BodyLimit = BodyLimit { bytes: 16 << 20, deadline: Duration::from_mins(2) };
 
 pub(super) fn routes() -> Vec<Route> {
     vec![

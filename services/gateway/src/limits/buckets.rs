@@ -27,7 +27,7 @@ pub(super) struct Key {
 }
 
 /// The buckets that one request spends from: all of them, or none.
-pub(super) type Charge = SmallVec<[Key; 3]>;
+pub(super) type Charge = SmallVec<Key, 3>;
 
 /// The bucket that keeps a request waiting longest, and for how long.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -77,7 +77,7 @@ impl Limiter {
             Public::Read => (Budget::Read, None),
             Public::Docs => (Budget::Docs, None),
         };
-        let mut charge = Charge::from_slice(&[Key { budget: own, owner: source.0 }]);
+        let mut charge = Charge::from([Key { budget: own, owner: source.0 }]);
         let globals = global.into_iter().chain([Budget::GlobalAll]);
         charge.extend(globals.map(|budget| Key { budget, owner: 0 }));
         self.admit(charge).await
@@ -96,7 +96,7 @@ impl Limiter {
         if lockout.is_err() && !self.valid_tokens.contains(token).await {
             return Ok(lockout?);
         }
-        self.admit(Charge::from_slice(&[Key { budget: Budget::Token, owner: token }])).await
+        self.admit(Charge::from([Key { budget: Budget::Token, owner: token }])).await
     }
 
     /// Notes that a service accepted `token`.

@@ -50,7 +50,7 @@ impl Proxies {
 /// Some proxies add the port, or brackets without one.
 fn address(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
-    let bare = hop.strip_prefix('[').and_then(|hop| hop.strip_suffix(']')).unwrap_or(hop);
+    let bare = hop.strip_circumfix('[', ']').unwrap_or(hop);
     let address = bare.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip()));
     Some(address.ok()?.to_canonical())
 }

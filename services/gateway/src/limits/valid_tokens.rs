@@ -17,7 +17,7 @@ const KIND: &str = "valid_token";
 const MAX_TOKENS: usize = 100_000;
 const REDIS_TTL: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A Redis that has lost its data hears of a token in use again after this long.
-const ANNOUNCE_EVERY: Duration = Duration::from_secs(600);
+const ANNOUNCE_EVERY: Duration = Duration::from_mins(10);
 /// Only a source that is locked out waits for this. It turns a flood into a few lookups a second.
 const LOOKUP_PAUSE: Duration = Duration::from_millis(50);
 

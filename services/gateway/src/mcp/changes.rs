@@ -102,8 +102,7 @@ fn destination(from: &Address, to: &str) -> Result<Address, Error> {
     let old_extension = &from.path()[strip_extension(from.path()).unwrap_or_default().len()..];
     let extension = if strip_extension(to).is_some() { "" } else { old_extension };
     let folder = if to.contains('/') { String::new() } else { format!("{}/", from.folder()) };
-    let whole =
-        Some(format!("{folder}{to}{extension}")).filter(|_| !to.is_empty() && !to.ends_with('/'));
+    let whole = (!to.is_empty() && !to.ends_with('/')).then(|| format!("{folder}{to}{extension}"));
     let whole = whole.ok_or_else(|| Error::invalid_field("to", "must end with the new name"))?;
     whole.parse().map_err(|invalid| Error::invalid(format!("to: {invalid}")))
 }

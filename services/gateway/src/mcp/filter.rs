@@ -52,9 +52,7 @@ impl Narrowing {
                 "since" => filter.since.replace(value.into()),
                 "until" => filter.until.replace(value.into()),
                 "author" => filter.author.replace(value.into()),
-                _ => filter
-                    .fields
-                    .insert(key.strip_prefix("fields.").unwrap_or(key).into(), value.into()),
+                _ => filter.fields.insert(key.trim_prefix("fields.").into(), value.into()),
             };
             if earlier.is_some() {
                 let rule =

@@ -54,7 +54,7 @@ use crate::{
 };
 
 /// Fits the largest document with the escapes that real text needs.
-const WRITER_BODY: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::from_secs(120) };
+const WRITER_BODY: BodyLimit = BodyLimit { bytes: 32 << 20, deadline: Duration::from_mins(2) };
 const READER_BODY: BodyLimit =
     BodyLimit { bytes: LARGE_BODY_BYTES, deadline: Duration::from_secs(30) };
 const LARGE_BODY_BYTES: usize = 1 << 20;

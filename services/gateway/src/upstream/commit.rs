@@ -17,7 +17,7 @@ use prost::Message;
 use tonic::transport::Channel;
 
 /// Long enough to load the largest tenant on a cold replica, and then to restore all of it.
-pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_secs(300);
+pub(crate) const COMMIT_DEADLINE: Duration = Duration::from_mins(5);
 
 /// The two gRPC services that a commit replica serves.
 #[derive(Clone)]

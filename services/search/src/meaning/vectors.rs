@@ -23,7 +23,7 @@ use crate::model::SearchModel;
 
 /// While embed replicas change their model, questions come in both. The vectors of a model are
 /// dropped once none has come in it for this long.
-const UNUSED_MODEL_LIFETIME: Duration = Duration::from_secs(60);
+const UNUSED_MODEL_LIFETIME: Duration = Duration::from_mins(1);
 
 /// The vectors of each embedding model that is in use, with the time of its last use.
 #[derive(Default)]

@@ -54,7 +54,8 @@ impl Tenant {
 
     /// Plans transactions on one draft, and stores the result.
     fn batch(&mut self, writes: &[Write]) -> Vec<Result<Outcome>> {
-        let (mut draft, stored) = (Draft::new(&mut self.catalog, self.head), &self.stored);
+        let (mut draft, stored) =
+            (Draft::new(&mut self.catalog, self.head, u64::MAX), &self.stored);
         let mut fetch = |draft: &mut Draft<'_>, hashes: Vec<DocumentHash>| {
             draft.discard();
             hashes.iter().for_each(|hash| draft.texts.add(*hash, stored.texts[hash].clone()));
@@ -91,7 +92,7 @@ impl Tenant {
     }
 
     fn draft(&mut self) -> Draft<'_> {
-        Draft::new(&mut self.catalog, self.head)
+        Draft::new(&mut self.catalog, self.head, u64::MAX)
     }
 
     /// The current documents, from the stored log alone.

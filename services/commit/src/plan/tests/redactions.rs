@@ -82,10 +82,6 @@ fn only_versions_that_the_document_had_can_be_chosen() {
 #[test]
 fn a_secret_is_found_with_any_line_ends() {
     let secret = Secret::new("key\r\nvalue");
-    assert!(
-        ["a key\nvalue.", "key\r\nvalue", "key\rvalue"]
-            .iter()
-            .all(|text| secret.is_in(text.as_bytes()))
-    );
-    assert!(!secret.is_in(b"key value"));
+    assert!(["a key\nvalue.", "key\r\nvalue", "key\rvalue"].iter().all(|text| secret.is_in(text)));
+    assert!(!secret.is_in("key value"));
 }

@@ -36,14 +36,9 @@ pub(super) fn excerpt(
     let bytes = text.as_bytes();
     let is_after =
         |gap: u8| move |&at: &usize| at == 0 || at == bytes.len() || bytes[at - 1] == gap;
-    let from = [b'\n', b' ']
-        .iter()
-        .find_map(|&gap| (start..start + slack).find(is_after(gap)))
-        .unwrap_or(start);
-    let to = [b'\n', b' ']
-        .iter()
-        .find_map(|&gap| (end - slack..=end).rfind(is_after(gap)))
-        .unwrap_or(end);
+    let from =
+        b"\n ".iter().find_map(|&gap| (start..start + slack).find(is_after(gap))).unwrap_or(start);
+    let to = b"\n ".iter().find_map(|&gap| (end - slack..=end).rfind(is_after(gap))).unwrap_or(end);
 
     let first_char = block.chars.start + text[..from].chars().count();
     Piece {

@@ -135,8 +135,7 @@ impl Pattern {
         found: &mut Vec<Line>,
     ) -> Result<(), TooCostly> {
         for (number, whole) in (first..).zip(block.split_inclusive(|&byte| byte == b'\n')) {
-            let line =
-                whole.strip_suffix(b"\n").map_or(whole, |it| it.strip_suffix(b"\r").unwrap_or(it));
+            let line = whole.strip_suffix(b"\n").map_or(whole, |it| it.trim_suffix(b"\r"));
             let found_at = if line.len() <= self.safe_bytes {
                 self.regex.find(line).map(|found| found.start())
             } else {
