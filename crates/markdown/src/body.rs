@@ -5,14 +5,14 @@ use std::ops::Range;
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use crate::{
-    checkpoint::{Checkpoint, Counts, latest_place, may_open_markup, settled_opening},
+    checkpoint::{Checkpoint, Counts, latest_place, may_open_emphasis, may_open_markup},
     frontmatter::property,
     link::{LinkKind, Mention, Relation, Site, destination_path, is_url, wikilink_target},
     name::{one_line, section_name},
     outline::may_define,
     parser::{Events, events},
     position::{line_start, with_line_feeds},
-    summary::first_sentence,
+    summary::{SEARCHED_BYTES, first_sentence},
     tags::tags_in,
 };
 
@@ -159,6 +159,13 @@ impl Scanner<'_> {
                     self.is_in_settled_paragraph =
                         matches!(tag, Tag::Paragraph) && !rest.starts_with("import ");
                 }
+                // No event shows the target of a wikilink that has a label.
+                if let Tag::Link { link_type, .. } | Tag::Image { link_type, .. } = tag
+                    && matches!(link_type, LinkType::WikiLink { .. })
+                {
+                    let inside = self.text[range.clone()].trim_prefix('!').trim_prefix("[[");
+                    self.is_in_settled_paragraph &= !may_open_markup(inside);
+                }
                 let starts_line =
                     self.text[..range.start].ends_with('\n') && !rest.starts_with([' ', '\t']);
                 if is_outermost && starts_line && range.start <= latest {
@@ -167,17 +174,23 @@ impl Scanner<'_> {
                 self.depth += 1;
             }
             Event::End(_) => self.depth -= 1,
-            Event::Text(text) => self.is_in_settled_paragraph &= !may_open_markup(text),
+            Event::Text(text) if self.is_in_settled_paragraph => {
+                // Emphasis changes nothing that is looked for but the first sentence.
+                let is_in_sentence =
+                    self.plain.as_ref().is_some_and(|it| it.len() <= SEARCHED_BYTES);
+                let may_change_sentence =
+                    is_in_sentence && may_open_emphasis(self.text, range.clone());
+                self.is_in_settled_paragraph = !may_open_markup(text) && !may_change_sentence;
+            }
             Event::SoftBreak
                 if range.end == latest && self.depth == 1 && self.is_in_settled_paragraph =>
             {
-                let opening = self.plain.as_deref().map(settled_opening);
-                if opening != Some(None) {
-                    let plain = opening.flatten().map(|opening| format!("{opening}\n"));
-                    let checkpoint = self.checkpoint_at(latest);
-                    self.checkpoint =
-                        Some(Checkpoint { is_in_paragraph: true, plain, ..checkpoint });
-                }
+                let opening = |plain: &str| {
+                    format!("{}\n", &plain[..plain.ceil_char_boundary(SEARCHED_BYTES)])
+                };
+                let (plain, checkpoint) =
+                    (self.plain.as_deref().map(opening), self.checkpoint_at(latest));
+                self.checkpoint = Some(Checkpoint { is_in_paragraph: true, plain, ..checkpoint });
             }
             _ => {}
         }

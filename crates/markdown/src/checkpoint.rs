@@ -4,9 +4,11 @@
 //! closing a bracket. A checkpoint is the start of a line above which nothing can change any more. It has two
 //! whole lines below it, which settle whether its line starts a table.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Event, Tag};
 
-use crate::{body::Body, outline::may_define, parser::events, summary::SEARCHED_BYTES};
+use crate::{body::Body, outline::may_define, parser::events};
 
 /// The state of a scan at the start of a block, of an item of the outermost list, or of a paragraph's line.
 #[derive(Clone, Default)]
@@ -81,12 +83,10 @@ pub(crate) fn may_open_markup(literal: &str) -> bool {
     memchr::memchr3(b'[', b'`', b'<', literal.as_bytes()).is_some()
 }
 
-/// The part of a paragraph's `plain` text that decides its first sentence, unless later lines may turn some of
-/// it into emphasis.
-pub(crate) fn settled_opening(plain: &str) -> Option<&str> {
-    let opening = &plain[..plain.ceil_char_boundary(SEARCHED_BYTES)];
-    let mut underscores = opening.match_indices('_');
-    let may_open = opening.contains(['*', '~'])
-        || underscores.any(|(at, _)| !opening[..at].ends_with(char::is_alphanumeric));
-    (!may_open).then_some(opening)
+/// Whether the `literal` part of `text` may become the start of emphasis through later lines.
+pub(crate) fn may_open_emphasis(text: &str, literal: Range<usize>) -> bool {
+    let mut underscores =
+        text[literal.clone()].match_indices('_').map(|(at, _)| literal.start + at);
+    text[literal.clone()].contains(['*', '~'])
+        || underscores.any(|at| !text[..at].ends_with(char::is_alphanumeric))
 }

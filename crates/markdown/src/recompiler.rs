@@ -51,80 +51,17 @@ mod tests {
 
     use super::*;
 
+    #[rustfmt::skip]
     const PIECES: &[&str] = &[
-        "\n",
-        "\n",
-        "\n",
-        "\n",
-        "\n\n",
-        "\r\n",
-        "\r",
-        "word",
-        "word\n",
-        "More words. ",
-        "More words. And\n",
-        " ",
-        "  ",
-        "    ",
-        "\t",
-        "- ",
-        "\n- item",
-        "\n- item",
-        "* ",
-        "1. ",
-        "2. ",
-        "> ",
-        "# ",
-        "## Head\n",
-        "===\n",
-        "---\n",
-        "```\n",
-        "~~~",
-        "`",
-        "`code`",
-        "*",
-        "**",
-        "_",
-        "a_b",
-        "~~",
-        "[",
-        "]",
-        "](",
-        ")",
-        "[[",
-        "]]",
-        "[[note]]",
-        "[a](b.md)",
-        "![",
-        "[a]",
-        "[a]: c.md",
-        "[^n]",
-        "[^n]: ",
-        "<",
-        ">",
-        "<div>\n",
-        "<!--",
-        "-->",
-        "<br>",
-        "<a b=\"",
-        "\"",
-        "\\",
-        "&lt;",
-        "| a | b |\n",
-        "a | b\n",
-        "|-|-|\n",
-        "#tag",
-        " #other ",
-        "{:#tag}",
-        "{ #tag }",
-        "import ",
-        "from 'x';",
-        "key:: value\n",
-        "description: d\n",
-        "%%",
-        "[ ] ",
-        "é",
-        "!",
+        "\n", "\n", "\n", "\n", "\n\n", "\r\n", "\r", "word", "word\n", "More words. ",
+        "More words. And\n", " ", "  ", "    ", "\t", "- ", "\n- item", "\n- item", "* ", "1. ",
+        "2. ", "> ", "# ", "## Head\n", "===\n", "---\n", "```\n", "~~~", "`", "`code`", "*",
+        "**", "_", "a_b", "~~", "[", "]", "](", ")", "[[", "]]", "[[note]]", "[a](b.md)", "![",
+        "[a]", "[a]: c.md", "[^n]", "[^n]: ", "<", ">", "<div>\n", "<!--", "-->", "<br>",
+        "<a b=\"", "\"", "\\", "&lt;", "| a | b |\n", "a | b\n", "|-|-|\n", "#tag", " #other ",
+        "{:#tag}", "{ #tag }", "import ", "from 'x';", "key:: value\n", "description: d\n", "%%",
+        "[ ] ", "é", "!", "`a`_b", "e_", "[[a`b|c]]", "[[a<b c=\"|d]]", "[[a*b|c]]", "[a](b`c)",
+        "|", "\">",
     ];
 
     #[test]
@@ -151,6 +88,19 @@ mod tests {
                     "{text:?}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn an_append_can_close_what_no_event_showed_as_open() {
+        for (opening, closing) in [("`a`_b", "e_"), ("[[x]]_b", "e_"), ("[[it`s|label]]", "`z`")] {
+            let (mut recompiler, first) = (Recompiler::default(), format!("{opening}\nc\nd\n"));
+            recompiler.compile("a.md", &first.as_str().into());
+            let text = format!("{first}{closing}\n");
+            assert_eq!(
+                recompiler.compile("a.md", &text.as_str().into()).1,
+                Compiled::new("a.md", &text)
+            );
         }
     }
 

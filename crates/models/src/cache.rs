@@ -19,7 +19,6 @@ use crate::{events::CommitEvent, model::Model, state::State};
 const MIN_WEIGHT: u64 = 8 << 10;
 /// An eviction may free this part of the budget beyond what it must.
 const EXTRA_EVICTED_PART: u64 = 64;
-const PAUSE_AFTER_OUTGROWING: Duration = Duration::from_secs(10);
 
 /// Which model of which tenant.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -133,13 +132,12 @@ impl<M: Model> TenantCache<M> {
         self.table.lock().weight.saturating_add(weight) <= self.budget
     }
 
-    /// Notes that the model of `key` outgrew the budget while it was loaded, and has been emptied. It is
-    /// refused for a while, since each try pushes other tenants out.
-    pub(crate) fn note_outgrown(&self, key: &Key) {
+    /// Notes that the model of `key` has been emptied, and refuses to load it for the time `pause`.
+    pub(crate) fn note_emptied(&self, key: &Key, pause: Duration) {
         let mut table = self.table.lock();
         table.charge(key, MIN_WEIGHT);
         let cached = table.entry(key);
-        (cached.position, cached.refused_until) = (None, Instant::now() + PAUSE_AFTER_OUTGROWING);
+        (cached.position, cached.refused_until) = (None, Instant::now() + pause);
     }
 
     /// Charges `key` at least `weight`, evicting idle models to make room, or refuses.

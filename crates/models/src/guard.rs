@@ -1,6 +1,9 @@
 //! The write lock on one model.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use commonplace_runtime::metrics::METRICS;
 use commonplace_store::{LogPosition, PgConnection, PgPool, Size};
@@ -16,6 +19,8 @@ use crate::{
 
 /// A catch-up over more text than this is a large load, of which only a few run at once.
 const LARGE_LOAD_BYTES: u64 = 8 << 20;
+/// A model that outgrew the budget while loading is refused this long, since each try pushes other tenants out.
+const PAUSE_AFTER_OUTGROWING: Duration = Duration::from_secs(10);
 
 /// What all of a process's models are loaded with.
 pub(crate) struct Resources<M> {
@@ -46,6 +51,16 @@ impl<M: Model> ModelGuard<M> {
     pub fn finish_change(&mut self, position: LogPosition) {
         self.state.position = Some(position);
         self.resources.cache.record(&self.key, self.state.model.heap_bytes(), position);
+    }
+
+    /// Like [`Self::finish_change`], after changes that may have been undone. Undoing frees no table, so a
+    /// model that is left over the budget is emptied, and loaded afresh when it is next needed.
+    pub fn finish_attempt(&mut self, position: LogPosition) {
+        if self.state.model.heap_bytes() <= self.budget() {
+            return self.finish_change(position);
+        }
+        self.state.clear();
+        self.resources.cache.note_emptied(&self.key, Duration::ZERO);
     }
 
     /// The most memory that a model may take.
@@ -83,7 +98,7 @@ impl<M: Model> ModelGuard<M> {
             .and_then(|it| if bytes > cache.budget { reserve(bytes).map(|()| it) } else { Ok(it) });
         if has_outgrown {
             self.state.clear();
-            cache.note_outgrown(key);
+            cache.note_emptied(key, PAUSE_AFTER_OUTGROWING);
         }
         let position = position?;
         self.finish_change(position);

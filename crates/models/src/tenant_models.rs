@@ -73,6 +73,11 @@ impl<M: Model> TenantModels<M> {
         }
     }
 
+    /// The most memory that all models together may take.
+    pub fn budget(&self) -> u64 {
+        self.resources.cache.budget
+    }
+
     /// Whether a read would have to wait long for the tenant to be loaded here.
     pub fn is_cold(&self, head: &Head) -> bool {
         let held = || self.resources.cache.size_held(&Key::present(head.tenant.clone()));

@@ -81,8 +81,9 @@ impl Staging {
         since: RevisionId,
     ) -> Result<()> {
         const FOLLOWS: &str = "
-            SELECT EXISTS (SELECT FROM tenants WHERE name = $1 AND revision = $3)
-                OR EXISTS (SELECT FROM revisions WHERE tenant = $1 AND seq = $2 + 1 AND parent = $3)";
+            SELECT redaction FROM tenants WHERE name = $1 AND (
+                revision = $3 OR EXISTS (SELECT FROM revisions WHERE tenant = $1 AND seq = $2 + 1 AND parent = $3)
+            )";
         const UNUSED: &str = "
             SELECT unnest($3::bytea[])
             INTERSECT SELECT unnest(hashes) FROM staged_texts WHERE tenant = $1 AND import = $2
@@ -92,12 +93,15 @@ impl Staging {
         }
         let (tenant, mut transaction) = (self.tenant.as_str(), begin(pool).await?);
         let is_locked = lock_head(&mut transaction, &self.tenant, IdleLimit::Long).await?;
-        let follows =
-            sqlx::query_scalar(FOLLOWS).bind(tenant).bind(since.seq()).bind(since.as_bytes());
-        let follows: bool =
-            follows.fetch_one(&mut *transaction).within("postgres follows", QUICK_TIMEOUT).await?;
-        // After a prune, a restore or a deletion, the later changes are not all that may have used a text.
-        if !(is_locked && follows) {
+        let head = sqlx::query(FOLLOWS).bind(tenant).bind(since.seq()).bind(since.as_bytes());
+        let head = head
+            .fetch_optional(&mut *transaction)
+            .within("postgres follows", QUICK_TIMEOUT)
+            .await?;
+        // After a prune, a redaction, a restore or a deletion, the later changes do not show what is needed.
+        let has_only_grown = head
+            .is_some_and(|it| it.revision("redaction").is_none_or(|it| it.seq() <= since.seq()));
+        if !(is_locked && has_only_grown) {
             rollback(transaction).await;
             return self.clean_up(pool).await;
         }

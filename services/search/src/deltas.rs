@@ -6,14 +6,14 @@
 use std::sync::Arc;
 
 use commonplace_catalog::{Catalog, Change};
-use commonplace_models::{Rewind, TenantModels};
+use commonplace_models::{Model, Rewind, TenantModels};
 use commonplace_proto::{convert::revision_field, v1::GetManifestResponse};
 use commonplace_runtime::{
     BatchWork, Batcher, Cost, PerKey, Turns, cores, grpc::ResponseBudget, offload,
 };
 use commonplace_store::{Head, PgPool};
 use commonplace_types::{
-    Result, RevisionId, TenantName,
+    Error, Result, RevisionId, TenantName,
     table::{COLUMNS, write_header},
 };
 use foldhash::HashMap;
@@ -105,6 +105,11 @@ impl BatchWork for TenantDeltas {
         let Some(newest) = newest else { return Ok(Vec::new()) };
         let (tenant, view) = (&newest.tenant, deltas.models.present(newest).await?);
         let copied_bytes = if view.spare.exists() { 0 } else { view.catalog.index_bytes() };
+        if view.heap_bytes() + copied_bytes as u64 > deltas.models.budget() {
+            let message =
+                "the tenant leaves no memory to compare revisions: read the whole manifest";
+            return Err(Error::too_large(message).in_field("since"));
+        }
         deltas.models.reserve(tenant, &view, copied_bytes as u64)?;
         let mut spare = offload(Cost::text(copied_bytes), || view.spare.borrow(&view.catalog));
         let (present, now) = (view.revision(), view.time());

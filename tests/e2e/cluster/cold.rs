@@ -32,7 +32,12 @@ async fn a_new_replica_holds_the_large_tenants_of_its_peers_before_it_serves() {
     small.write("b/a.md", "wheel").await;
     assert_eq!(small.hits("wheel").await, ["a"]);
     for replica in cluster.replicas(Service::Search) {
-        replica.restart().await;
+        // It does not wait for a peer that is slow to answer.
+        eventually("it has heard from its peer", async || {
+            replica.restart().await;
+            loads(replica, "start").await > 0.0
+        })
+        .await;
         assert_eq!(loads(replica, "start").await, 1.0);
         replica
             .search_client(&tenant.token)

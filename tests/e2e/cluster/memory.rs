@@ -1,4 +1,6 @@
-use commonplace_harness::{Client, Cluster, Replica, Service, create, eventually, eventually_some};
+use commonplace_harness::{
+    Client, Cluster, Replica, Service, change, create, eventually, eventually_some,
+};
 use commonplace_proto::v1::{
     GetConceptsRequest, GetSnapshotRequest, ListDocumentsRequest, ReadDocumentRequest,
 };
@@ -65,7 +67,19 @@ async fn a_write_that_would_make_a_tenant_too_large_to_load_is_refused() {
         Some(tenant.transact([create("b/links.md", &links)]).await).filter(|it| it.status != 503)
     });
     assert!(write.await.expect(413).text().contains("--memory-budget"));
-    tenant.write("b/a.md", "kiln").await;
+    tenant.write("b/a.md", &" ".repeat(100_000)).await;
+
+    // This one is shorter than what it replaces.
+    let replace = json!({"content": links, "replaces": tenant.hash("b/a.md").await});
+    tenant.transact([change("write", "b/a.md", replace)]).await.expect(413);
+
+    let files: String = (0..10_000)
+        .map(|it| {
+            format!("{}\n", json!({"bundle": "b", "path": format!("{it}.md"), "content": "x"}))
+        })
+        .collect();
+    tenant.post("/v1/import", json!(null)).body(files + "{\"commit\":true}\n").await.expect(413);
+    tenant.write("b/b.md", "[[kiln]] fits").await;
 }
 
 #[tokio::test]

@@ -275,6 +275,22 @@ async fn verify_notices_a_damaged_delta_and_no_read_gives_another_text_for_a_bro
 }
 
 #[tokio::test]
+async fn a_redaction_erases_a_delta_that_has_lost_its_base() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let secret = format!("the secret of {}", tenant.tenant);
+    tenant.write("b/log.md", &noise(&mut StdRng::seed_from_u64(1), 200)).await;
+    append(&tenant, "b/log.md", &secret).await.ok();
+    tenant.write("b/log.md", "Mended.").await;
+    let damage =
+        sqlx::query("DELETE FROM stored_texts WHERE tenant = $1 AND octet_length(content) > 8000");
+    damage.bind(&tenant.tenant).execute(&cluster.sql()).await.unwrap();
+    assert_eq!(tables_holding(cluster, &secret).await, ["stored_texts"]);
+    tenant.post("/v1/redact", json!({"containing": secret})).await.ok();
+    assert_eq!(tables_holding(cluster, &secret).await, [""; 0]);
+}
+
+#[tokio::test]
 async fn a_delta_is_not_stored_on_a_base_that_was_pruned_since_it_was_read() {
     let cluster = Cluster::builder().start().await;
     let (tenant, sql) = (cluster.tenant().await, cluster.sql());

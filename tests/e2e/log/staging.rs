@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use commonplace_harness::{Client, Cluster};
 use commonplace_store::staging::{Staging, clean_up_abandoned};
 use commonplace_types::{DocumentHash, RevisionId};
+use serde_json::json;
 
 use super::tables_holding;
 
@@ -68,4 +69,20 @@ async fn a_failed_import_into_a_new_name_leaves_no_text_and_no_tenant() {
     let (staging, new) = stage(cluster, &name, "kiln").await;
     staging.release_unused(&cluster.sql(), &new, RevisionId::ABSENT).await.unwrap();
     assert_eq!(tables_holding(cluster, &name).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_failed_import_does_not_leave_a_text_that_was_redacted_while_it_ran() {
+    let cluster = Cluster::shared().await;
+    let tenant = cluster.tenant().await;
+    let secret = format!("the secret of {}", tenant.tenant);
+    tenant.write("b/a.md", "one").await;
+    let since = head(&tenant).await;
+    for text in [&secret, "mended"] {
+        tenant.write("b/a.md", text).await;
+    }
+    tenant.post("/v1/redact", json!({"containing": secret})).await.ok();
+    let (staging, new) = stage(cluster, &tenant.tenant, &secret).await;
+    staging.release_unused(&cluster.sql(), &new, since).await.unwrap();
+    assert_eq!(tables_holding(cluster, &secret).await, [""; 0]);
 }

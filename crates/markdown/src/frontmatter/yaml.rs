@@ -12,9 +12,9 @@ use super::{
 };
 use crate::{link::Quoting, position::lines};
 
-/// Stands for a `#` that YAML would take for a comment. It has the same length, so no position
-/// moves.
-const HIDDEN_HASH: &str = "\u{7f}";
+/// Stands for a `#` that YAML would take for a comment. Unicode keeps this character out of any text, yet YAML
+/// allows it. The parser counts characters, so no position moves.
+const HIDDEN_HASH: &str = "\u{fdd0}";
 
 /// Adds the entries at `range`, and tells whether they are valid YAML. If not, it adds nothing.
 ///

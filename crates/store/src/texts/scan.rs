@@ -9,6 +9,7 @@ use futures_util::TryStreamExt;
 use sqlx::{PgConnection, Row};
 
 use super::delta;
+use crate::row::first_hash;
 
 /// Each whole text that is a base, followed by the deltas from it, depth first.
 const TREES: &str = "
@@ -44,7 +45,11 @@ pub async fn find<T>(
     tenant: &TenantName,
     test: impl Fn(DocumentHash, &[u8], Option<Base<'_, T>>) -> (bool, T),
 ) -> Result<BTreeSet<DocumentHash>> {
-    let mut found = BTreeSet::new();
+    // A delta that no tree reaches has lost its base, so each counts as found until it is tested.
+    let deltas =
+        sqlx::query("SELECT hash FROM stored_texts WHERE tenant = $1 AND base IS NOT NULL");
+    let deltas = deltas.bind(tenant.as_str()).map(first_hash).fetch(&mut *connection);
+    let mut found: BTreeSet<_> = deltas.try_collect().await.map_err(classify)?;
     for sql in [WHOLE_TEXTS, TREES] {
         let mut rows = sqlx::query(sql).bind(tenant.as_str()).fetch(&mut *connection);
         let mut walk = Walk { text: Vec::new(), steps: Vec::new() };
@@ -55,6 +60,8 @@ pub async fn find<T>(
             let depth = row.get::<i32, _>("depth") as usize;
             if offload(cost, || walk.visit(depth, content, |text, base| test(hash, text, base))) {
                 found.insert(hash);
+            } else {
+                found.remove(&hash);
             }
         }
     }

@@ -60,6 +60,8 @@ pub(crate) struct Draft<'a> {
     open: OpenRevision,
     /// The memory that the catalog may grow to.
     budget: u64,
+    /// What it needed as of the last sealed revision.
+    memory: u64,
 }
 
 /// The revision being planned.
@@ -80,7 +82,7 @@ struct OpenRevision {
 impl<'a> Draft<'a> {
     pub(crate) fn new(catalog: &'a mut Catalog, head: LogPosition, budget: u64) -> Self {
         let (rows, undo, texts, open) = Default::default();
-        Self { catalog, head, rows, undo, texts, open, budget }
+        Self { memory: memory_to_load(catalog), catalog, head, rows, undo, texts, open, budget }
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
@@ -182,12 +184,11 @@ impl<'a> Draft<'a> {
         for change in &changes {
             options.principal.require_bundle(change.address.bundle())?;
         }
-        limits::tenant(self.size())?;
+        limits::tenant(size_of_documents(self.catalog))?;
         // A tenant that outgrew the budget could not be loaded again, not even to delete from it.
-        if self.size().beyond(self.head.size) != Size::default() {
-            let needed = Catalog::estimate(self.size()).max(self.catalog.heap_bytes() as u64);
-            limits::memory(needed, self.budget)?;
-        }
+        let memory = memory_to_load(self.catalog);
+        limits::memory(memory, self.budget.max(self.memory))?;
+        self.memory = memory;
 
         // A write that waited may have an older clock reading than the one before it.
         let created = options.now.max(self.head.committed);
@@ -237,12 +238,8 @@ impl<'a> Draft<'a> {
             changes,
         });
         let redaction = if self.open.is_redaction { Some(id) } else { self.head.redaction };
-        let size = self.size();
+        let size = size_of_documents(self.catalog);
         self.head = LogPosition { revision: id, committed: created, redaction, size, ..self.head };
-    }
-
-    fn size(&self) -> Size {
-        Size { documents: self.catalog.len() as u64, bytes: self.catalog.bytes() }
     }
 
     /// Takes back the open revision.
@@ -289,4 +286,13 @@ impl<'a> Draft<'a> {
     fn lists(&self, bundle: &str) -> bool {
         self.catalog.find_bundle(bundle) == Some(bundle)
     }
+}
+
+fn size_of_documents(catalog: &Catalog) -> Size {
+    Size { documents: catalog.len() as u64, bytes: catalog.bytes() }
+}
+
+/// A load is charged its estimate first, and then what it really holds.
+fn memory_to_load(catalog: &Catalog) -> u64 {
+    Catalog::estimate(size_of_documents(catalog)).max(catalog.heap_bytes() as u64)
 }

@@ -146,7 +146,7 @@ impl Writer {
             draft.rows.try_append(connection, tenant, base.revision, draft.head).await
         };
         let position = self.conclude(draft, base, matches!(was_at_head, Ok(true)));
-        guard.finish_change(position);
+        guard.finish_attempt(position);
         Ok(was_at_head?.then_some(answers))
     }
 
@@ -177,7 +177,7 @@ impl Writer {
         let planner = Planner { tenant, draft: &mut draft, connection: &mut transaction, memory };
         let answers = planner.plan_all(writes, &stored).await;
         if answers.iter().all(Result::is_err) {
-            guard.finish_change(base);
+            guard.finish_attempt(base);
             store::rollback(transaction).await;
             return Ok(answers);
         }
@@ -189,7 +189,7 @@ impl Writer {
         let committed = commit.await;
         let cost = writes.iter().map(Write::cost).sum();
         let position = offload(cost, || self.conclude(draft, base, committed.is_ok()));
-        guard.finish_change(position);
+        guard.finish_attempt(position);
         committed.map(|()| answers)
     }
 

@@ -84,30 +84,16 @@ pub(super) fn diagnostic(diagnostic: v1::Diagnostic) -> api::Diagnostic {
 }
 
 pub(super) fn revision(entry: v1::Revision) -> api::Revision {
-    let v1::Revision {
-        revision,
-        parent,
-        snapshot,
-        created,
-        concepts,
-        bundles,
-        more_bundles,
-        author,
-        message,
-        ..
-    } = entry;
-    let created = timestamp(created).unwrap_or_default();
-    let more_bundles = (more_bundles > 0).then_some(more_bundles);
     api::Revision {
-        revision,
-        parent,
-        snapshot,
-        created,
-        concepts,
-        bundles,
-        more_bundles,
-        author,
-        message,
+        revision: entry.revision,
+        parent: entry.parent,
+        snapshot: entry.snapshot,
+        created: timestamp(entry.created).unwrap_or_default(),
+        concepts: entry.concepts,
+        bundles: entry.bundles,
+        more_bundles: (entry.more_bundles > 0).then_some(entry.more_bundles),
+        author: entry.author,
+        message: entry.message,
     }
 }
 
