@@ -4,13 +4,20 @@ use commonplace_runtime::{Cost, metrics::METRICS, offload, traced};
 use commonplace_store::{LogPosition, PgConnection, load};
 use commonplace_types::{Error, Result, RevisionId, TenantName};
 use jiff::Timestamp;
+use rayon::ThreadPool;
 
 use crate::{
     model::{Model, prepare_updates},
     state::State,
 };
 
-type Reserve<'a> = dyn FnMut(u64) -> Result<()> + Send + 'a;
+/// What a load may take.
+pub(crate) struct Allowance<'a> {
+    /// A long load tells this what the model holds after each part, since its size gave only an estimate.
+    pub(crate) reserve: &'a mut (dyn FnMut(u64) -> Result<()> + Send),
+    /// The threads that a long load runs on, if not on all cores.
+    pub(crate) threads: Option<&'a ThreadPool>,
+}
 
 /// Loads a model of the head as `connection` sees it, outside any cache.
 pub async fn load_uncached<M: Model>(
@@ -18,22 +25,21 @@ pub async fn load_uncached<M: Model>(
     tenant: &TenantName,
 ) -> Result<(M, LogPosition)> {
     let mut state = State::default();
-    let position = advance(&mut state, connection, tenant, &mut |_| Ok(())).await?;
+    let allowance = &mut Allowance { reserve: &mut |_| Ok(()), threads: None };
+    let position = advance(&mut state, connection, tenant, allowance).await?;
     Ok((state.model, position))
 }
 
 /// Changes the model to be of the head, and gives that position for the caller to record. It fetches
 /// what changed if the log still passes through the model's revision, and everything otherwise.
-///
-/// A long load tells `reserve` what the model holds after each part, since its size gave only an estimate.
 pub(crate) async fn advance<M: Model>(
     state: &mut State<M>,
     connection: &mut PgConnection,
     tenant: &TenantName,
-    reserve: &mut Reserve<'_>,
+    allowance: &mut Allowance<'_>,
 ) -> Result<LogPosition> {
     if let Some(held) = state.position.filter(|held| held.size.documents > 0) {
-        let changes = apply_documents(state, connection, tenant, Some(held.revision), reserve);
+        let changes = apply_documents(state, connection, tenant, Some(held.revision), allowance);
         if let Some(head) = traced("postgres catch up", changes).await? {
             if head.revision != held.revision {
                 let lag = Timestamp::now().duration_since(head.committed);
@@ -43,8 +49,8 @@ pub(crate) async fn advance<M: Model>(
         }
     }
     state.clear();
-    let head =
-        traced("postgres load", apply_documents(state, connection, tenant, None, reserve)).await?;
+    let head = traced("postgres load", apply_documents(state, connection, tenant, None, allowance))
+        .await?;
     Ok(head.unwrap_or(LogPosition::ABSENT))
 }
 
@@ -55,7 +61,7 @@ async fn apply_documents<M: Model>(
     connection: &mut PgConnection,
     tenant: &TenantName,
     since: Option<RevisionId>,
-    reserve: &mut Reserve<'_>,
+    allowance: &mut Allowance<'_>,
 ) -> Result<Option<LogPosition>> {
     let mut documents = load::current(connection, tenant, since);
     let (mut head, mut prepared, mut cost) = (None, Vec::new(), Cost::default());
@@ -73,8 +79,12 @@ async fn apply_documents<M: Model>(
         } else {
             // Applying takes one core, so the others prepare the next chunk meanwhile.
             let model = state.begin_change();
-            let ((), next) = offload(cost, || rayon::join(|| model.apply(prepared), prepare));
-            reserve(model.heap_bytes())?;
+            let both = || rayon::join(|| model.apply(prepared), prepare);
+            let ((), next) = offload(cost, || match allowance.threads {
+                Some(threads) => threads.install(both),
+                None => both(),
+            });
+            (allowance.reserve)(model.heap_bytes())?;
             next?
         };
         cost = chunk.cost;

@@ -8,11 +8,12 @@ use std::{
 use commonplace_runtime::metrics::METRICS;
 use commonplace_store::{LogPosition, PgConnection, PgPool, Size};
 use commonplace_types::Result;
+use rayon::ThreadPool;
 use tokio::sync::{OwnedRwLockWriteGuard, Semaphore};
 
 use crate::{
     cache::{Key, TenantCache},
-    follow::advance,
+    follow::{Allowance, advance},
     model::Model,
     state::State,
 };
@@ -34,6 +35,8 @@ pub struct ModelGuard<M: Model> {
     pub(crate) resources: Arc<Resources<M>>,
     pub(crate) key: Key,
     pub(crate) state: OwnedRwLockWriteGuard<State<M>>,
+    /// The threads that its loads run on, if not on all cores.
+    pub(crate) threads: Option<Arc<ThreadPool>>,
 }
 
 impl<M: Model> ModelGuard<M> {
@@ -91,7 +94,8 @@ impl<M: Model> ModelGuard<M> {
         let began = Instant::now();
         let (cache, key, mut has_outgrown) = (&self.resources.cache, &self.key, false);
         let mut reserve = |bytes| cache.reserve(key, bytes).inspect_err(|_| has_outgrown = true);
-        let position = advance(&mut self.state, connection, &key.tenant, &mut reserve).await;
+        let allowance = &mut Allowance { reserve: &mut reserve, threads: self.threads.as_deref() };
+        let position = advance(&mut self.state, connection, &key.tenant, allowance).await;
         // What is already in memory is kept unless it could never fit. Idle tenants make room for it.
         let bytes = self.state.model.heap_bytes();
         let position = position

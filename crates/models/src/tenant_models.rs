@@ -99,7 +99,12 @@ impl<M: Model> TenantModels<M> {
 
     pub(crate) async fn lock_state(&self, key: &Key, shared: &SharedState<M>) -> ModelGuard<M> {
         let state = Arc::clone(shared).write_owned().await;
-        ModelGuard { resources: Arc::clone(&self.resources), key: key.clone(), state }
+        ModelGuard {
+            resources: Arc::clone(&self.resources),
+            key: key.clone(),
+            state,
+            threads: None,
+        }
     }
 
     /// Catches up with each commit that `events` tell of, ahead of the next read.

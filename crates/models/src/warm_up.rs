@@ -2,20 +2,24 @@
 
 use std::{sync::Arc, time::Duration};
 
-use commonplace_runtime::log_cause;
+use commonplace_runtime::{cores, log_cause};
 use commonplace_store::Size;
 use commonplace_types::TenantName;
+use rayon::ThreadPoolBuilder;
 use tokio::time::timeout;
 
 use crate::{events::Events, model::Model, tenant_models::TenantModels};
 
 const MAX_TENANTS_NAMED: usize = 1000;
 /// A replica serves after this long, whatever it has yet to load.
-const TIME_LIMIT: Duration = Duration::from_mins(1);
+const TIME_LIMIT: Duration = Duration::from_mins(2);
 
 impl<M: Model> TenantModels<M> {
     /// Loads the large tenants that other replicas hold, as far as they fit.
     pub async fn warm_up(&self, events: &Events) {
+        // No read waits for this, while replicas on the same machine may be serving.
+        let threads =
+            ThreadPoolBuilder::new().num_threads(cores().div_ceil(2)).build().ok().map(Arc::new);
         let load_all = async {
             let lists: Vec<Vec<(TenantName, Size)>> = events.ask_replicas().await;
             // Every replica's most recently read tenant comes before any replica's second.
@@ -27,6 +31,7 @@ impl<M: Model> TenantModels<M> {
                     continue;
                 }
                 let mut guard = self.lock(&tenant).await;
+                guard.threads.clone_from(&threads);
                 if guard.position().is_none() {
                     let _ = guard.catch_up(size, "start").await.inspect_err(log_cause);
                 }

@@ -85,7 +85,7 @@ pub async fn comings_and_goings_after(
              SELECT address FROM changes WHERE tenant = $1 AND seq = $2
              UNION SELECT address FROM later WHERE origin IS NOT NULL
          )
-         SELECT * FROM later WHERE address IN (SELECT address FROM followed)",
+         SELECT * FROM later WHERE (address IN (SELECT address FROM followed)) IS TRUE",
     );
     let rows = rows.bind(tenant.as_str()).bind(revision.seq()).fetch_all(connection);
     rows.within("postgres moves", BULK_TIMEOUT).await?.iter().map(logged_change).collect()

@@ -48,10 +48,12 @@ const ALL: &str =
     head_with!("SELECT address, hash, updated, author FROM documents WHERE tenant = $1");
 
 /// Only the latest version of what changed, so that no text that was redacted since is needed.
+///
+/// `DISTINCT ON` sorts. A plain `DISTINCT` would set up a hash table for a third of the log, at every call.
 const CHANGED: &str = head_with!(
     "SELECT changed.address, hash, updated, author
      FROM (
-         SELECT DISTINCT address FROM changes WHERE tenant = $1 AND seq > $2 AND head.follows
+         SELECT DISTINCT ON (address) address FROM changes WHERE tenant = $1 AND seq > $2 AND head.follows
      ) changed
      LEFT JOIN LATERAL (
          SELECT hash, updated, author FROM documents WHERE tenant = $1 AND address = changed.address LIMIT 1

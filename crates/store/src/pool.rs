@@ -19,7 +19,8 @@ pub const SESSION: &[(&str, &str)] = &[
     // small from scanning it after an import, and save planning each call anew.
     //
     // Such a plan may still take `tenant = $1 AND key = ANY ($2)` to mean a scan of all the tenant's rows.
-    // So rows are found one at a time, in a subquery, and changed by their `ctid`.
+    // So rows are found one at a time, in a subquery, and changed by their `ctid`. It may also compare every
+    // pair of rows for an `IN (SELECT …)`, so a long list is tested with `IS TRUE`, which gets a hash table.
     ("plan_cache_mode", "force_generic_plan"),
     ("enable_seqscan", "off"),
     ("enable_bitmapscan", "off"),

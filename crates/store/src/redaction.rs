@@ -59,7 +59,7 @@ pub async fn shown_in_history(
     const SHOWN: &str = concat!(
         "SELECT DISTINCT address, hash FROM ",
         shown_past_versions!(),
-        " WHERE hash IN (SELECT unnest($2::bytea[]))"
+        " WHERE (hash IN (SELECT unnest($2::bytea[]))) IS TRUE"
     );
     let rows = sqlx::query(SHOWN).bind(tenant.as_str()).bind(row::hashes(hashes));
     let rows = rows.fetch_all(connection).within("postgres shown in history", BULK_TIMEOUT).await?;
