@@ -239,7 +239,7 @@ impl<M: Model> Table<M> {
         idle.sort_unstable_by_key(|&(last_read, ..)| last_read);
         let mut evicted = Vec::new();
         for (_, freed, key) in idle {
-            // Small models go a little further than is needed, or each new one would sort them all again.
+            // Evicting a few more small models than needed saves sorting them all again for the next load.
             if weight <= limit && weight - freed < limit - limit / EXTRA_EVICTED_PART {
                 break;
             }

@@ -62,8 +62,13 @@ impl<M: Model> ModelGuard<M> {
         if self.state.model.heap_bytes() <= self.budget() {
             return self.finish_change(position);
         }
+        self.unload(Duration::ZERO);
+    }
+
+    /// Frees the model, and refuses to load it again for the time `pause`.
+    fn unload(&mut self, pause: Duration) {
         self.state.clear();
-        self.resources.cache.note_emptied(&self.key, Duration::ZERO);
+        self.resources.cache.note_emptied(&self.key, pause);
     }
 
     /// The most memory that a model may take.
@@ -96,13 +101,13 @@ impl<M: Model> ModelGuard<M> {
         let mut reserve = |bytes| cache.reserve(key, bytes).inspect_err(|_| has_outgrown = true);
         let allowance = &mut Allowance { reserve: &mut reserve, threads: self.threads.as_deref() };
         let position = advance(&mut self.state, connection, &key.tenant, allowance).await;
-        // What is already in memory is kept unless it could never fit. Idle tenants make room for it.
+        // A finished load is refused only if it is larger than the whole budget. Otherwise it is kept, and
+        // idle tenants are evicted for it.
         let bytes = self.state.model.heap_bytes();
         let position = position
             .and_then(|it| if bytes > cache.budget { reserve(bytes).map(|()| it) } else { Ok(it) });
         if has_outgrown {
-            self.state.clear();
-            cache.note_emptied(key, PAUSE_AFTER_OUTGROWING);
+            self.unload(PAUSE_AFTER_OUTGROWING);
         }
         let position = position?;
         self.finish_change(position);

@@ -17,15 +17,21 @@ const TIME_LIMIT: Duration = Duration::from_mins(2);
 impl<M: Model> TenantModels<M> {
     /// Loads the large tenants that other replicas hold, as far as they fit.
     pub async fn warm_up(&self, events: &Events) {
-        // No read waits for this, while replicas on the same machine may be serving.
-        let threads =
-            ThreadPoolBuilder::new().num_threads(cores().div_ceil(2)).build().ok().map(Arc::new);
         let load_all = async {
             let lists: Vec<Vec<(TenantName, Size)>> = events.ask_replicas().await;
             // Every replica's most recently read tenant comes before any replica's second.
             let mut ranked: Vec<_> =
                 lists.into_iter().flat_map(|it| it.into_iter().enumerate()).collect();
             ranked.sort_by_key(|&(rank, _)| rank);
+            if ranked.is_empty() {
+                return;
+            }
+            // Half of the cores are left to any replica on the same machine, since no read waits for this load.
+            let threads = ThreadPoolBuilder::new()
+                .num_threads(cores().div_ceil(2))
+                .build()
+                .ok()
+                .map(Arc::new);
             for (_, (tenant, size)) in ranked {
                 if !self.resources.cache.has_room(M::estimate(size)) {
                     continue;

@@ -29,7 +29,7 @@ use tonic::service::Routes;
 
 use crate::{
     admin::Admin,
-    read::{Listings, PageReader, Watchers},
+    read::{Listings, ReadResources, Watchers},
     service::CommitApi,
     write::Writers,
 };
@@ -63,32 +63,19 @@ pub async fn serve(options: Options, shutdown: Shutdown) -> anyhow::Result<()> {
     // Two connections are left to the writers.
     let running = (options.models.database.database_connections as usize).saturating_sub(2).max(1);
     let queries = Arc::new(Turns::new("reads of the log", running, MAX_WAITING_QUERIES));
-    let responses = Arc::new(ResponseBudget::default());
-    let pages = PageReader {
-        pool: pool.clone(),
-        queries: Arc::clone(&queries),
-        budget: Arc::clone(&responses),
-    };
-    let watchers = Watchers::new(pages, authenticator.clone(), shutdown.clone());
+    let responses = ResponseBudget::default();
+    let reads =
+        Arc::new(ReadResources { pool: pool.clone(), queries: Arc::clone(&queries), responses });
+    let watchers = Watchers::new(Arc::clone(&reads), authenticator.clone(), shutdown.clone());
     tokio::spawn(Arc::clone(&watchers).follow(events.subscribe().await?));
     tokio::spawn(commonplace_postgres::probe_forever(pool.clone()));
     tokio::spawn(cleanup::run_forever(pool.clone()));
 
     let admin =
         admin_server::AdminServiceServer::new(Admin::new(pool.clone(), authenticator.clone()));
-    let writers =
-        Writers::new(pool.clone(), Arc::clone(&catalogs), events, Arc::clone(&queries), budget);
-    let listings = Listings::new(pool.clone(), Arc::clone(&queries), Arc::clone(&responses));
-    let commit = CommitApi {
-        pool,
-        authenticator,
-        catalogs,
-        writers,
-        watchers,
-        listings,
-        queries,
-        responses,
-    };
+    let writers = Writers::new(pool, Arc::clone(&catalogs), events, queries, budget);
+    let listings = Listings::new(Arc::clone(&reads));
+    let commit = CommitApi { reads, authenticator, catalogs, writers, watchers, listings };
     let commit = commit_server::CommitServiceServer::new(commit)
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes = Routes::new(commit).add_service(admin);

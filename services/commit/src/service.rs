@@ -9,10 +9,10 @@ use commonplace_proto::{
     v1::{self, commit_service_server::CommitService, transact_answer},
 };
 use commonplace_runtime::{
-    Turns, detached,
-    grpc::{self, Reply, ResponseBudget, reply},
+    detached,
+    grpc::{self, Reply, reply},
 };
-use commonplace_store::{Authenticator, Head, PgPool};
+use commonplace_store::{Authenticator, Head};
 use commonplace_types::{Result, Scope, Token};
 use futures_util::{Stream, StreamExt, TryStreamExt, future::join_all, stream::BoxStream};
 use prost::Message;
@@ -21,7 +21,7 @@ use tonic::{Request, Status, Streaming};
 use crate::{
     limits,
     plan::{Outcome, Write},
-    read::{self, Listings, Watchers},
+    read::{self, Listings, ReadResources, Watchers},
     write::{self, Writers},
 };
 
@@ -29,15 +29,12 @@ use crate::{
 const DENSE_BYTES: usize = 64 << 10;
 
 pub(crate) struct CommitApi {
-    pub(crate) pool: PgPool,
+    pub(crate) reads: Arc<ReadResources>,
     pub(crate) authenticator: Authenticator,
     pub(crate) catalogs: Arc<TenantModels<Catalog>>,
     pub(crate) writers: Arc<Writers>,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) listings: Arc<Listings>,
-    /// Turns at the pool's connections, for all but commits.
-    pub(crate) queries: Arc<Turns>,
-    pub(crate) responses: Arc<ResponseBudget>,
 }
 
 type Messages<T> = BoxStream<'static, Result<T, Status>>;
@@ -64,8 +61,8 @@ impl CommitApi {
     ) -> Reply<M> {
         let answer = async {
             let (head, request) = self.admit(request, tenant, Scope::Read).await?;
-            let _turn = self.queries.take(&head.tenant).await?;
-            self.responses.respond(&head.tenant, read(Arc::clone(&head), request).await?)
+            let _turn = self.reads.queries.take(&head.tenant).await?;
+            self.reads.responses.respond(&head.tenant, read(Arc::clone(&head), request).await?)
         };
         answer.await.map_err(grpc::status)
     }
@@ -251,7 +248,7 @@ impl CommitService for CommitApi {
         request: Request<v1::ReadDocumentRequest>,
     ) -> Reply<v1::ReadDocumentResponse> {
         let read =
-            async |head: Arc<Head>, request| read::document(&self.pool, &head, request).await;
+            async |head: Arc<Head>, request| read::document(&self.reads.pool, &head, request).await;
         self.read_log(request, |it| &it.tenant, read).await
     }
 
@@ -259,12 +256,14 @@ impl CommitService for CommitApi {
         &self,
         request: Request<v1::ListHistoryRequest>,
     ) -> Reply<v1::ListHistoryResponse> {
-        let read = async |head: Arc<Head>, request| read::history(&self.pool, &head, request).await;
+        let read =
+            async |head: Arc<Head>, request| read::history(&self.reads.pool, &head, request).await;
         self.read_log(request, |it| &it.tenant, read).await
     }
 
     async fn diff(&self, request: Request<v1::DiffRequest>) -> Reply<v1::DiffResponse> {
-        let read = async |head: Arc<Head>, request| read::diff(&self.pool, &head, request).await;
+        let read =
+            async |head: Arc<Head>, request| read::diff(&self.reads.pool, &head, request).await;
         self.read_log(request, |it| &it.tenant, read).await
     }
 

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{link::Quoting, position::lines};
 
-/// Stands for a `#` that YAML would take for a comment. Unicode keeps this character out of any text, yet YAML
-/// allows it. The parser counts characters, so no position moves.
+/// Stands for a `#` that YAML would take for a comment. YAML allows this character, and Unicode reserves it for
+/// a program's own use. The parser counts characters, so no position moves.
 const HIDDEN_HASH: &str = "\u{fdd0}";
 
 /// Adds the entries at `range`, and tells whether they are valid YAML. If not, it adds nothing.

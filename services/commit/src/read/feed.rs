@@ -14,7 +14,10 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::feed_pages::{Page, PageReader, RecentPages};
+use super::{
+    ReadResources,
+    feed_pages::{Page, RecentPages},
+};
 
 /// The cursor before a tenant's first commit.
 const START: &str = "start";
@@ -32,7 +35,7 @@ const BURST: Duration = Duration::from_millis(10);
 
 /// All the watchers of this replica.
 pub(crate) struct Watchers {
-    reader: PageReader,
+    resources: Arc<ReadResources>,
     authenticator: Authenticator,
     shutdown: Shutdown,
     audiences: PerKey<Audience>,
@@ -60,13 +63,13 @@ impl Audience {
 
 impl Watchers {
     pub(crate) fn new(
-        reader: PageReader,
+        resources: Arc<ReadResources>,
         authenticator: Authenticator,
         shutdown: Shutdown,
     ) -> Arc<Self> {
         let (audiences, capacity) = (PerKey::default(), Capacity::new("watchers", MAX_WATCHERS));
         Arc::new(Self {
-            reader,
+            resources,
             authenticator,
             shutdown,
             audiences,
@@ -115,7 +118,7 @@ impl Watchers {
         let first = watcher.heartbeat();
         // Before the stream begins, so that a bad `after` fails the call itself.
         if watcher.is_behind() {
-            watcher.page = Some(self.reader.read(&watcher.head, cursor).await?);
+            watcher.page = Some(Page::read(&self.resources, &watcher.head, cursor).await?);
         }
 
         let later = stream::try_unfold(watcher, async |mut watcher| {
@@ -155,7 +158,7 @@ impl Watcher {
             if began.elapsed() >= HEARTBEAT {
                 return Ok(self.heartbeat());
             }
-            let Watchers { reader, authenticator, cores, .. } = &*self.watchers;
+            let Watchers { resources, authenticator, cores, .. } = &*self.watchers;
             if self.is_behind() || timeout(POLL_INTERVAL, self.commits.changed()).await.is_ok() {
                 let start = self.audience.take(TIME_PER_PAGE / *cores);
                 if start > Instant::now() {
@@ -165,7 +168,7 @@ impl Watcher {
             self.commits.mark_unchanged();
             self.head = authenticator.readmit(&self.head).await?;
             if self.is_behind() {
-                let page = self.audience.pages.get(reader, &self.head, self.cursor).await?;
+                let page = self.audience.pages.get(resources, &self.head, self.cursor).await?;
                 self.audience.take(TIME_PER_COMMIT * page.commits.len() as u32 / *cores);
                 self.page = Some(page);
             }

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use commonplace_proto::v1;
-use commonplace_runtime::{Reservation, Turns, grpc::ResponseBudget};
+use commonplace_runtime::Reservation;
 use commonplace_store::{
     Head, PgPool,
     changes::{self, Subject},
@@ -13,6 +13,7 @@ use commonplace_types::{Error, Result, RevisionId, TenantName};
 use prost::Message;
 use tokio::{sync::Mutex, time::Instant};
 
+use super::ReadResources;
 use crate::wire;
 
 /// A page holds at most this many commits, and about this many changes.
@@ -31,22 +32,15 @@ pub(super) struct Page {
     _reservation: Option<Arc<Reservation>>,
 }
 
-/// Reads pages, and charges each to its tenant's share of the answers' memory.
-pub(crate) struct PageReader {
-    pub(crate) pool: PgPool,
-    pub(crate) queries: Arc<Turns>,
-    pub(crate) budget: Arc<ResponseBudget>,
-}
-
 /// The pages that were read last for one tenant.
 #[derive(Default)]
 pub(super) struct RecentPages(Mutex<VecDeque<Arc<Page>>>);
 
 impl RecentPages {
-    /// Like [`PageReader::read`], but the page may be one that another watcher has read.
+    /// Like [`Page::read`], but the page may be one that another watcher has read.
     pub(super) async fn get(
         &self,
-        reader: &PageReader,
+        resources: &ReadResources,
         head: &Head,
         cursor: Option<RevisionId>,
     ) -> Result<Arc<Page>> {
@@ -59,22 +53,26 @@ impl RecentPages {
         if let Some(page) = pages.iter().find(fits) {
             return Ok(Arc::clone(page));
         }
-        let page = reader.read(head, cursor).await?;
+        let page = Page::read(resources, head, cursor).await?;
         pages.truncate(REMEMBERED_PAGES - 1);
         pages.push_front(Arc::clone(&page));
         Ok(page)
     }
 }
 
-impl PageReader {
-    /// The commits that follow `cursor`, which must not be at `head`.
-    pub(super) async fn read(&self, head: &Head, cursor: Option<RevisionId>) -> Result<Arc<Page>> {
-        let _turn = self.queries.take(&head.tenant).await?;
-        let commits = commits_after(&self.pool, &head.tenant, cursor, head.revision).await?;
+impl Page {
+    /// The commits that follow `cursor`, which must not be at `head`. They count among the tenant's answers.
+    pub(super) async fn read(
+        resources: &ReadResources,
+        head: &Head,
+        cursor: Option<RevisionId>,
+    ) -> Result<Arc<Self>> {
+        let _turn = resources.queries.take(&head.tenant).await?;
+        let commits = commits_after(&resources.pool, &head.tenant, cursor, head.revision).await?;
         // A message takes about twice its encoding in memory.
         let bytes = commits.iter().map(|(_, message)| 2 * message.encoded_len()).sum();
-        let _reservation = self.budget.reserve(&head.tenant, bytes)?;
-        Ok(Arc::new(Page {
+        let _reservation = resources.responses.reserve(&head.tenant, bytes)?;
+        Ok(Arc::new(Self {
             commits,
             start: (head.incarnation, cursor),
             read_at: Instant::now(),

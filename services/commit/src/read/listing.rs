@@ -8,16 +8,13 @@ use std::{ops::Range, sync::Arc};
 use commonplace_catalog::{Catalog, Diagnostic, Document};
 use commonplace_models::View;
 use commonplace_proto::{convert::revision_field, v1};
-use commonplace_runtime::{
-    Cost, PerKey, Reservation, Turns,
-    grpc::{ResponseBudget, holding},
-    offload,
-};
-use commonplace_store::{Head, PgPool, imports, texts};
+use commonplace_runtime::{Cost, PerKey, Reservation, grpc::holding, offload};
+use commonplace_store::{Head, imports, texts};
 use commonplace_types::{Address, Error, Result, Stamp};
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::OnceCell;
 
+use super::ReadResources;
 use crate::wire::{self, ITEMS_PER_MESSAGE};
 
 const TEXT_BYTES_PER_MESSAGE: u64 = 1 << 20;
@@ -28,9 +25,7 @@ const MESSAGES_HELD: usize = 2;
 
 /// Makes the streams.
 pub(crate) struct Listings {
-    pool: PgPool,
-    queries: Arc<Turns>,
-    budget: Arc<ResponseBudget>,
+    resources: Arc<ReadResources>,
     /// The readers of one revision share its list.
     sorted: PerKey<OnceCell<SortedDocuments>>,
 }
@@ -62,8 +57,8 @@ fn pages<T>(items: &[T], bytes: impl Fn(&T) -> u64) -> Vec<Range<usize>> {
 }
 
 impl Listings {
-    pub(crate) fn new(pool: PgPool, queries: Arc<Turns>, budget: Arc<ResponseBudget>) -> Arc<Self> {
-        Arc::new(Self { pool, queries, budget, sorted: PerKey::default() })
+    pub(crate) fn new(resources: Arc<ReadResources>) -> Arc<Self> {
+        Arc::new(Self { resources, sorted: PerKey::default() })
     }
 
     /// The current revision and all its diagnostics.
@@ -73,7 +68,7 @@ impl Listings {
         view: &View<Catalog>,
     ) -> Result<impl Stream<Item = Result<v1::SyncResponse>> + use<>> {
         let count = view.diagnostic_count();
-        let reservation = self.budget.reserve(&head.tenant, count * ITEM_BYTES)?;
+        let reservation = self.resources.responses.reserve(&head.tenant, count * ITEM_BYTES)?;
         let receipt = wire::receipt(view, view.revision(), view.time());
         let mut receipt =
             Some(v1::Receipt { bundles: view.bundles().map(Into::into).collect(), ..receipt });
@@ -109,7 +104,7 @@ impl Listings {
                 + listed[page.clone()].iter().map(text_bytes).sum::<u64>() as usize
         };
         let most_bytes = MESSAGES_HELD * pages.iter().map(bytes).max().unwrap_or(0);
-        let reservation = self.budget.reserve(&head.tenant, most_bytes)?;
+        let reservation = self.resources.responses.reserve(&head.tenant, most_bytes)?;
         let header = v1::ListDocumentsResponse {
             revision: revision_field(revision),
             redacted,
@@ -127,8 +122,13 @@ impl Listings {
                 let mut documents: Vec<_> = page.iter().map(ListedDocument::message).collect();
                 if include_content {
                     let hashes: Vec<_> = page.iter().map(|it| it.document.hash()).collect();
-                    let _turn = listings.queries.take(&head.tenant).await?;
-                    let found = texts::fetch(&listings.pool, &head.tenant, &hashes, Some(revision));
+                    let _turn = listings.resources.queries.take(&head.tenant).await?;
+                    let found = texts::fetch(
+                        &listings.resources.pool,
+                        &head.tenant,
+                        &hashes,
+                        Some(revision),
+                    );
                     let erased =
                         || Error::conflict("a document was erased during the listing: try again");
                     for (document, text) in documents.iter_mut().zip(found.await?) {
@@ -150,8 +150,10 @@ impl Listings {
     ) -> Result<SortedDocuments> {
         let bundle = bundle.map(|name| view.stored_bundle(name).unwrap_or(name).to_owned());
         let count = bundle.as_ref().map_or(view.len(), |name| view.documents_in(name).count());
-        let _reservation =
-            self.budget.reserve(&head.tenant, count * size_of::<ListedDocument>() * 3 / 2)?;
+        let _reservation = self
+            .resources
+            .responses
+            .reserve(&head.tenant, count * size_of::<ListedDocument>() * 3 / 2)?;
         offload(Cost::documents(count), move || {
             let describe = |it: &Arc<Document>| ListedDocument {
                 document: Arc::clone(it),
@@ -175,8 +177,10 @@ impl Listings {
         head: Arc<Head>,
         source: String,
     ) -> Result<impl Stream<Item = Result<v1::ListImportedResponse>> + use<>> {
-        let reservation =
-            self.budget.reserve(&head.tenant, MESSAGES_HELD * ITEMS_PER_MESSAGE * ITEM_BYTES)?;
+        let reservation = self
+            .resources
+            .responses
+            .reserve(&head.tenant, MESSAGES_HELD * ITEMS_PER_MESSAGE * ITEM_BYTES)?;
         let listings = Arc::clone(self);
         // The state is the address to go on after, and is `None` once the last page has been given.
         let messages = stream::try_unfold(Some(None), move |state: Option<Option<Address>>| {
@@ -184,8 +188,8 @@ impl Listings {
                 (Arc::clone(&listings), Arc::clone(&head), source.clone());
             async move {
                 let Some(after) = state else { return Ok(None) };
-                let (pool, tenant) = (&listings.pool, &head.tenant);
-                let _turn = listings.queries.take(tenant).await?;
+                let (pool, tenant) = (&listings.resources.pool, &head.tenant);
+                let _turn = listings.resources.queries.take(tenant).await?;
                 let page =
                     imports::list_bases(pool, tenant, &source, after.as_ref(), ITEMS_PER_MESSAGE)
                         .await?;
